@@ -1,0 +1,18 @@
+include(CMakePackageConfigHelpers)
+set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/fxgraph)
+
+install(DIRECTORY include/fxgraph TYPE INCLUDE)
+install(TARGETS fxgraph EXPORT fxgraph-core)
+install(EXPORT fxgraph-core NAMESPACE fxgraph:: DESTINATION ${package_dir})
+foreach(layer IN LISTS fxgraph_layers)
+  install(TARGETS fxgraph_${layer} EXPORT fxgraph-${layer})
+  install(EXPORT fxgraph-${layer} NAMESPACE fxgraph:: DESTINATION ${package_dir})
+endforeach()
+if(TARGET fxgraph_command)
+  install(TARGETS fxgraph_command)
+endif()
+
+write_basic_package_version_file(fxgraph-config-version.cmake
+  COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
+install(FILES cmake/fxgraph-config.cmake cmake/packages.cmake
+  ${PROJECT_BINARY_DIR}/fxgraph-config-version.cmake DESTINATION ${package_dir})

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <tuple>
+#include <type_traits>
+
+#include <fxgraph/analysis/analyzer.hpp>
+#include <fxgraph/core/order.hpp>
+#include <fxgraph/core/storage_index.hpp>
+
+namespace fxgraph {
+namespace detail {
+
+// Each of these calls one hook, if the analyzer has it. Wrapping analyzers forward through them.
+template <class A, class G>
+void send_graph(A& analyzer, const graph_view<G>& graph) {
+  if constexpr (takes_graph<A, G>) analyzer.on_graph(graph);
+}
+template <class A, class G>
+void send_value(A& analyzer, const value_view<G>& value) {
+  if constexpr (takes_values<A, G>) analyzer.on_value(value);
+}
+template <class A, class G>
+void send_weight(A& analyzer, const weight_view<G>& weight) {
+  if constexpr (takes_weights<A, G>) analyzer.on_weight(weight);
+}
+template <class A, class G>
+void send_node(A& analyzer, const node_view<G>& node) {
+  if constexpr (takes_nodes<A, G>) analyzer.on_node(node);
+}
+
+/// What a call gives that has already failed to compile; it converts to anything, to keep quiet.
+struct failed_call {
+  template <class T>
+  operator T() const;
+};
+
+}  // namespace detail
+
+/// Runs all the analyzers in one pass, and returns a tuple of their results, or the result itself
+/// for a single analyzer. Nodes come by rising id, unless an analyzer asks for `in_run_order`.
+/// Nested bodies are not entered. O(V + n), and no allocation unless storages or order need an
+/// index. Requires that the graph's ids are in range, which `wire` checks.
+template <computation_graph G, analyzer<G>... Analyzers>
+auto analyze(const G& source, Analyzers... analyzers) {
+  const graph_view graph(source);
+  (detail::send_graph(analyzers, graph), ...);
+
+  if constexpr ((detail::takes_weights<Analyzers, G> || ...)) {
+    const storage_index storages(source);
+    for (const auto value : graph.values()) {
+      (detail::send_value(analyzers, value), ...);
+      if (!value.is_weight() || storages.leader(value.id()) != value.id()) continue;
+      const weight_view weight(value, storages.bytes(value.id()));
+      (detail::send_weight(analyzers, weight), ...);
+    }
+  } else if constexpr ((detail::takes_values<Analyzers, G> || ...)) {
+    for (const auto value : graph.values()) (detail::send_value(analyzers, value), ...);
+  }
+
+  if constexpr ((detail::wants_run_order<Analyzers> || ...)) {
+    for (const node_id id : topological_order(source)) {
+      (detail::send_node(analyzers, graph.node(id)), ...);
+    }
+  } else if constexpr ((detail::takes_nodes<Analyzers, G> || ...)) {
+    for (const auto node : graph.nodes()) (detail::send_node(analyzers, node), ...);
+  }
+
+  if constexpr (sizeof...(Analyzers) == 1) {
+    return (analyzers.result(), ...);
+  } else {
+    return std::tuple<std::remove_cvref_t<decltype(analyzers.result())>...>{analyzers.result()...};
+  }
+}
+
+/// Chosen only for a mistake, which it explains in a sentence.
+template <class G, class... Analyzers>
+  requires(!computation_graph<G> || !(analyzer<Analyzers, G> && ...))
+auto analyze(const G&, Analyzers...) {
+  if constexpr (!computation_graph<G>) {
+    detail::explain_graph<G>();
+  } else {
+    (detail::explain_analyzer<Analyzers, G>(), ...);
+  }
+  if constexpr (sizeof...(Analyzers) == 1) {
+    return detail::failed_call{};
+  } else {
+    return std::tuple<std::conditional_t<true, detail::failed_call, Analyzers>...>{};
+  }
+}
+
+}  // namespace fxgraph

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <utility>
+
+#include <fxgraph/core/error.hpp>
+
+namespace fxgraph {
+
+/// A type that names itself with `static constexpr std::string_view key`.
+template <class T>
+concept keyed = std::copy_constructible<T> && requires {
+  { T::key } -> std::convertible_to<std::string_view>;
+};
+
+/// A fixed set of strategies, analyzers or formats, one object of each type, found by key. It is an
+/// ordinary value: nothing registers itself, and `with` makes a larger one.
+template <keyed... Entries>
+class registry {
+ public:
+  static constexpr std::array<std::string_view, sizeof...(Entries)> keys{Entries::key...};
+
+  constexpr registry()
+    requires(sizeof...(Entries) > 0)
+  = default;
+  constexpr explicit registry(Entries... entries) : entries_(std::move(entries)...) {}
+
+  /// This registry and some more entries.
+  template <keyed... More>
+  constexpr registry<Entries..., More...> with(More... more) const {
+    return registry<Entries..., More...>(std::get<Entries>(entries_)..., std::move(more)...);
+  }
+
+  static constexpr bool contains(std::string_view key) { return count(key) > 0; }
+
+  /// "a, b, c"
+  static std::string key_list() {
+    std::string list;
+    for (const auto key : keys) list.append(list.empty() ? "" : ", ").append(key);
+    return list;
+  }
+
+  /// Calls `function` with each entry in turn.
+  constexpr void for_each(auto&& function) const { (function(std::get<Entries>(entries_)), ...); }
+
+  /// Returns `function(entry)` for the entry with this key; the result type must be the same for
+  /// all entries. Throws `input_error`, listing the keys, if there is none.
+  template <std::size_t Index = 0>
+  constexpr decltype(auto) visit(std::string_view key, auto&& function) const {
+    if constexpr (Index + 1 < sizeof...(Entries)) {
+      if (key != keys[Index]) return visit<Index + 1>(key, function);
+    } else if (key != keys[Index]) {
+      throw input_error("'", key, "' is not one of: ", key_list());
+    }
+    return function(std::get<Index>(entries_));
+  }
+
+ private:
+  static constexpr std::size_t count(std::string_view key) {
+    return (std::size_t{0} + ... + (key == Entries::key ? 1 : 0));
+  }
+  static_assert(((count(Entries::key) == 1) && ...), "fxgraph: two entries have the same key.");
+
+  std::tuple<Entries...> entries_;
+};
+
+}  // namespace fxgraph

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <fxgraph/core/dtype.hpp>
+#include <fxgraph/core/ids.hpp>
+#include <fxgraph/core/shape.hpp>
+#include <fxgraph/core/traits.hpp>
+
+namespace fxgraph {
+
+/// One value of any graph. Two words, cheap to copy, and valid while the graph is.
+template <computation_graph G>
+class value_view {
+  using traits = graph_traits<G>;
+
+ public:
+  using graph_type = G;
+
+  value_view(const G& graph, std::size_t id) : graph_(&graph), id_(id) {}
+
+  value_id id() const { return static_cast<value_id>(id_); }
+  std::optional<byte_count> bytes() const { return info().bytes; }
+  bool is_weight() const { return info().weight; }
+
+  /// Trait `value_name`; empty by default.
+  decltype(auto) name() const {
+    if constexpr (requires { traits::value_name(*graph_, id_); }) {
+      return traits::value_name(*graph_, id_);
+    } else {
+      return std::string_view();
+    }
+  }
+
+  /// The name in quotes, or "#id" without one, for messages.
+  std::string label() const {
+    const std::string text(name());
+    return text.empty() ? detail::concat("#", id_) : detail::concat("'", text, "'");
+  }
+
+  /// Trait `value_module`: the dotted path of the module that owns the value; empty by default.
+  decltype(auto) module() const {
+    if constexpr (requires { traits::value_module(*graph_, id_); }) {
+      return traits::value_module(*graph_, id_);
+    } else {
+      return std::string_view();
+    }
+  }
+
+  /// Trait `dtype`; unknown by default.
+  fxgraph::dtype dtype() const {
+    if constexpr (requires { traits::dtype(*graph_, id_); }) {
+      return traits::dtype(*graph_, id_);
+    } else {
+      return fxgraph::dtype::unknown;
+    }
+  }
+
+  /// Trait `shape`, as a `std::optional<shape>`; the trait may also give a range of integers.
+  decltype(auto) shape() const {
+    using result = std::optional<fxgraph::shape>;
+    if constexpr (!requires { traits::shape(*graph_, id_); }) {
+      return result();
+    } else if constexpr (std::ranges::range<decltype(traits::shape(*graph_, id_))>) {
+      fxgraph::shape dims;
+      for (const auto& size : traits::shape(*graph_, id_)) dims.emplace_back(size);
+      return result(std::move(dims));
+    } else {
+      return traits::shape(*graph_, id_);
+    }
+  }
+
+  /// Trait `storage`; by default a weight shares its storage with no other.
+  std::optional<storage_info> storage() const {
+    if constexpr (requires { traits::storage(*graph_, id_); }) {
+      return traits::storage(*graph_, id_);
+    } else {
+      return std::nullopt;
+    }
+  }
+
+  /// Trait `may_cross`: whether the value may pass from one shard to another; true by default.
+  bool may_cross() const {
+    if constexpr (requires { traits::may_cross(*graph_, id_); }) {
+      return traits::may_cross(*graph_, id_);
+    } else {
+      return true;
+    }
+  }
+
+  /// Trait `literal`: the JSON text of a value that the graph fixes, such as a returned `null`.
+  std::string literal() const {
+    if constexpr (requires { traits::literal(*graph_, id_); }) {
+      return std::string(traits::literal(*graph_, id_));
+    } else {
+      return {};
+    }
+  }
+
+ private:
+  value_info info() const { return traits::value(*graph_, id_); }
+
+  const G* graph_;
+  std::size_t id_;
+};
+
+}  // namespace fxgraph

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <fxgraph/core/shape.hpp>
+#include <fxgraph/split/strategy.hpp>
+
+namespace fxgraph {
+
+/// Tensors of a plan are numbered from zero; `t3` in a plan file is tensor 3.
+using tensor_id = std::uint32_t;
+
+/// A tensor of the plan, under the name that one shard, or the whole model, knows it by.
+struct port {
+  std::string name{};
+  tensor_id tensor = 0;
+  fxgraph::dtype dtype = fxgraph::dtype::unknown;
+  std::optional<fxgraph::shape> shape{};
+};
+
+/// A tensor that no action computes.
+struct external {
+  port tensor{};
+  std::string kind = "input";  ///< "input", or "literal" for one that the model fixes.
+  std::string literal{};       ///< The JSON text of its value, if the model fixes one.
+};
+
+/// One shard file.
+struct plan_shard {
+  std::string model{};  ///< Its path, relative to the plan.
+  byte_count weight_bytes = 0;
+  byte_count budget = 0;
+  bool oversized = false;
+  std::vector<std::string> nodes{};
+};
+
+/// One call of a shard.
+struct action {
+  std::string model{};
+  std::string phase = "main";
+  std::size_t step = 0;
+  std::vector<port> inputs{};
+  std::vector<port> outputs{};
+  std::vector<tensor_id> release{};  ///< Tensors that nothing needs after this action.
+};
+
+/// What a device follows: it runs the actions in turn, and passes only tensors between them.
+struct plan {
+  byte_count budget = 0;  ///< The largest of the shards' budgets.
+  byte_count traffic_bytes = 0;
+  std::size_t unknown_crossings = 0;
+  byte_count duplicated_bytes = 0;
+  optimality optimal = optimality::unproven;
+  std::size_t least_shards = 0;
+  std::vector<dim> dims{};  ///< The symbols, with the sizes that planning assumed.
+  std::vector<std::string> files{};
+  std::vector<external> externals{};
+  std::vector<plan_shard> shards{};
+  std::vector<action> actions{};
+  std::vector<port> outputs{};
+};
+
+}  // namespace fxgraph

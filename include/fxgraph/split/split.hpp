@@ -1,0 +1,34 @@
+#pragma once
+
+#include <fxgraph/split/splitter.hpp>
+#include <fxgraph/split/strategies.hpp>
+
+namespace fxgraph {
+
+/// Cuts a graph into shards that meet `options`, with no value flowing backward. The result has
+/// passed `verify`. Throws `input_error` for a malformed graph, `budget_error` with the least
+/// budget that works, and `constraint_error` for options that conflict.
+template <computation_graph G, split_strategy Strategy = default_strategy>
+partition split(const G& graph, const split_options& options, Strategy&& strategy = {}) {
+  return splitter<G>(graph, options).run(strategy);
+}
+
+/// The same with one budget for all shards.
+template <computation_graph G, split_strategy Strategy = default_strategy>
+partition split(const G& graph, byte_count budget = default_budget, Strategy&& strategy = {}) {
+  return split(graph, split_options{.budgets = {budget}}, strategy);
+}
+
+/// Chosen only for a mistake, which it explains in a sentence.
+template <class G, class Limits = split_options, class Strategy = default_strategy>
+  requires(!computation_graph<G> || !split_strategy<Strategy>)
+partition split(const G&, const Limits& = {}, Strategy&& = {}) {
+  constexpr bool is_strategy = split_strategy<Strategy>;
+  static_assert(is_strategy,
+                "fxgraph: a strategy is called with a const split_problem& and returns the shard "
+                "of each task, as a std::vector<fxgraph::shard_id>.");
+  detail::explain_graph<G>();
+  return {};
+}
+
+}  // namespace fxgraph
