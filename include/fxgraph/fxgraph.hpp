@@ -39,6 +39,7 @@
 #include <fxgraph/split/difference_tree.hpp>
 #include <fxgraph/split/fill.hpp>
 #include <fxgraph/split/greedy.hpp>
+#include <fxgraph/split/ideals.hpp>
 #include <fxgraph/split/make_problem.hpp>
 #include <fxgraph/split/options.hpp>
 #include <fxgraph/split/ordered.hpp>
