@@ -1,0 +1,29 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("command", "harness")
+
+import command  # noqa: E402
+
+
+def pytest_sessionstart():
+    command.executable()
+    if not os.environ.get("FXGRAPH_MODELS"):
+        raise pytest.UsageError("set FXGRAPH_MODELS to a folder in which to keep the exported models")
+
+
+@pytest.fixture
+def models():
+    folder = Path(os.environ["FXGRAPH_MODELS"])
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+@pytest.fixture
+def scratch(tmp_path):
+    """pytest would keep gigabytes of shards."""
+    yield tmp_path
+    shutil.rmtree(tmp_path)
