@@ -27,6 +27,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <compare>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -2736,95 +2738,6 @@ class accountant {
 
 }  // namespace fxgraph::detail
 
-// ---- fxgraph/split/difference_tree.hpp
-
-namespace fxgraph::detail {
-
-/// A row of numbers that takes additions to a suffix and finds the minimum of a range, both in
-/// O(log n). It stores differences between neighbours, so adding to a suffix changes one of them,
-/// and a number is the sum of a prefix. A tree over blocks of differences finds the least such sum.
-class difference_tree {
- public:
-  struct minimum {
-    std::int64_t value = INT64_MAX;
-    std::uint32_t at = 0;
-  };
-
-  /// The differences, to be filled in before `build`.
-  std::vector<std::int64_t> differences;
-
-  /// Linear.
-  void build() {
-    blocks_ = (differences.size() + block_size - 1) / block_size;
-    tree_.resize(2 * blocks_);
-    for (std::size_t block = 0; block < blocks_; ++block) summarise(block);
-    for (std::size_t i = blocks_; i-- > 1;) tree_[i] = join(tree_[2 * i], tree_[2 * i + 1]);
-  }
-
-  void add_from(std::size_t first, std::int64_t amount) {
-    if (first >= differences.size()) return;
-    differences[first] += amount;
-    summarise(first / block_size);
-    for (std::size_t i = (blocks_ + first / block_size) / 2; i > 0; i /= 2) {
-      tree_[i] = join(tree_[2 * i], tree_[2 * i + 1]);
-    }
-  }
-
-  /// The least number in [first, end), the last of equals. Requires `first < end`.
-  minimum least(std::size_t first, std::size_t end) const {
-    const minimum found = range(first, end).least;
-    return {range(0, first).sum + found.value, found.at};
-  }
-
- private:
-  static constexpr std::size_t block_size = 16;
-
-  /// A run of differences: their sum, and the least sum of a prefix that is not empty.
-  struct summary {
-    std::int64_t sum = 0;
-    minimum least{};
-  };
-
-  static summary join(const summary& left, const summary& right) {
-    if (right.least.value == INT64_MAX) return left;
-    const std::int64_t through = left.sum + right.least.value;
-    return {left.sum + right.sum,
-            through <= left.least.value ? minimum{through, right.least.at} : left.least};
-  }
-
-  summary scan(std::size_t first, std::size_t end) const {
-    summary run;
-    for (std::size_t i = first; i < end; ++i) {
-      run.sum += differences[i];
-      if (run.sum <= run.least.value) run.least = {run.sum, static_cast<std::uint32_t>(i)};
-    }
-    return run;
-  }
-
-  void summarise(std::size_t block) {
-    const std::size_t first = block * block_size;
-    tree_[blocks_ + block] = scan(first, std::min(first + block_size, differences.size()));
-  }
-
-  summary range(std::size_t first, std::size_t end) const {
-    std::size_t low = (first + block_size - 1) / block_size;
-    std::size_t high = end / block_size;
-    if (low >= high) return scan(first, end);
-    summary left = scan(first, low * block_size);
-    summary right = scan(high * block_size, end);
-    for (low += blocks_, high += blocks_; low < high; low /= 2, high /= 2) {
-      if (low % 2 == 1) left = join(left, tree_[low++]);
-      if (high % 2 == 1) right = join(tree_[--high], right);
-    }
-    return join(left, right);
-  }
-
-  std::size_t blocks_ = 0;
-  std::vector<summary> tree_;
-};
-
-}  // namespace fxgraph::detail
-
 // ---- fxgraph/split/shard_load.hpp
 
 namespace fxgraph {
@@ -2884,137 +2797,312 @@ class shard_load {
 
 }  // namespace fxgraph
 
-// ---- fxgraph/split/fill.hpp
+// ---- fxgraph/split/best/bounds.hpp
 
-// Filling shards to the brim in the given order. No split of that order gets further with as many
-// shards, so filling answers every question about what is feasible.
+// Lower bounds on the number of shards, whatever the order.
 
 namespace fxgraph::detail {
 
-/// The end of the longest run of tasks from `first` that fits. `load` is empty before and after.
-inline task_id fill_forward(const split_problem& problem, shard_load& load, task_id first,
-                            std::size_t shard, std::optional<byte_count> budget = {}) {
-  const task_id limit = problem.section_end(first);
-  task_id end = first;
-  for (; end < limit; ++end) {
-    load.add(end);
-    if (budget ? load.bytes() > *budget : !load.fits(shard)) break;
+/// How many shards, from number `first` on, it takes to hold `bytes`: at least one, and over
+/// `max_count` if no number is enough.
+template <class Problem>
+std::size_t shards_to_hold(const Problem& problem, std::size_t first, byte_count bytes) {
+  if (problem.allow_oversized) return 1;
+  std::size_t shard = first;
+  for (; bytes > problem.budget_of(shard) && shard + 1 < problem.budgets.size(); ++shard) {
+    bytes -= problem.budgets[shard];
   }
-  load.clear(first, std::min(end + 1, limit));
-  return end;
+  const byte_count budget = problem.budget_of(shard);
+  if (bytes <= budget) return shard - first + 1;
+  return budget == 0 ? max_count + 1 : shard - first + 1 + (bytes - 1) / budget;
 }
 
-/// The start of the longest run of tasks before `end` that fits. `load` is empty before and after.
-inline task_id fill_backward(const split_problem& problem, shard_load& load, task_id end,
-                             std::size_t shard) {
-  if (end == 0) return 0;
-  const task_id limit = problem.section_begin(end - 1);
-  task_id first = end;
-  for (; first > limit; --first) {
-    load.add(first - 1);
-    if (!load.fits(shard)) break;
+/// Bounds from the heaviest chain of dependent tasks, which every order must keep. They ignore the
+/// weights of constant tasks, and so hold whichever of those are copied.
+template <class Problem>
+class chain_bounds {
+ public:
+  /// Linear. Requires a task.
+  explicit chain_bounds(const Problem& problem)
+      : problem_(problem), budget_(std::ranges::max(problem.budgets)) {
+    find_chain();
   }
-  load.clear(first > limit ? first - 1 : limit, end);
-  return first;
-}
 
-/// Zero, then the furthest that each shard can end in a split with the fewest shards. Linear for
-/// each budget. Throws `no_split`.
-inline std::vector<task_id> furthest_cuts(const split_problem& problem, shard_load& load) {
-  // While budgets differ, a full shard can strand the next: a small one may need a light task left
-  // over. So those shards track every place where they could end.
-  const task_id count = problem.task_count();
-  std::vector<task_id> cuts{0};
-  std::vector<bool> can_start{true};
-  for (std::size_t shard = 0; shard + 1 < problem.budgets.size() && cuts.back() < count; ++shard) {
-    std::vector<bool> can_end(count + 1);
-    task_id first = no_id;
-    task_id furthest = 0;
-    for (task_id task = 0; task < count; ++task) {
-      if (task < can_start.size() && can_start[task]) {
-        if (first != no_id) load.clear(first, task);
-        first = task;
-      }
-      if (first == no_id) continue;
-      load.add(task);
-      can_end[task + 1] = load.fits(shard) && task < problem.section_end(first);
-      if (can_end[task + 1]) furthest = task + 1;
+  /// Along the chain shards never go back, so filling them greedily takes the fewest.
+  std::size_t by_filling() const {
+    shard_load load(problem_);
+    std::size_t shards = 1;
+    std::size_t first = 0;
+    for (std::size_t link = 0; link < chain_.size(); ++link) {
+      load.add(chain_[link]);
+      if (link == first || load.bytes() <= budget_ || load.oversized()) continue;
+      while (first < link) load.remove(chain_[first++]);
+      ++shards;
     }
-    load.clear(first, count);
-    if (furthest == 0) throw no_split(cuts.back(), shard);
-    cuts.push_back(furthest);
-    can_start = std::move(can_end);
+    return shards;
   }
-  while (cuts.back() < count) {
-    const task_id end = fill_forward(problem, load, cuts.back(), cuts.size() - 1);
-    if (end == cuts.back()) throw no_split(end, cuts.size() - 1);
-    cuts.push_back(end);
-  }
-  return cuts;
-}
 
-/// The least single budget with which the given order needs at most `shards`. Requires that the
-/// forced cuts allow so few. O(E log total weight).
-inline byte_count least_budget(const split_problem& problem, std::size_t shards) {
-  shard_load load(problem);
-  for (task_id task = 0; task < problem.task_count(); ++task) load.add(task);
-  byte_count high = load.bytes();
-  byte_count low = high / shards;
-  load.clear(0, problem.task_count());
-  while (low < high) {
-    const byte_count budget = low + (high - low) / 2;
-    task_id end = 0;
-    for (std::size_t shard = 0; shard < shards && end < problem.task_count(); ++shard) {
-      end = fill_forward(problem, load, end, shard, budget);
+  /// The ancestors of a link fill the shards up to its own, and its descendants those from there.
+  std::size_t by_pivot() const {
+    if (problem_.allow_oversized || budget_ == 0) return 1;
+    const std::vector<byte_count> before = ancestors_weight();
+    const std::vector<byte_count> after = descendants_weight();
+    const auto extra_shards = [&](byte_count bytes) {
+      return bytes == 0 ? 0 : (bytes - 1) / budget_;
+    };
+    std::size_t most = 1;
+    for (std::size_t link = 0; link < chain_.size(); ++link) {
+      most =
+          std::max<std::size_t>(most, extra_shards(before[link]) + 1 + extra_shards(after[link]));
     }
-    if (end == problem.task_count()) {
-      high = budget;
-    } else {
-      low = budget + 1;
-    }
+    return most;
   }
-  return high;
-}
 
-/// The shard of each task, from zero followed by the end of each shard.
-inline std::vector<shard_id> shards_between(const std::vector<task_id>& cuts) {
-  std::vector<shard_id> shard_of;
-  shard_of.reserve(cuts.back());
-  for (shard_id shard = 0; shard + 1 < cuts.size(); ++shard)
-    shard_of.resize(cuts[shard + 1], shard);
-  return shard_of;
+ private:
+  void find_chain() {
+    std::vector<byte_count> weight(problem_.task_count());  // Of the best chain that ends there.
+    std::vector<task_id> previous(problem_.task_count(), no_id);
+    task_id last = no_id;
+    const auto prefer = [&](task_id& kept, task_id task) {
+      if (!problem_.constant[task] && (kept == no_id || weight[task] > weight[kept])) kept = task;
+    };
+    for (task_id task = 0; task < problem_.task_count(); ++task) {
+      problem_.for_each_predecessor(task,
+                                    [&](task_id earlier) { prefer(previous[task], earlier); });
+      const byte_count so_far = previous[task] == no_id ? 0 : weight[previous[task]];
+      weight[task] = std::min(so_far + problem_.weight_of(task), max_bytes);
+      prefer(last, task);
+    }
+    for (; last != no_id; last = previous[last]) chain_.push_back(last);
+    std::ranges::reverse(chain_);
+  }
+
+  /// By link, with its own weights. A task is an ancestor of all links from its first such one.
+  std::vector<byte_count> ancestors_weight() const {
+    std::vector<std::uint32_t> reach(problem_.task_count());  // Of how many links.
+    for (task_id link = 0; link < chain_.size(); ++link) {
+      reach[chain_[link]] = static_cast<std::uint32_t>(chain_.size()) - link;
+    }
+    for (task_id task = problem_.task_count(); task-- > 0;) {
+      problem_.for_each_predecessor(
+          task, [&](task_id earlier) { reach[earlier] = std::max(reach[earlier], reach[task]); });
+    }
+    std::vector<byte_count> weights = weight_by_reach(reach);
+    std::ranges::reverse(weights);
+    return weights;
+  }
+
+  std::vector<byte_count> descendants_weight() const {
+    std::vector<std::uint32_t> reach(problem_.task_count());
+    for (task_id link = 0; link < chain_.size(); ++link) reach[chain_[link]] = link + 1;
+    for (task_id task = 0; task < problem_.task_count(); ++task) {
+      problem_.for_each_predecessor(
+          task, [&](task_id earlier) { reach[task] = std::max(reach[task], reach[earlier]); });
+    }
+    return weight_by_reach(reach);
+  }
+
+  /// For each i, the weight of the tasks whose reach is over i.
+  std::vector<byte_count> weight_by_reach(const std::vector<std::uint32_t>& reach) const {
+    std::vector<std::uint32_t> furthest(problem_.tensor_count());
+    for (task_id task = 0; task < problem_.task_count(); ++task) {
+      if (problem_.constant[task]) continue;
+      for (const auto id : problem_.weights[task])
+        furthest[id] = std::max(furthest[id], reach[task]);
+    }
+    std::vector<byte_count> weights(chain_.size());
+    for (std::size_t id = 0; id < furthest.size(); ++id) {
+      if (furthest[id] > 0) weights[furthest[id] - 1] += static_cast<byte_count>(problem_.size[id]);
+    }
+    for (std::size_t i = weights.size(); i-- > 1;) weights[i - 1] += weights[i];
+    return weights;
+  }
+
+  const Problem& problem_;
+  byte_count budget_;
+  std::vector<task_id> chain_;
+};
+
+/// No split has fewer shards. The bound from total weight is left to `splitter`, which applies it
+/// to every strategy. Linear.
+template <class Problem>
+std::size_t least_shards(const Problem& problem) {
+  const chain_bounds bounds(problem);
+  return std::max({bounds.by_filling(), bounds.by_pivot(), problem.forced_cuts.size() + 1});
 }
 
 }  // namespace fxgraph::detail
 
-// ---- fxgraph/split/greedy.hpp
+// ---- fxgraph/split/best/regroup.hpp
 
-namespace fxgraph {
+// Every part of the search makes a new problem from an old one: the same tasks in another order,
+// or fewer and larger tasks.
 
-/// Fills each shard in the given order, and cuts when the next task does not fit. Under one budget
-/// that gives the fewest shards for this order, with no thought for traffic. O(E).
-struct greedy {
-  static constexpr std::string_view key = "greedy";
+namespace fxgraph::detail {
 
-  proposal operator()(const split_problem& problem) const {
-    const task_id count = problem.task_count();
-    shard_load load(problem);
-    std::vector<task_id> cuts{0};
-    while (cuts.back() < count) {
-      const std::size_t shard = cuts.size() - 1;
-      if (shard == problem.shards) throw no_split();
-      task_id end = detail::fill_forward(problem, load, cuts.back(), shard);
-      if (end == cuts.back()) throw no_split(end, shard);
-      if (problem.shards) {  // An exact count needs a task left for each shard to come.
-        end = std::min(end, count - static_cast<task_id>(*problem.shards - shard - 1));
-      }
-      cuts.push_back(end);
+/// A problem with no tasks yet, under the budgets and count of `problem`.
+template <class Problem>
+Problem with_limits_of(const Problem& problem) {
+  Problem result;
+  result.budgets = problem.budgets;
+  result.shards = problem.shards;
+  result.minimise_budget = problem.minimise_budget;
+  result.allow_oversized = problem.allow_oversized;
+  return result;
+}
+
+/// A problem in which each task stands for a group of the tasks of another.
+template <class Problem>
+class grouping {
+ public:
+  /// Requires that the groups can run in the order given, and that none spans a forced cut. A task
+  /// in no group is left out, with all that it writes. Linear.
+  grouping(const Problem& source, adjacency groups)
+      : problem(with_limits_of(source)), members(std::move(groups)) {
+    std::vector<task_id> group_of(source.task_count(), no_id);
+    for (task_id group = 0; group < members.size(); ++group) {
+      for (const task_id task : members[group]) group_of[task] = group;
     }
-    return detail::shards_between(cuts);
+    problem.size = source.size;
+    problem.producer = source.producer;
+    for (task_id& task : problem.producer) task = task == no_id ? no_id : group_of[task];
+    problem.constant.resize(members.size());
+    add_groups(source, group_of);
+    for (const task_id cut : source.forced_cuts) {
+      const auto next =
+          std::ranges::partition_point(members.flat(), [cut](task_id task) { return task < cut; });
+      problem.forced_cuts.push_back(group_of[*next]);
+    }
+  }
+
+  Problem problem;
+  adjacency members;  ///< By task of `problem`: the tasks that it stands for, in running order.
+
+  /// Turns an order of the groups into an order of their members.
+  std::vector<task_id> expand(const std::vector<task_id>& order) const {
+    std::vector<task_id> tasks;
+    tasks.reserve(members.flat().size());
+    for (const task_id group : order) {
+      for (const task_id task : members[group]) tasks.push_back(task);
+    }
+    return tasks;
+  }
+
+ private:
+  void add_groups(const Problem& source, const std::vector<task_id>& group_of) {
+    problem.weights.reserve(members.size(), source.weights.flat().size());
+    problem.reads.reserve(members.size(), source.reads.flat().size());
+    problem.after.reserve(members.size(), source.after.flat().size());
+    std::vector<task_id> last_user(source.tensor_count(), no_id);
+    for (task_id group = 0; group < members.size(); ++group) {
+      const auto is_new = [&](auto id) { return std::exchange(last_user[id], group) != group; };
+      for (const task_id task : members[group]) {
+        for (const auto storage : source.weights[task]) {
+          if (is_new(storage)) problem.weights.push(storage);
+        }
+        for (const auto tensor : source.reads[task]) {
+          if (problem.producer[tensor] < group && is_new(tensor)) problem.reads.push(tensor);
+        }
+        for (const task_id earlier : source.after[task]) {
+          if (group_of[earlier] < group) problem.after.push(group_of[earlier]);
+        }
+      }
+      problem.weights.end_row();
+      problem.reads.end_row();
+      problem.after.end_row();
+    }
   }
 };
 
-}  // namespace fxgraph
+/// A group for each of `tasks`.
+adjacency singletons(const auto& tasks) {
+  adjacency groups;
+  groups.reserve(tasks.size(), tasks.size());
+  for (const task_id task : tasks) {
+    groups.push(task);
+    groups.end_row();
+  }
+  return groups;
+}
+
+}  // namespace fxgraph::detail
+
+// ---- fxgraph/split/best/cones.hpp
+
+// A constant cone is a set of pure tasks fed only by weights. Each shard that needs its result can
+// run a copy, so the cone leaves the problem and its weights pass to the tasks that read it.
+
+namespace fxgraph::detail {
+
+enum class cone_choice : std::uint8_t { all, weightless };
+
+/// By task: whether it is copied. A task that reads one which is not must stay too.
+template <class Problem>
+std::vector<bool> find_cones(const Problem& problem, cone_choice choice) {
+  std::vector<bool> in_cone = problem.constant;
+  task_id placed_end = 0;
+  for (task_id task = 0; task < problem.task_count(); ++task) {
+    if (in_cone[task]) {
+      const bool needed_for_forced_cut =
+          task + 1 == problem.section_end(task) && placed_end <= problem.section_begin(task);
+      bool copy = !needed_for_forced_cut;
+      copy = copy && (choice == cone_choice::all || problem.weights[task].empty());
+      problem.for_each_predecessor(task, [&](task_id earlier) { copy = copy && in_cone[earlier]; });
+      in_cone[task] = copy;
+    }
+    if (!in_cone[task]) placed_end = task + 1;
+  }
+  return in_cone;
+}
+
+/// By task: its own storages and those of the cones that it reads. Nothing if listing them would
+/// take more than linear time.
+template <class Problem>
+std::optional<adjacency> inherit_weights(const Problem& problem, const std::vector<bool>& in_cone) {
+  const std::size_t limit = 16 * (problem.weights.flat().size() + problem.reads.flat().size());
+  std::size_t steps = 0;
+  adjacency weights;
+  std::vector<task_id> last_user(problem.tensor_count(), no_id);
+  for (task_id task = 0; task < problem.task_count(); ++task) {
+    const auto add = [&](std::uint32_t storage) {
+      if (std::exchange(last_user[storage], task) != task) weights.push(storage);
+    };
+    for (const auto storage : problem.weights[task]) add(storage);
+    for (const auto tensor : problem.reads[task]) {
+      const task_id source = problem.producer[tensor];
+      if (!in_cone[source]) continue;
+      const std::size_t end = weights.start_of(source + 1);  // By place, since `add` reallocates.
+      for (std::size_t i = weights.start_of(source); i < end; ++i, ++steps) add(weights.flat()[i]);
+      if (steps > limit) return std::nullopt;
+    }
+    weights.end_row();
+  }
+  return weights;
+}
+
+/// The problem that is left when the tasks `in_cone` are copied, if they can be. Linear.
+template <class Problem>
+std::optional<grouping<Problem>> copy_cones(const Problem& problem,
+                                            const std::vector<bool>& in_cone) {
+  auto weights = inherit_weights(problem, in_cone);
+  if (!weights) return std::nullopt;
+  Problem charged = problem;
+  charged.weights = std::move(*weights);
+
+  std::vector<task_id> placed;
+  for (task_id task = 0; task < problem.task_count(); ++task) {
+    if (in_cone[task]) continue;
+    placed.push_back(task);
+    // Only a task's own weights can excuse a shard from its budget.
+    const bool inherits = charged.weights[task].size() > problem.weights[task].size();
+    if (problem.allow_oversized && inherits && charged.weight_of(task) > problem.budgets.back()) {
+      return std::nullopt;
+    }
+  }
+  return grouping(charged, singletons(placed));
+}
+
+}  // namespace fxgraph::detail
 
 // ---- fxgraph/split/ideals.hpp
 
@@ -3133,144 +3221,420 @@ bool walk_ideals(const Problem& problem, work_cap& work, std::predicate<task_id>
 
 }  // namespace fxgraph
 
-// ---- fxgraph/split/make_problem.hpp
+// ---- fxgraph/split/best/contraction.hpp
+
+// A weightless task with a single successor, or a single predecessor, can always move into that
+// neighbour's shard. If the move saves at least as much as it could cost, some best split has the
+// two together, and they may as well be one task.
 
 namespace fxgraph::detail {
 
-/// Flattens a graph into a `split_problem`, all but its budgets. A tensor has the id of its value,
-/// and a storage that of its leader. Linear.
-template <computation_graph G>
-class problem_builder {
+/// One round of merges. Each is judged after those that it relies on, so they hold together.
+template <class Problem>
+class merge_round {
  public:
-  explicit problem_builder(const task_layout<G>& layout)
-      : layout_(layout), last_user_(layout.graph.value_count(), no_id) {}
+  explicit merge_round(const Problem& problem)
+      : problem_(problem),
+        readers_(problem.reads.transposed(problem.tensor_count())),
+        written_(problem.task_count()),
+        host_(problem.task_count()),
+        merged_(problem.task_count()) {
+    for (std::size_t id = 0; id < readers_.size(); ++id) {
+      if (!readers_[id].empty()) written_[problem.producer[id]] += problem.size[id];
+    }
+    for (task_id task = 0; task < host_.size(); ++task) host_[task] = task;
+  }
 
-  /// Throws `input_error` for a weight of unknown size, and for sizes that overflow.
-  split_problem build() {
-    const std::size_t tasks = layout_.members.size();
-    problem_.size.resize(last_user_.size());
-    problem_.producer.resize(last_user_.size(), no_id);
-    problem_.weights.reserve(tasks, tasks);
-    problem_.reads.reserve(tasks, 2 * tasks);
-    problem_.after.reserve(tasks, 0);
-    problem_.constant.resize(tasks);
-    for (task_id task = 0; task < tasks; ++task) add_task(task);
-    price_unknown_sizes();
-    if (any_pure_) find_constants();
-    problem_.forced_cuts = layout_.forced_cuts;
-    return std::move(problem_);
+  /// The groups, each at the place of the task that the others joined. O(E log n).
+  adjacency run() {
+    join_successors();
+    join_predecessors();
+    std::vector<task_id> group_of(host_.size());
+    task_id groups = 0;
+    for (task_id task = 0; task < host_.size(); ++task) {
+      if (host_[task] == task) group_of[task] = groups++;
+    }
+    return adjacency::from_pairs(groups, [&](auto add) {
+      for (task_id task = 0; task < host_.size(); ++task) add(group_of[host_[task]], task);
+    });
   }
 
  private:
-  void add_task(task_id task) {
-    const auto nodes = layout_.members[task];
-    if (nodes.empty()) add_weight(task, layout_.returned_weight(task));
-    for (const node_id id : nodes) {
-      const auto node = layout_.graph.node(id);
-      any_pure_ = any_pure_ || node.pure();
-      for (const auto earlier : node.after()) {
-        const task_id other = layout_.task_of[earlier.id()];
-        if (other != task) problem_.after.push(other);
-      }
-      add_inputs(task, node);
-    }
-    while (!copies_.empty()) {  // A task reads all that its recomputed values are made from.
-      const node_id copy = copies_.back();
-      copies_.pop_back();
-      add_inputs(task, layout_.graph.node(copy));
-    }
-    problem_.weights.end_row();
-    problem_.reads.end_row();
-    problem_.after.end_row();
+  /// The one group that holds all of a task's neighbours on one side, as they are met.
+  struct sole_group {
+    static constexpr task_id several = no_id - 1;
+    task_id host = no_id;
+    void meet(task_id other) { host = host == no_id || host == other ? other : several; }
+  };
+
+  bool can_join(task_id task, sole_group neighbours) const {
+    return neighbours.host < sole_group::several && !merged_[task] &&
+           problem_.weights[task].empty() &&
+           problem_.section_begin(task) == problem_.section_begin(neighbours.host);
   }
 
-  void add_inputs(task_id task, node_view<G> node) {
-    for (const auto value : node.inputs()) {
-      const node_id writer = layout_.wires.writer[value.id()];
-      if (writer == no_id) {
-        if (value.is_weight()) add_weight(task, value.id());
-      } else if (layout_.task_of[writer] != task && is_first_use(task, value.id())) {
-        if (layout_.recomputed[writer]) {
-          copies_.push_back(writer);
-        } else {
-          add_read(value, layout_.task_of[writer]);
+  void join(task_id task, task_id host) {
+    host_[task] = host;
+    merged_[task] = merged_[host] = true;
+  }
+
+  /// Moving later saves all that the task writes, and risks what it reads and its host does not.
+  void join_successors() {
+    std::vector<sole_group> successors(host_.size());
+    for (task_id task = problem_.task_count(); task-- > 0;) {
+      if (can_join(task, successors[task])) {
+        const task_id host = successors[task].host;
+        traffic_cost risk = 0;
+        for (const auto tensor : problem_.reads[task]) {
+          if (!std::ranges::binary_search(readers_[tensor], host)) risk += problem_.size[tensor];
+        }
+        if (written_[task] >= risk) join(task, host);
+      }
+      problem_.for_each_predecessor(task,
+                                    [&](task_id from) { successors[from].meet(host_[task]); });
+    }
+  }
+
+  /// Moving earlier saves what only the task reads, and risks all that it writes.
+  void join_predecessors() {
+    for (task_id task = 0; task < problem_.task_count(); ++task) {
+      sole_group predecessors;
+      problem_.for_each_predecessor(task, [&](task_id from) { predecessors.meet(host_[from]); });
+      if (!can_join(task, predecessors)) continue;
+      traffic_cost gain = 0;
+      for (const auto tensor : problem_.reads[task]) {
+        if (readers_[tensor].size() == 1) gain += problem_.size[tensor];
+      }
+      if (gain >= written_[task]) join(task, predecessors.host);
+    }
+  }
+
+  const Problem& problem_;
+  adjacency readers_;                  // By tensor.
+  std::vector<traffic_cost> written_;  // By task: the cost of all that others read from it.
+  std::vector<task_id> host_;          // By task: the task that it has joined, or itself.
+  std::vector<bool> merged_;
+};
+
+/// Merges tasks for as long as that loses nothing, provided that a shard may be left empty. One
+/// merge can allow another, so rounds repeat within a fixed allowance: a huge graph gets just one.
+template <class Problem>
+grouping<Problem> contract(const Problem& problem) {
+  grouping<Problem> result(problem, merge_round(problem).run());
+  for (work_cap work(1'000'000); work.spend(problem.tensor_count() + problem.task_count());) {
+    const adjacency groups = merge_round(result.problem).run();
+    if (groups.size() == result.members.size()) break;
+    std::vector<task_id> group_of(problem.task_count());
+    for (task_id group = 0; group < groups.size(); ++group) {
+      for (const task_id part : groups[group]) {
+        for (const task_id task : result.members[part]) group_of[task] = group;
+      }
+    }
+    result = grouping(problem, adjacency::from_pairs(groups.size(), [&](auto add) {
+                        for (task_id task = 0; task < group_of.size(); ++task)
+                          add(group_of[task], task);
+                      }));
+  }
+  return result;
+}
+
+}  // namespace fxgraph::detail
+
+// ---- fxgraph/split/best/frontier.hpp
+
+// A tensor is open at an ideal if tasks both inside and outside touch it. Of all that has happened
+// in a shard, only its weight and the open tensors that it holds can matter later.
+
+namespace fxgraph::detail {
+
+/// A set of the tensors that are open at one ideal, a bit for each.
+using open_set = std::uint64_t;
+
+/// By task, the tensors that it writes or uses; and by tensor, how many tasks do.
+template <class Problem>
+struct touches {
+  explicit touches(const Problem& problem) : count(problem.tensor_count()) {
+    tensors = adjacency::from_pairs(problem.task_count(), [&](auto add) {
+      for (task_id task = 0; task < problem.task_count(); ++task) {
+        for (const auto storage : problem.weights[task]) add(task, storage);
+        for (const auto tensor : problem.reads[task]) add(task, tensor);
+      }
+      for (std::size_t tensor = 0; tensor < problem.tensor_count(); ++tensor) {
+        if (problem.producer[tensor] != no_id) add(problem.producer[tensor], tensor);
+      }
+    });
+    for (const auto tensor : tensors.flat()) ++count[tensor];
+  }
+
+  adjacency tensors;
+  std::vector<std::uint32_t> count;
+};
+
+/// The tensors that are open at one ideal.
+template <class Problem>
+class frontier {
+ public:
+  static constexpr std::size_t capacity = 64;
+
+  open_set storages = 0;
+  open_set activations = 0;
+  byte_count untouched_weight = 0;  ///< Of the storages that no task of the ideal uses.
+
+  /// Becomes the frontier after `task` joins the ideal of `before`. False if it is over capacity.
+  bool advance(const frontier& before, task_id task, const Problem& problem,
+               const touches<Problem>& touched) {
+    open_ = before.open_;
+    untouched_weight = before.untouched_weight;
+    for (const auto tensor : touched.tensors[task]) {
+      const std::size_t place = place_of(tensor);
+      if (place == open_.size()) {
+        open_.push_back({tensor, touched.count[tensor], problem.size[tensor]});
+        if (problem.producer[tensor] == no_id) {
+          untouched_weight -= static_cast<byte_count>(problem.size[tensor]);
         }
       }
+      if (--open_[place].touches_left > 0) continue;
+      open_[place] = open_.back();
+      open_.pop_back();
     }
-  }
-
-  bool is_first_use(task_id task, value_id tensor) {
-    return std::exchange(last_user_[tensor], task) != task;
-  }
-
-  void add_weight(task_id task, value_id weight) {
-    const value_id storage = layout_.storages.leader(weight);
-    const bool is_new = last_user_[storage] == no_id;
-    if (!is_first_use(task, storage)) return;
-    if (is_new) {
-      const auto bytes = layout_.storages.bytes(storage);
-      if (!bytes) refuse_weight(weight);
-      total_weight_ = checked_sum(total_weight_, *bytes);
-      problem_.size[storage] = static_cast<std::int64_t>(*bytes);
+    if (open_.size() > capacity) return false;
+    storages = activations = 0;
+    for (std::size_t i = 0; i < open_.size(); ++i) {
+      (problem.producer[open_[i].tensor] == no_id ? storages : activations) |= open_set{1} << i;
     }
-    if (problem_.size[storage] > 0) problem_.weights.push(storage);
+    return true;
   }
 
-  [[noreturn]] void refuse_weight(value_id weight) const {
-    throw input_error("weight ", layout_.graph.value(weight).label(),
-                      " has no known size, so no budget can be checked");
-  }
+  std::size_t size() const { return open_.size(); }
+  std::uint32_t tensor_at(std::size_t place) const { return open_[place].tensor; }
 
-  void add_read(value_view<G> value, task_id producer) {
-    problem_.reads.push(value.id());
-    problem_.producer[value.id()] = producer;
-    if (const auto bytes = value.bytes()) {
-      known_traffic_ = checked_sum(known_traffic_, *bytes);
-      problem_.size[value.id()] = static_cast<traffic_cost>(*bytes);
-    } else {
-      unknown_reads_.push_back(value.id());
+  /// Those of `tensors` that are open.
+  open_set among(const auto& tensors) const {
+    open_set found = 0;
+    for (const auto tensor : tensors) {
+      const std::size_t place = place_of(tensor);
+      if (place < open_.size()) found |= open_set{1} << place;
     }
+    return found;
   }
 
-  void price_unknown_sizes() {
-    const byte_count price = known_traffic_ + 1;
-    checked_product(unknown_reads_.size() + 1, price);
-    for (const value_id id : unknown_reads_) problem_.size[id] = static_cast<traffic_cost>(price);
+  std::int64_t size_of(open_set tensors) const {
+    std::int64_t total = 0;
+    for (; tensors != 0; tensors &= tensors - 1) total += open_[first_of(tensors)].size;
+    return total;
   }
 
-  void find_constants() {
-    // Copies may run only for the sake of readers, so a task with any other duty stays put.
-    std::vector<bool> has_duty(problem_.task_count(), true);
-    for (const auto tensor : problem_.reads.flat()) has_duty[problem_.producer[tensor]] = false;
-    for (const task_id earlier : problem_.after.flat()) has_duty[earlier] = true;
-    for (const value_id output : layout_.outputs) {
-      const node_id writer = layout_.wires.writer[output];
-      if (writer != no_id) has_duty[layout_.task_of[writer]] = true;
-    }
-    for (task_id task = 0; task < problem_.task_count(); ++task) {
-      if (has_duty[task] || layout_.members[task].size() != 1) continue;
-      const auto node = layout_.graph.node(layout_.members[task][0]);
-      bool constant = node.pure() && problem_.after[task].empty();
-      for (const auto value : node.inputs()) constant = constant && is_constant(value);
-      problem_.constant[task] = constant;
-    }
+  static std::size_t first_of(open_set tensors) {
+    return static_cast<std::size_t>(std::countr_zero(tensors));
   }
 
-  bool is_constant(value_view<G> value) const {
-    const node_id writer = layout_.wires.writer[value.id()];
-    if (writer == no_id) return value.is_weight();
-    return !layout_.recomputed[writer] && problem_.constant[layout_.task_of[writer]];
+ private:
+  struct open_tensor {
+    std::uint32_t tensor;
+    std::uint32_t touches_left;
+    std::int64_t size;
+  };
+
+  std::size_t place_of(std::uint32_t tensor) const {
+    std::size_t place = 0;
+    while (place < open_.size() && open_[place].tensor != tensor) ++place;
+    return place;
   }
 
-  const task_layout<G>& layout_;
-  split_problem problem_;
-  std::vector<task_id> last_user_;  // By tensor.
-  std::vector<node_id> copies_;
-  std::vector<value_id> unknown_reads_;
-  byte_count total_weight_ = 0;
-  byte_count known_traffic_ = 0;
-  bool any_pure_ = false;
+  std::vector<open_tensor> open_;
 };
+
+}  // namespace fxgraph::detail
+
+// ---- fxgraph/split/difference_tree.hpp
+
+namespace fxgraph::detail {
+
+/// A row of numbers that takes additions to a suffix and finds the minimum of a range, both in
+/// O(log n). It stores differences between neighbours, so adding to a suffix changes one of them,
+/// and a number is the sum of a prefix. A tree over blocks of differences finds the least such sum.
+class difference_tree {
+ public:
+  struct minimum {
+    std::int64_t value = INT64_MAX;
+    std::uint32_t at = 0;
+  };
+
+  /// The differences, to be filled in before `build`.
+  std::vector<std::int64_t> differences;
+
+  /// Linear.
+  void build() {
+    blocks_ = (differences.size() + block_size - 1) / block_size;
+    tree_.resize(2 * blocks_);
+    for (std::size_t block = 0; block < blocks_; ++block) summarise(block);
+    for (std::size_t i = blocks_; i-- > 1;) tree_[i] = join(tree_[2 * i], tree_[2 * i + 1]);
+  }
+
+  void add_from(std::size_t first, std::int64_t amount) {
+    if (first >= differences.size()) return;
+    differences[first] += amount;
+    summarise(first / block_size);
+    for (std::size_t i = (blocks_ + first / block_size) / 2; i > 0; i /= 2) {
+      tree_[i] = join(tree_[2 * i], tree_[2 * i + 1]);
+    }
+  }
+
+  /// The least number in [first, end), the last of equals. Requires `first < end`.
+  minimum least(std::size_t first, std::size_t end) const {
+    const minimum found = range(first, end).least;
+    return {range(0, first).sum + found.value, found.at};
+  }
+
+ private:
+  static constexpr std::size_t block_size = 16;
+
+  /// A run of differences: their sum, and the least sum of a prefix that is not empty.
+  struct summary {
+    std::int64_t sum = 0;
+    minimum least{};
+  };
+
+  static summary join(const summary& left, const summary& right) {
+    if (right.least.value == INT64_MAX) return left;
+    const std::int64_t through = left.sum + right.least.value;
+    return {left.sum + right.sum,
+            through <= left.least.value ? minimum{through, right.least.at} : left.least};
+  }
+
+  summary scan(std::size_t first, std::size_t end) const {
+    summary run;
+    for (std::size_t i = first; i < end; ++i) {
+      run.sum += differences[i];
+      if (run.sum <= run.least.value) run.least = {run.sum, static_cast<std::uint32_t>(i)};
+    }
+    return run;
+  }
+
+  void summarise(std::size_t block) {
+    const std::size_t first = block * block_size;
+    tree_[blocks_ + block] = scan(first, std::min(first + block_size, differences.size()));
+  }
+
+  summary range(std::size_t first, std::size_t end) const {
+    std::size_t low = (first + block_size - 1) / block_size;
+    std::size_t high = end / block_size;
+    if (low >= high) return scan(first, end);
+    summary left = scan(first, low * block_size);
+    summary right = scan(high * block_size, end);
+    for (low += blocks_, high += blocks_; low < high; low /= 2, high /= 2) {
+      if (low % 2 == 1) left = join(left, tree_[low++]);
+      if (high % 2 == 1) right = join(tree_[--high], right);
+    }
+    return join(left, right);
+  }
+
+  std::size_t blocks_ = 0;
+  std::vector<summary> tree_;
+};
+
+}  // namespace fxgraph::detail
+
+// ---- fxgraph/split/fill.hpp
+
+// Filling shards to the brim in the given order. No split of that order gets further with as many
+// shards, so filling answers every question about what is feasible.
+
+namespace fxgraph::detail {
+
+/// The end of the longest run of tasks from `first` that fits. `load` is empty before and after.
+inline task_id fill_forward(const split_problem& problem, shard_load& load, task_id first,
+                            std::size_t shard, std::optional<byte_count> budget = {}) {
+  const task_id limit = problem.section_end(first);
+  task_id end = first;
+  for (; end < limit; ++end) {
+    load.add(end);
+    if (budget ? load.bytes() > *budget : !load.fits(shard)) break;
+  }
+  load.clear(first, std::min(end + 1, limit));
+  return end;
+}
+
+/// The start of the longest run of tasks before `end` that fits. `load` is empty before and after.
+inline task_id fill_backward(const split_problem& problem, shard_load& load, task_id end,
+                             std::size_t shard) {
+  if (end == 0) return 0;
+  const task_id limit = problem.section_begin(end - 1);
+  task_id first = end;
+  for (; first > limit; --first) {
+    load.add(first - 1);
+    if (!load.fits(shard)) break;
+  }
+  load.clear(first > limit ? first - 1 : limit, end);
+  return first;
+}
+
+/// Zero, then the furthest that each shard can end in a split with the fewest shards. Linear for
+/// each budget. Throws `no_split`.
+inline std::vector<task_id> furthest_cuts(const split_problem& problem, shard_load& load) {
+  // While budgets differ, a full shard can strand the next: a small one may need a light task left
+  // over. So those shards track every place where they could end.
+  const task_id count = problem.task_count();
+  std::vector<task_id> cuts{0};
+  std::vector<bool> can_start{true};
+  for (std::size_t shard = 0; shard + 1 < problem.budgets.size() && cuts.back() < count; ++shard) {
+    std::vector<bool> can_end(count + 1);
+    task_id first = no_id;
+    task_id furthest = 0;
+    for (task_id task = 0; task < count; ++task) {
+      if (task < can_start.size() && can_start[task]) {
+        if (first != no_id) load.clear(first, task);
+        first = task;
+      }
+      if (first == no_id) continue;
+      load.add(task);
+      can_end[task + 1] = load.fits(shard) && task < problem.section_end(first);
+      if (can_end[task + 1]) furthest = task + 1;
+    }
+    load.clear(first, count);
+    if (furthest == 0) throw no_split(cuts.back(), shard);
+    cuts.push_back(furthest);
+    can_start = std::move(can_end);
+  }
+  while (cuts.back() < count) {
+    const task_id end = fill_forward(problem, load, cuts.back(), cuts.size() - 1);
+    if (end == cuts.back()) throw no_split(end, cuts.size() - 1);
+    cuts.push_back(end);
+  }
+  return cuts;
+}
+
+/// The least single budget with which the given order needs at most `shards`. Requires that the
+/// forced cuts allow so few. O(E log total weight).
+inline byte_count least_budget(const split_problem& problem, std::size_t shards) {
+  shard_load load(problem);
+  for (task_id task = 0; task < problem.task_count(); ++task) load.add(task);
+  byte_count high = load.bytes();
+  byte_count low = high / shards;
+  load.clear(0, problem.task_count());
+  while (low < high) {
+    const byte_count budget = low + (high - low) / 2;
+    task_id end = 0;
+    for (std::size_t shard = 0; shard < shards && end < problem.task_count(); ++shard) {
+      end = fill_forward(problem, load, end, shard, budget);
+    }
+    if (end == problem.task_count()) {
+      high = budget;
+    } else {
+      low = budget + 1;
+    }
+  }
+  return high;
+}
+
+/// The shard of each task, from zero followed by the end of each shard.
+inline std::vector<shard_id> shards_between(const std::vector<task_id>& cuts) {
+  std::vector<shard_id> shard_of;
+  shard_of.reserve(cuts.back());
+  for (shard_id shard = 0; shard + 1 < cuts.size(); ++shard)
+    shard_of.resize(cuts[shard + 1], shard);
+  return shard_of;
+}
 
 }  // namespace fxgraph::detail
 
@@ -3437,6 +3801,1067 @@ struct ordered {
 };
 
 }  // namespace fxgraph
+
+// ---- fxgraph/split/best/incumbent.hpp
+
+namespace fxgraph::detail {
+
+/// How good a split is; less is better. The default is worse than any split.
+struct split_score {
+  byte_count largest = UINT64_MAX;  ///< Zero, unless the problem asks to minimise the budget.
+  std::size_t shards = SIZE_MAX;
+  traffic_cost traffic = INT64_MAX;
+
+  auto operator<=>(const split_score&) const = default;
+};
+
+/// The best split so far. Every search only suggests orders; here `ordered` cuts them, so whatever
+/// is kept meets every rule of the problem.
+template <class Problem>
+class incumbent {
+ public:
+  /// Starts from the problem's own order, which may have no split.
+  explicit incumbent(const Problem& source) : problem(source), order(source.task_count()) {
+    for (task_id task = 0; task < order.size(); ++task) order[task] = task;
+    if (source.minimise_budget) {
+      try_order(order);
+    } else {
+      try_cuts(source);
+    }
+  }
+
+  const Problem& problem;
+  split_score score;
+  std::vector<task_id> order;
+  std::vector<task_id> cuts;  ///< Zero, then the end of each shard in `order`.
+
+  bool has_split() const { return !cuts.empty(); }
+
+  /// Keeps `other` if it splits better, and says so. Requires that the tasks can run in that order,
+  /// and that it respects the forced cuts.
+  bool offer(std::vector<task_id> other) {
+    if (other == order || !try_order(other)) return false;
+    order = std::move(other);
+    return true;
+  }
+
+  /// By task. Requires a split.
+  std::vector<shard_id> shard_of() const {
+    std::vector<shard_id> shards(order.size());
+    for (shard_id shard = 0; shard + 1 < cuts.size(); ++shard) {
+      for (task_id i = cuts[shard]; i < cuts[shard + 1]; ++i) shards[order[i]] = shard;
+    }
+    return shards;
+  }
+
+ private:
+  bool try_order(const std::vector<task_id>& tasks) {
+    Problem arranged = grouping(problem, singletons(tasks)).problem;
+    if (problem.minimise_budget) arranged.budgets = {least_budget(arranged, *problem.shards)};
+    return try_cuts(arranged);
+  }
+
+  bool try_cuts(const Problem& arranged) {
+    if (arranged.shards > arranged.task_count()) return false;
+    try {
+      auto found = ordered_search(arranged).run();
+      const split_score reached{arranged.minimise_budget ? arranged.budgets[0] : 0,
+                                found.cuts.size() - 1, found.cost};
+      if (reached >= score) return false;
+      score = reached;
+      cuts = std::move(found.cuts);
+      return true;
+    } catch (const no_split&) {
+      return false;
+    }
+  }
+};
+
+}  // namespace fxgraph::detail
+
+// ---- fxgraph/split/best/lattice.hpp
+
+namespace fxgraph::detail {
+
+/// The ideals of a problem, numbered by size, and the steps that add one task to one ideal to make
+/// another. The paths from the empty ideal to the full one are exactly the orders of the tasks.
+template <class Problem>
+class ideal_lattice {
+ public:
+  struct step {
+    std::uint32_t from;
+    task_id task;
+  };
+
+  /// Only orders in which all tasks below each of the rising `barriers` precede all others. Gives
+  /// nothing if there are over `most` ideals or `work` runs out. An ideal with w steps costs O(w²).
+  static std::optional<ideal_lattice> of(const Problem& problem,
+                                         const std::vector<task_id>& barriers, std::size_t most,
+                                         work_cap& work) {
+    if (problem.task_count() >= most) return std::nullopt;
+    std::vector<walked> ideals{{{no_id, no_id}, 0}};
+    std::uint32_t current = 0;
+    const auto add = [&](task_id task) {
+      const task_id size = ideals[current].size;
+      const auto barrier = std::ranges::upper_bound(barriers, size);
+      if (ideals.size() > most || (barrier != barriers.end() && task >= *barrier)) return false;
+      ideals.push_back({{current, task}, size + 1});
+      current = static_cast<std::uint32_t>(ideals.size() - 1);
+      return true;
+    };
+    const auto remove = [&](task_id) { current = ideals[current].last.from; };
+    if (!walk_ideals(problem, work, add, remove) || ideals.size() > most) return std::nullopt;
+    return ideal_lattice(ideals, problem.task_count());
+  }
+
+  /// The ideals of `size` tasks are numbered from here up to `first_of_size(size + 1)`.
+  std::uint32_t first_of_size(std::size_t size) const {
+    return static_cast<std::uint32_t>(by_size_.start_of(size));
+  }
+
+  std::span<const step> steps_into(std::uint32_t ideal) const {
+    return {steps_.data() + starts_[ideal], steps_.data() + starts_[ideal + 1]};
+  }
+
+ private:
+  /// The walk reaches an ideal from its parent, by adding its largest task.
+  struct walked {
+    step last;
+    task_id size;
+  };
+
+  ideal_lattice(const std::vector<walked>& ideals, task_id task_count)
+      : by_size_(adjacency::from_pairs(task_count + 1, [&](auto add) {
+          for (std::size_t i = 0; i < ideals.size(); ++i) add(ideals[i].size, i);
+        })) {
+    std::vector<std::uint32_t> number(ideals.size());
+    std::vector<step> last(ideals.size());
+    for (std::uint32_t ideal = 1; ideal < ideals.size(); ++ideal) {
+      const std::uint32_t met = by_size_.flat()[ideal];
+      number[met] = ideal;
+      last[ideal] = {number[ideals[met].last.from], ideals[met].last.task};
+    }
+    find_steps(last);
+  }
+
+  /// Let an ideal be P + t, with t its largest task. Any other step into it adds some u to Q + t,
+  /// where u also leads from Q to P. So the steps into P give them all, and no set is ever stored.
+  void find_steps(const std::vector<step>& last) {
+    const auto children = adjacency::from_pairs(last.size(), [&](auto add) {
+      for (std::size_t ideal = 1; ideal < last.size(); ++ideal) add(last[ideal].from, ideal);
+    });
+    starts_ = {0, 0};
+    for (std::size_t ideal = 1; ideal < last.size(); ++ideal) {
+      const auto [parent, task] = last[ideal];
+      steps_.push_back(last[ideal]);
+      for (std::size_t i = starts_[parent]; i < starts_[parent + 1]; ++i) {
+        const step other = steps_[i];
+        for (const auto child : children[other.from]) {
+          if (last[child].task == task) steps_.push_back({child, other.task});
+        }
+      }
+      starts_.push_back(steps_.size());
+    }
+  }
+
+  adjacency by_size_;
+  std::vector<step> steps_;
+  std::vector<std::size_t> starts_;  // By ideal: where its steps begin.
+};
+
+}  // namespace fxgraph::detail
+
+// ---- fxgraph/split/best/label_search.hpp
+
+// A shortest path through the lattice of ideals, one task at a time. A label is one way to have
+// split an ideal, with the last shard still being filled. Each ideal keeps only the labels that no
+// other dominates, and those are few.
+
+namespace fxgraph::detail {
+
+/// Whether a split gains from losing a shard: no count is required, and no later budget is larger.
+bool fewer_shards_never_hurt(const auto& problem) {
+  return !problem.shards && std::is_sorted(problem.budgets.rbegin(), problem.budgets.rend());
+}
+
+enum class empty_shards : std::uint8_t { forbidden, allowed };
+
+/// Finds the fewest shards, then the least traffic; or, if the problem asks to minimise the budget,
+/// just the least largest shard.
+template <class Problem>
+class label_search {
+ public:
+  struct outcome {
+    bool finished = false;
+    std::vector<task_id> order{};  ///< Empty if nothing beats the bound.
+    std::size_t shards = 0;
+    std::int64_t cost = 0;
+  };
+
+  /// Requires that every tensor is used, and that the lattice has a barrier at each forced cut.
+  label_search(const Problem& problem, const ideal_lattice<Problem>& lattice, empty_shards empty,
+               split_score to_beat, work_cap& work)
+      : problem_(problem),
+        lattice_(lattice),
+        touches_(problem),
+        may_be_empty_(empty == empty_shards::allowed),
+        fewer_is_better_(fewer_shards_never_hurt(problem)),
+        most_shards_(problem.shards.value_or(std::min(to_beat.shards, max_count))),
+        cost_to_beat_(to_beat.traffic),
+        work_(work),
+        bit_of_(problem.tensor_count()) {}
+
+  outcome run() {
+    std::vector<state> smaller(1);
+    std::vector<state> larger;
+    start(smaller[0]);
+    for (task_id size = 1; size <= problem_.task_count(); ++size) {
+      const std::uint32_t first = lattice_.first_of_size(size);
+      const std::uint32_t count = lattice_.first_of_size(size + 1) - first;
+      if (larger.size() < count) larger.resize(count);
+      for (std::uint32_t i = 0; i < count; ++i) {
+        if (!reach(first + i, larger[i], smaller, lattice_.first_of_size(size - 1))) return {};
+        if (size < problem_.task_count()) cut(larger[i], problem_.section_begin(size) == size);
+      }
+      std::swap(smaller, larger);
+    }
+    return finish(smaller[0]);
+  }
+
+ private:
+  struct label {
+    std::int64_t cost = 0;  // Traffic, with one more crossing paid for each open tensor not held.
+    byte_count load = 0;    // The weight of the last shard.
+    open_set held = 0;      // The open tensors that are in the last shard.
+    shard_id shard = 0;
+    std::uint32_t trail = no_id;
+    task_id task = no_id;  // The last one added, until it is written to the trail.
+  };
+
+  struct state {
+    frontier<Problem> open;
+    std::vector<label> labels;
+  };
+
+  void start(state& empty) {
+    for (std::size_t id = 0; id < problem_.tensor_count(); ++id) {
+      if (problem_.producer[id] != no_id) continue;
+      empty.open.untouched_weight += static_cast<byte_count>(problem_.size[id]);
+    }
+    begin_shard({}, empty.open, empty.labels);
+  }
+
+  /// Gathers the labels of an ideal from those one task smaller. False if the search must stop.
+  bool reach(std::uint32_t ideal, state& to, const std::vector<state>& smaller,
+             std::uint32_t first_smaller) {
+    to.labels.clear();
+    bool is_known = false;
+    for (const auto [source, task] : lattice_.steps_into(ideal)) {
+      const state& from = smaller[source - first_smaller];
+      if (from.labels.empty()) continue;
+      if (!work_.spend((1 + from.open.size()) * (1 + touches_.tensors[task].size()) / 4))
+        return false;
+      if (!is_known && !to.open.advance(from.open, task, problem_, touches_)) return false;
+      is_known = true;
+      extend(from, task, to);
+    }
+    for (label& kept : to.labels) {
+      trail_.emplace_back(kept.trail, kept.task);
+      kept.trail = static_cast<std::uint32_t>(trail_.size() - 1);
+    }
+    return work_.spend(1 + 4 * to.labels.size());
+  }
+
+  /// Adds `task` to the last shard of each label where it fits.
+  void extend(const state& from, task_id task, state& to) {
+    const auto renamed = rename_bits(from.open, to.open);
+    const open_set touched = to.open.among(touches_.tensors[task]);
+    const open_set shared = from.open.among(problem_.weights[task]);
+    const byte_count weight = problem_.weight_of(task);
+    for (const label& old : from.labels) {
+      label next{old.cost, old.load + weight, touched, old.shard, old.trail, task};
+      next.load -= static_cast<byte_count>(from.open.size_of(old.held & shared));
+      const bool oversized =
+          problem_.allow_oversized && old.load == 0 && weight > problem_.budgets.back();
+      if (weight > 0 && next.load > problem_.budget_of(next.shard) && !oversized) continue;
+      if (problem_.minimise_budget) next.cost = std::max(old.cost, std::int64_t(next.load));
+      for (open_set rest = old.held; rest != 0; rest &= rest - 1) {
+        next.held |= renamed[from.open.first_of(rest)];
+      }
+      keep(next, to.open, to.labels);
+    }
+  }
+
+  /// For each bit of `from`, the bit of the same tensor in `to`, or zero if it has closed.
+  auto rename_bits(const frontier<Problem>& from, const frontier<Problem>& to) {
+    std::array<open_set, frontier<Problem>::capacity> bits;
+    for (std::size_t i = 0; i < from.size(); ++i) bit_of_[from.tensor_at(i)] = 0;
+    for (std::size_t i = 0; i < to.size(); ++i) bit_of_[to.tensor_at(i)] = open_set{1} << i;
+    for (std::size_t i = 0; i < from.size(); ++i) bits[i] = bit_of_[from.tensor_at(i)];
+    return bits;
+  }
+
+  /// Adds the labels that end a shard here. Every activation that it holds must be sent on.
+  void cut(state& at, bool is_forced) {
+    fresh_.clear();
+    for (const label& old : at.labels) {
+      const std::int64_t cost = old.cost + cost_to_send(old.held, at.open);
+      begin_shard({.cost = cost, .shard = old.shard + 1, .trail = old.trail}, at.open, fresh_);
+    }
+    if (is_forced) at.labels.clear();
+    at.labels.insert(at.labels.end(), fresh_.begin(), fresh_.end());
+  }
+
+  /// An empty shard is of use only on the way to another budget.
+  void begin_shard(label next, const frontier<Problem>& open, std::vector<label>& labels) {
+    do {
+      keep(next, open, labels);
+    } while (may_be_empty_ && ++next.shard < problem_.budgets.size());
+  }
+
+  std::int64_t cost_to_send(open_set tensors, const frontier<Problem>& open) const {
+    return problem_.minimise_budget ? 0 : open.size_of(tensors & open.activations);
+  }
+
+  void keep(const label& next, const frontier<Problem>& open, std::vector<label>& labels) {
+    work_.spend(2 + labels.size() / 2);
+    for (const label& kept : labels) {
+      if (dominates(kept, next, open)) return;
+    }
+    if (is_hopeless(next, open)) return;
+    std::erase_if(labels, [&](const label& kept) { return dominates(next, kept, open); });
+    labels.push_back(next);
+  }
+
+  /// Whether `a` can follow every step of `b` and end no worse. It may have to load the storages
+  /// that only `b` holds, and to send on the activations that only it holds itself.
+  bool dominates(const label& a, const label& b, const frontier<Problem>& open) const {
+    const bool fewer = fewer_is_better_ && a.shard < b.shard;
+    if (a.load > b.load || (!fewer && (a.shard != b.shard || a.cost > b.cost))) return false;
+    const auto to_load = static_cast<byte_count>(open.size_of(b.held & ~a.held & open.storages));
+    return a.load + to_load <= b.load &&
+           (fewer || a.cost + cost_to_send(a.held & ~b.held, open) <= b.cost);
+  }
+
+  bool is_hopeless(const label& next, const frontier<Problem>& open) const {
+    const byte_count to_load =
+        open.untouched_weight + static_cast<byte_count>(open.size_of(open.storages & ~next.held));
+    const std::size_t least =
+        next.shard + shards_to_hold(problem_, next.shard, next.load + to_load);
+    if (least > most_shards_) return true;
+    return next.cost >= cost_to_beat_ && (problem_.shards || least == most_shards_);
+  }
+
+  outcome finish(const state& full) const {
+    outcome best{.finished = true, .shards = SIZE_MAX};
+    std::uint32_t trail = no_id;
+    for (const label& last : full.labels) {
+      const std::size_t shards = problem_.shards.value_or(last.shard + 1);
+      if (!may_be_empty_ && shards != last.shard + 1) continue;
+      if (std::pair(shards, last.cost) >= std::pair(best.shards, best.cost)) continue;
+      best.shards = shards;
+      best.cost = last.cost;
+      trail = last.trail;
+    }
+    for (; trail != no_id; trail = trail_[trail].first) best.order.push_back(trail_[trail].second);
+    std::ranges::reverse(best.order);
+    return best;
+  }
+
+  const Problem& problem_;
+  const ideal_lattice<Problem>& lattice_;
+  touches<Problem> touches_;
+  bool may_be_empty_;
+  bool fewer_is_better_;
+  std::size_t most_shards_;
+  std::int64_t cost_to_beat_;
+  work_cap& work_;
+  std::vector<std::pair<std::uint32_t, task_id>> trail_;  // The entry before, and a task.
+  std::vector<open_set> bit_of_;
+  std::vector<label> fresh_;
+};
+
+}  // namespace fxgraph::detail
+
+// ---- fxgraph/split/best/twins.hpp
+
+// Tensors that the same tasks write and use are twins. No split tells them apart, so the exact
+// search follows them as one.
+
+namespace fxgraph::detail {
+
+/// By tensor: a number that it shares with just its twins. There is a class for each producer at
+/// first, and then each task divides every class into what it uses and the rest. Linear.
+template <class Problem>
+std::vector<std::uint32_t> find_twins(const Problem& problem) {
+  std::vector<std::uint32_t> class_of(problem.tensor_count());
+  for (std::size_t id = 0; id < class_of.size(); ++id) class_of[id] = problem.producer[id] + 1;
+  struct division {
+    task_id by = no_id;
+    std::uint32_t into = 0;
+  };
+  std::vector<division> last(problem.task_count() + 1);  // By class.
+  for (task_id task = 0; task < problem.task_count(); ++task) {
+    for (const auto touched : {problem.weights[task], problem.reads[task]}) {
+      for (const auto tensor : touched) {
+        if (last[class_of[tensor]].by != task) {
+          last[class_of[tensor]] = {task, static_cast<std::uint32_t>(last.size())};
+          last.emplace_back();
+        }
+        class_of[tensor] = last[class_of[tensor]].into;
+      }
+    }
+  }
+  return class_of;
+}
+
+/// The same problem with one tensor for each set of twins, and none that is unused. Linear.
+template <class Problem>
+Problem merge_twins(const Problem& problem) {
+  Problem merged = with_limits_of(problem);
+  merged.after = problem.after;
+  merged.constant = problem.constant;
+  merged.forced_cuts = problem.forced_cuts;
+
+  const std::vector<std::uint32_t> class_of = find_twins(problem);
+  std::vector<std::uint32_t> id_of(class_of.empty() ? 0 : std::ranges::max(class_of) + 1, no_id);
+  std::vector<std::uint32_t> first_twin;
+  std::vector<bool> counted(problem.tensor_count());
+  const auto add_row = [&](const auto& tensors, adjacency& rows) {
+    for (const auto tensor : tensors) {
+      std::uint32_t& id = id_of[class_of[tensor]];
+      if (id == no_id) {
+        id = static_cast<std::uint32_t>(first_twin.size());
+        first_twin.push_back(tensor);
+        merged.size.push_back(0);
+        merged.producer.push_back(problem.producer[tensor]);
+      }
+      if (!counted[tensor]) merged.size[id] += problem.size[tensor];
+      counted[tensor] = true;
+      if (first_twin[id] == tensor) rows.push(id);
+    }
+    rows.end_row();
+  };
+  for (task_id task = 0; task < problem.task_count(); ++task) {
+    add_row(problem.weights[task], merged.weights);
+    add_row(problem.reads[task], merged.reads);
+  }
+  return merged;
+}
+
+}  // namespace fxgraph::detail
+
+// ---- fxgraph/split/best/exact.hpp
+
+namespace fxgraph::detail {
+
+struct exact_result {
+  bool finished = false;
+  split_score least{};           ///< If finished: no split scores less.
+  std::vector<task_id> order{};  ///< One that beats the given score, or empty.
+};
+
+/// Searches all orders that respect the `barriers`, which must include the forced cuts, for a split
+/// that scores less than `to_beat`. Requires that score to be a real one if the budget is
+/// minimised.
+template <class Problem>
+exact_result search_exactly(const Problem& source, const std::vector<task_id>& barriers,
+                            empty_shards empty, split_score to_beat, work_cap& work) {
+  // A lattice that the labels could not cross is not worth building.
+  constexpr std::uint64_t steps_for_an_ideal = 100;
+  const auto lattice =
+      ideal_lattice<Problem>::of(source, barriers, work.left() / steps_for_an_ideal, work);
+  if (!lattice) return {};
+  Problem problem = merge_twins(source);
+  exact_result result{.least = to_beat};
+
+  // The largest shard is settled first, and becomes the budget under which traffic is minimised.
+  if (problem.minimise_budget && to_beat.largest > 0) {
+    problem.budgets = {to_beat.largest - 1};
+    auto lighter = label_search(problem, *lattice, empty, {}, work).run();
+    if (!lighter.finished) return {};
+    if (!lighter.order.empty()) result.least = {.largest = static_cast<byte_count>(lighter.cost)};
+    result.order = std::move(lighter.order);
+  }
+  const byte_count largest = problem.minimise_budget ? result.least.largest : 0;
+  if (std::exchange(problem.minimise_budget, false)) problem.budgets = {largest};
+
+  auto cheaper = label_search(problem, *lattice, empty, result.least, work).run();
+  if (cheaper.order.empty()) {
+    result.finished = cheaper.finished;
+    return result;
+  }
+  return {true, {largest, cheaper.shards, cheaper.cost}, std::move(cheaper.order)};
+}
+
+}  // namespace fxgraph::detail
+
+// ---- fxgraph/split/best/orders.hpp
+
+// Orders worth trying when there are too many to search. Each is Kahn's algorithm with its own rule
+// for choosing among the ready tasks, run from the first task or from the last.
+
+namespace fxgraph::detail {
+
+/// Takes the task that became ready last, and so finishes one branch before it starts the next.
+template <class Problem>
+struct depth_first {
+  depth_first(const Problem&, bool) {}
+  void push(task_id task) { stack.push_back(task); }
+  task_id pop() {
+    const task_id task = stack.back();
+    stack.pop_back();
+    return task;
+  }
+  std::vector<task_id> stack;
+};
+
+/// Takes the task that became ready first, and so advances all branches together.
+template <class Problem>
+struct breadth_first {
+  breadth_first(const Problem&, bool) {}
+  void push(task_id task) { queue.push_back(task); }
+  task_id pop() { return queue[next++]; }
+  std::vector<task_id> queue;
+  std::size_t next = 0;
+};
+
+/// Fills imagined shards. It prefers a task whose largest storage has just been loaded, then keeps
+/// to the given order, and looks past tasks that do not fit for others that do.
+template <class Problem>
+class first_fit {
+ public:
+  first_fit(const Problem& problem, bool backward)
+      : problem_(problem),
+        backward_(backward),
+        load_(problem),
+        taken_(problem.task_count()),
+        first_waiting_(problem.tensor_count(), no_id),
+        next_waiting_(problem.task_count()) {}
+
+  void push(task_id task) {
+    const auto storages = problem_.weights[task];
+    if (!storages.empty()) {
+      const auto largest =
+          std::ranges::max(storages, {}, [&](auto id) { return problem_.size[id]; });
+      if (load_.holds(largest)) return preferred_.push_back(task);
+      next_waiting_[task] = std::exchange(first_waiting_[largest], task);
+    }
+    push_heap(task);
+  }
+
+  task_id pop() {
+    for (;;) {
+      if (misfits_.size() == most_misfits || (preferred_.empty() && heap_.empty())) next_shard();
+      if (preferred_.empty()) std::pop_heap(heap_.begin(), heap_.end(), comes_later());
+      std::vector<task_id>& source = preferred_.empty() ? heap_ : preferred_;
+      const task_id task = source.back();
+      source.pop_back();
+      if (!taken_[task] && try_take(task)) return task;
+    }
+  }
+
+ private:
+  static constexpr std::size_t most_misfits = 32;  // Keeps wide graphs near linear.
+
+  auto comes_later() const {
+    return [this](task_id a, task_id b) { return backward_ ? a < b : a > b; };
+  }
+
+  void push_heap(task_id task) {
+    heap_.push_back(task);
+    std::push_heap(heap_.begin(), heap_.end(), comes_later());
+  }
+
+  bool try_take(task_id task) {
+    const bool is_first = load_.bytes() == 0;
+    load_.add(task);
+    // From the back, a shard's number is unknown; the last budget is the likeliest.
+    if (!is_first && !problem_.weights[task].empty() &&
+        !load_.fits(backward_ ? SIZE_MAX : shard_)) {
+      load_.remove(task);
+      misfits_.push_back(task);
+      return false;
+    }
+    taken_[task] = true;
+    members_.push_back(task);
+    for (const auto storage : problem_.weights[task]) {
+      for (task_id& user = first_waiting_[storage]; user != no_id; user = next_waiting_[user]) {
+        if (!taken_[user]) preferred_.push_back(user);
+      }
+    }
+    return true;
+  }
+
+  void next_shard() {
+    for (const task_id task : members_) load_.remove(task);
+    for (const task_id task : misfits_) push_heap(task);
+    members_.clear();
+    misfits_.clear();
+    ++shard_;
+  }
+
+  const Problem& problem_;
+  bool backward_;
+  shard_load load_;
+  std::size_t shard_ = 0;
+  std::vector<bool> taken_;
+  std::vector<task_id> heap_, preferred_, misfits_, members_;
+  std::vector<task_id>
+      first_waiting_;  // By storage: a linked list of the ready tasks that want it.
+  std::vector<task_id> next_waiting_;
+};
+
+/// `order`, sorted by `part_of(task)` and otherwise unchanged. Linear.
+std::vector<task_id> sorted_into_parts(const std::vector<task_id>& order, std::size_t parts,
+                                       auto part_of) {
+  const auto rows = adjacency::from_pairs(parts, [&](auto add) {
+    for (const task_id task : order) add(part_of(task), task);
+  });
+  return {rows.flat().begin(), rows.flat().end()};
+}
+
+/// Makes the orders one at a time, each in O(E + n log n).
+template <class Problem>
+class order_maker {
+ public:
+  static constexpr std::size_t count = 6;
+
+  explicit order_maker(const Problem& problem)
+      : problem_(problem), successors_(successors_of(problem)) {}
+
+  /// The most useful come first. Those made backward run each task as late as they can.
+  std::vector<task_id> make(std::size_t number) const {
+    const bool backward = number % 2 == 1;
+    auto order = number == 0 || number == 3   ? schedule<first_fit<Problem>>(backward)
+                 : number == 1 || number == 2 ? schedule<depth_first<Problem>>(backward)
+                                              : schedule<breadth_first<Problem>>(backward);
+    if (backward) std::ranges::reverse(order);
+    const auto& cuts = problem_.forced_cuts;
+    if (cuts.empty()) return order;
+    return sorted_into_parts(order, cuts.size() + 1, [&](task_id task) {
+      return static_cast<std::size_t>(std::ranges::upper_bound(cuts, task) - cuts.begin());
+    });
+  }
+
+ private:
+  template <class Rule>
+  std::vector<task_id> schedule(bool backward) const {
+    const task_id tasks = problem_.task_count();
+    const auto for_each_next = [&](task_id task, auto visit) {
+      if (backward) return problem_.for_each_predecessor(task, visit);
+      for (auto i = successors_[task].size(); i-- > 0;) visit(successors_[task][i]);
+    };
+    std::vector<std::uint32_t> waiting(tasks);
+    for (task_id task = 0; task < tasks; ++task) {
+      for_each_next(task, [&](task_id next) { ++waiting[next]; });
+    }
+    Rule ready(problem_, backward);
+    for (task_id i = 0; i < tasks; ++i) {
+      const task_id task = backward ? i : tasks - 1 - i;
+      if (waiting[task] == 0) ready.push(task);
+    }
+    std::vector<task_id> order(tasks);
+    for (task_id& task : order) {
+      task = ready.pop();
+      for_each_next(task, [&](task_id next) {
+        if (--waiting[next] == 0) ready.push(next);
+      });
+    }
+    return order;
+  }
+
+  const Problem& problem_;
+  adjacency successors_;
+};
+
+}  // namespace fxgraph::detail
+
+// ---- fxgraph/split/best/windows.hpp
+
+// Improves a split by freeing the tasks around each cut. The middle of each shard becomes one task
+// and a barrier, so the windows add their ideals instead of multiplying them, and the exact search
+// can move all the cuts at once.
+
+namespace fxgraph::detail {
+
+enum class window_result : std::uint8_t { improved, no_better, too_large };
+
+/// Frees `radius` tasks on each side of each cut. `guide` is an order of all tasks; it decides
+/// which of a shard's tasks count as near its ends.
+template <class Problem>
+window_result search_windows(incumbent<Problem>& best, const std::vector<task_id>& guide,
+                             task_id radius, work_cap& work) {
+  const std::vector<shard_id> shard_of = best.shard_of();
+  const std::size_t shards = best.score.shards;
+  const auto order = sorted_into_parts(guide, shards, [&](task_id task) { return shard_of[task]; });
+
+  adjacency groups;
+  std::vector<task_id> barriers;
+  const auto add_barrier = [&] { barriers.push_back(static_cast<task_id>(groups.size())); };
+  for (std::size_t shard = 0; shard < shards; ++shard) {
+    const task_id first = best.cuts[shard];
+    const task_id end = best.cuts[shard + 1];
+    const task_id middle_first = first + (shard == 0 ? 0 : radius);
+    const task_id middle_end = end - (shard + 1 == shards ? 0 : std::min(radius, end));
+    if (best.problem.section_begin(first) == first) add_barrier();
+    for (task_id place = first; place < end; ++place) {
+      const bool in_middle = middle_first <= place && place < middle_end;
+      if (in_middle && place == middle_first) add_barrier();
+      groups.push(order[place]);
+      if (!in_middle || place + 1 == middle_end) groups.end_row();
+      if (in_middle && place + 1 == middle_end) add_barrier();
+    }
+  }
+
+  const grouping windows(best.problem, std::move(groups));
+  const auto found =
+      search_exactly(windows.problem, barriers, empty_shards::forbidden, best.score, work);
+  if (!found.order.empty() && best.offer(windows.expand(found.order))) {
+    return window_result::improved;
+  }
+  return found.finished ? window_result::no_better : window_result::too_large;
+}
+
+/// Tries each guide in turn, and widens the windows when none of them helps. Requires a split.
+template <class Problem>
+void refine_cuts(incumbent<Problem>& best, std::vector<std::vector<task_id>> guides,
+                 work_cap& work) {
+  const std::uint64_t steps_to_prepare = 20 * std::uint64_t{best.problem.task_count()};
+  for (task_id radius = 4; !guides.empty() && radius / 2 < best.problem.task_count();) {
+    bool improved = false;
+    for (auto guide = guides.begin(); guide != guides.end();) {
+      if (!work.spend(steps_to_prepare)) return;
+      const window_result result = search_windows(best, *guide, radius, work);
+      improved = improved || result == window_result::improved;
+      guide = result == window_result::too_large ? guides.erase(guide) : guide + 1;
+    }
+    if (!improved) radius += radius / 2;
+  }
+}
+
+}  // namespace fxgraph::detail
+
+// ---- fxgraph/split/best/search.hpp
+
+namespace fxgraph::detail {
+
+/// Runs the exact search on `small`, the contraction of `best.problem`. Returns whether `best` is
+/// then proved.
+template <class Problem>
+bool prove(incumbent<Problem>& best, const grouping<Problem>& small, work_cap work) {
+  // A merge can empty a shard. With that allowed it loses nothing, so the result is a true bound.
+  const auto bound = search_exactly(small.problem, small.problem.forced_cuts, empty_shards::allowed,
+                                    best.score, work);
+  if (!bound.order.empty()) best.offer(small.expand(bound.order));
+  if (!bound.finished || best.score == bound.least) return bound.finished;
+
+  // The bound needs an empty shard. A weightless task might fill it, so none can be merged.
+  auto exact = search_exactly(best.problem, best.problem.forced_cuts, empty_shards::forbidden,
+                              best.score, work);
+  if (!exact.order.empty()) best.offer(std::move(exact.order));
+  return exact.finished;
+}
+
+/// Tries other orders, as many as the size of the graph allows, then refines the best one's cuts.
+template <class Problem>
+void explore(incumbent<Problem>& best, work_cap work) {
+  const order_maker maker(best.problem);
+  std::vector<std::vector<task_id>> guides{best.order};
+  work_cap tasks_to_order(1'000'000);
+  for (std::size_t number = 0; number < maker.count; ++number) {
+    if (!tasks_to_order.spend(best.problem.task_count()) && number >= 2) break;
+    std::vector<task_id> order = maker.make(number);
+    if (std::ranges::find(guides, order) != guides.end()) continue;
+    best.offer(order);
+    guides.push_back(std::move(order));
+  }
+  if (best.has_split()) refine_cuts(best, std::move(guides), work);
+}
+
+/// Improves `best`, and returns whether no order can do better. The exact search may take `steps`,
+/// and the search past the cap half as many again.
+template <class Problem>
+bool search_orders(incumbent<Problem>& best, std::uint64_t steps) {
+  if (best.problem.shards > best.problem.task_count()) return true;
+  const grouping<Problem> small = contract(best.problem);
+  if (prove(best, small, work_cap(steps))) return true;
+
+  if (small.problem.shards > small.problem.task_count()) {
+    explore(best, work_cap(steps / 2));
+    return false;
+  }
+  incumbent rough(small.problem);
+  explore(rough, work_cap(steps / 2));
+  if (rough.score < best.score) best.offer(small.expand(rough.order));
+  return false;
+}
+
+}  // namespace fxgraph::detail
+
+// ---- fxgraph/split/best.hpp
+
+namespace fxgraph {
+namespace detail {
+
+/// The shards of `found`, which splits what is left of `task_count` tasks without their cones.
+template <class Problem>
+std::vector<shard_id> with_copies(const incumbent<Problem>& found, const grouping<Problem>& placed,
+                                  task_id task_count) {
+  const std::vector<shard_id> shard_of_placed = found.shard_of();
+  std::vector<shard_id> shard_of(task_count, copied);
+  for (task_id i = 0; i < shard_of_placed.size(); ++i) {
+    shard_of[placed.members[i].front()] = shard_of_placed[i];
+  }
+  return shard_of;
+}
+
+/// Copies every cone. A cone's weights can overfill its readers' shards, so if that loses to the
+/// given order, it copies only the weightless cones, and failing that none.
+template <class Problem>
+proposal best_split(const Problem& problem, std::uint64_t steps) {
+  incumbent given(problem);
+  const split_score in_order = given.score;
+  bool proved = true;
+  const auto claim = [&](split_score score) {
+    if (proved) return optimality::all_orders;
+    return score == in_order ? optimality::this_order : optimality::unproven;
+  };
+
+  for (const cone_choice choice : {cone_choice::all, cone_choice::weightless}) {
+    const std::vector<bool> in_cone = find_cones(problem, choice);
+    if (std::ranges::find(in_cone, true) == in_cone.end()) break;
+    const auto placed = copy_cones(problem, in_cone);
+    proved = proved && placed;
+    if (!placed) continue;
+    incumbent found(placed->problem);
+    proved = search_orders(found, steps) && proved;
+    if (!found.has_split() || found.score > in_order) continue;
+    if (found.score == in_order) return {given.shard_of(), claim(in_order)};
+    return {with_copies(found, *placed, problem.task_count()), claim(found.score)};
+  }
+  proved = search_orders(given, steps) && proved;
+  if (!given.has_split()) return ordered{}(problem);  // It throws, and says where it is stuck.
+  return {given.shard_of(), claim(given.score)};
+}
+
+/// Whether a constant task could save a shard by staying in one place instead of being copied.
+template <class Problem>
+bool copying_may_cost_a_shard(const Problem& problem) {
+  const bool filler_helps = !fewer_shards_never_hurt(problem);
+  for (task_id task = 0; task < problem.task_count(); ++task) {
+    if (problem.constant[task] && (filler_helps || !problem.weights[task].empty())) return true;
+  }
+  return false;
+}
+
+}  // namespace detail
+
+/// The fewest shards, then the least traffic, over all orders. It copies constant cones, merges
+/// tasks that belong together, and searches exactly if that fits a cap on work; past the cap it
+/// tries other orders and refines their cuts. It never does worse than `ordered`, and gives the
+/// same answer on every machine. Near linear in time and memory, plus the cap.
+///
+/// `optimality::all_orders` says that no order has a better split with every constant task copied:
+/// so no better split at all, if there are none.
+struct best {
+  static constexpr std::string_view key = "best";
+
+  /// Scales the cap, and with it the most time and memory; 0 leaves out the exact search. Over 100
+  /// counts as 100. Throws `input_error` if it is negative.
+  double effort = 1;
+
+  template <std::same_as<split_problem> Problem>
+  proposal operator()(const Problem& problem) const {
+    if (!(effort >= 0)) throw input_error("the effort must be 0 or more");
+    if (problem.task_count() == 0) return {{}, optimality::all_orders};
+    constexpr double steps_at_effort_one = 40e6;
+    proposal result = detail::best_split(
+        problem, static_cast<std::uint64_t>(std::min(effort, 100.0) * steps_at_effort_one));
+
+    const bool count_is_least = result.optimal == optimality::all_orders && !problem.shards &&
+                                !detail::copying_may_cost_a_shard(problem);
+    if (!count_is_least) result.least_shards = detail::least_shards(problem);
+    for (const shard_id shard : result.shard_of) {
+      if (count_is_least && shard != copied) {
+        result.least_shards = std::max<std::size_t>(result.least_shards, shard + 1);
+      }
+    }
+    return result;
+  }
+};
+
+}  // namespace fxgraph
+
+// ---- fxgraph/split/greedy.hpp
+
+namespace fxgraph {
+
+/// Fills each shard in the given order, and cuts when the next task does not fit. Under one budget
+/// that gives the fewest shards for this order, with no thought for traffic. O(E).
+struct greedy {
+  static constexpr std::string_view key = "greedy";
+
+  proposal operator()(const split_problem& problem) const {
+    const task_id count = problem.task_count();
+    shard_load load(problem);
+    std::vector<task_id> cuts{0};
+    while (cuts.back() < count) {
+      const std::size_t shard = cuts.size() - 1;
+      if (shard == problem.shards) throw no_split();
+      task_id end = detail::fill_forward(problem, load, cuts.back(), shard);
+      if (end == cuts.back()) throw no_split(end, shard);
+      if (problem.shards) {  // An exact count needs a task left for each shard to come.
+        end = std::min(end, count - static_cast<task_id>(*problem.shards - shard - 1));
+      }
+      cuts.push_back(end);
+    }
+    return detail::shards_between(cuts);
+  }
+};
+
+}  // namespace fxgraph
+
+// ---- fxgraph/split/make_problem.hpp
+
+namespace fxgraph::detail {
+
+/// Flattens a graph into a `split_problem`, all but its budgets. A tensor has the id of its value,
+/// and a storage that of its leader. Linear.
+template <computation_graph G>
+class problem_builder {
+ public:
+  explicit problem_builder(const task_layout<G>& layout)
+      : layout_(layout), last_user_(layout.graph.value_count(), no_id) {}
+
+  /// Throws `input_error` for a weight of unknown size, and for sizes that overflow.
+  split_problem build() {
+    const std::size_t tasks = layout_.members.size();
+    problem_.size.resize(last_user_.size());
+    problem_.producer.resize(last_user_.size(), no_id);
+    problem_.weights.reserve(tasks, tasks);
+    problem_.reads.reserve(tasks, 2 * tasks);
+    problem_.after.reserve(tasks, 0);
+    problem_.constant.resize(tasks);
+    for (task_id task = 0; task < tasks; ++task) add_task(task);
+    price_unknown_sizes();
+    if (any_pure_) find_constants();
+    problem_.forced_cuts = layout_.forced_cuts;
+    return std::move(problem_);
+  }
+
+ private:
+  void add_task(task_id task) {
+    const auto nodes = layout_.members[task];
+    if (nodes.empty()) add_weight(task, layout_.returned_weight(task));
+    for (const node_id id : nodes) {
+      const auto node = layout_.graph.node(id);
+      any_pure_ = any_pure_ || node.pure();
+      for (const auto earlier : node.after()) {
+        const task_id other = layout_.task_of[earlier.id()];
+        if (other != task) problem_.after.push(other);
+      }
+      add_inputs(task, node);
+    }
+    while (!copies_.empty()) {  // A task reads all that its recomputed values are made from.
+      const node_id copy = copies_.back();
+      copies_.pop_back();
+      add_inputs(task, layout_.graph.node(copy));
+    }
+    problem_.weights.end_row();
+    problem_.reads.end_row();
+    problem_.after.end_row();
+  }
+
+  void add_inputs(task_id task, node_view<G> node) {
+    for (const auto value : node.inputs()) {
+      const node_id writer = layout_.wires.writer[value.id()];
+      if (writer == no_id) {
+        if (value.is_weight()) add_weight(task, value.id());
+      } else if (layout_.task_of[writer] != task && is_first_use(task, value.id())) {
+        if (layout_.recomputed[writer]) {
+          copies_.push_back(writer);
+        } else {
+          add_read(value, layout_.task_of[writer]);
+        }
+      }
+    }
+  }
+
+  bool is_first_use(task_id task, value_id tensor) {
+    return std::exchange(last_user_[tensor], task) != task;
+  }
+
+  void add_weight(task_id task, value_id weight) {
+    const value_id storage = layout_.storages.leader(weight);
+    const bool is_new = last_user_[storage] == no_id;
+    if (!is_first_use(task, storage)) return;
+    if (is_new) {
+      const auto bytes = layout_.storages.bytes(storage);
+      if (!bytes) refuse_weight(weight);
+      total_weight_ = checked_sum(total_weight_, *bytes);
+      problem_.size[storage] = static_cast<std::int64_t>(*bytes);
+    }
+    if (problem_.size[storage] > 0) problem_.weights.push(storage);
+  }
+
+  [[noreturn]] void refuse_weight(value_id weight) const {
+    throw input_error("weight ", layout_.graph.value(weight).label(),
+                      " has no known size, so no budget can be checked");
+  }
+
+  void add_read(value_view<G> value, task_id producer) {
+    problem_.reads.push(value.id());
+    problem_.producer[value.id()] = producer;
+    if (const auto bytes = value.bytes()) {
+      known_traffic_ = checked_sum(known_traffic_, *bytes);
+      problem_.size[value.id()] = static_cast<traffic_cost>(*bytes);
+    } else {
+      unknown_reads_.push_back(value.id());
+    }
+  }
+
+  void price_unknown_sizes() {
+    const byte_count price = known_traffic_ + 1;
+    checked_product(unknown_reads_.size() + 1, price);
+    for (const value_id id : unknown_reads_) problem_.size[id] = static_cast<traffic_cost>(price);
+  }
+
+  void find_constants() {
+    // Copies may run only for the sake of readers, so a task with any other duty stays put.
+    std::vector<bool> has_duty(problem_.task_count(), true);
+    for (const auto tensor : problem_.reads.flat()) has_duty[problem_.producer[tensor]] = false;
+    for (const task_id earlier : problem_.after.flat()) has_duty[earlier] = true;
+    for (const value_id output : layout_.outputs) {
+      const node_id writer = layout_.wires.writer[output];
+      if (writer != no_id) has_duty[layout_.task_of[writer]] = true;
+    }
+    for (task_id task = 0; task < problem_.task_count(); ++task) {
+      if (has_duty[task] || layout_.members[task].size() != 1) continue;
+      const auto node = layout_.graph.node(layout_.members[task][0]);
+      bool constant = node.pure() && problem_.after[task].empty();
+      for (const auto value : node.inputs()) constant = constant && is_constant(value);
+      problem_.constant[task] = constant;
+    }
+  }
+
+  bool is_constant(value_view<G> value) const {
+    const node_id writer = layout_.wires.writer[value.id()];
+    if (writer == no_id) return value.is_weight();
+    return !layout_.recomputed[writer] && problem_.constant[layout_.task_of[writer]];
+  }
+
+  const task_layout<G>& layout_;
+  split_problem problem_;
+  std::vector<task_id> last_user_;  // By tensor.
+  std::vector<node_id> copies_;
+  std::vector<value_id> unknown_reads_;
+  byte_count total_weight_ = 0;
+  byte_count known_traffic_ = 0;
+  bool any_pure_ = false;
+};
+
+}  // namespace fxgraph::detail
 
 // ---- fxgraph/split/verify.hpp
 
@@ -3776,10 +5201,10 @@ class splitter {
 namespace fxgraph {
 
 /// What `split` uses unless it is given a strategy.
-using default_strategy = ordered;
+using default_strategy = best;
 
 /// The built-in strategies, by key.
-using builtin_strategies = registry<greedy, ordered>;
+using builtin_strategies = registry<greedy, ordered, best>;
 
 }  // namespace fxgraph
 

@@ -118,4 +118,42 @@ inline std::optional<score> best_in_order(const fxgraph::graph& g,
   return best;
 }
 
+/// Whether the last node of `shard_of` is behind nothing that it needs, and is with its group.
+inline bool last_node_may_run(const fxgraph::graph& g, const std::vector<std::size_t>& shard_of) {
+  const fxgraph::node& last = g.nodes[shard_of.size() - 1];
+  for (std::size_t n = 0; n + 1 < shard_of.size(); ++n) {
+    const bool feeds =
+        std::ranges::find_first_of(last.inputs, g.nodes[n].outputs) != last.inputs.end();
+    if ((feeds || std::ranges::count(last.after, n) > 0) && shard_of[n] > shard_of.back())
+      return false;
+    if (last.group && last.group == g.nodes[n].group && shard_of[n] != shard_of.back())
+      return false;
+  }
+  return true;
+}
+
+/// The best score over every way to give each node a shard. Requires the nodes in a valid order.
+inline std::optional<score> best_of_all(const fxgraph::graph& g,
+                                        const fxgraph::split_options& options) {
+  std::optional<score> best;
+  std::vector<std::size_t> shard_of;
+  const auto place_next = [&](const auto& self, std::size_t shards) -> void {
+    if (shard_of.size() == g.nodes.size()) {
+      if (std::ranges::max(shard_of) + 1 < shards) return;
+      const auto found = score_of(g, shard_of, options);
+      if (found && (!best || *found < *best)) best = found;
+      return;
+    }
+    for (shard_of.push_back(0); shard_of.back() < shards; ++shard_of.back()) {
+      if (last_node_may_run(g, shard_of)) self(self, shards);
+    }
+    shard_of.pop_back();
+  };
+  const std::size_t most = options.shards.value_or(g.nodes.size());
+  for (std::size_t shards = options.shards.value_or(1); shards <= most && !best; ++shards) {
+    place_next(place_next, shards);
+  }
+  return best;
+}
+
 }  // namespace support

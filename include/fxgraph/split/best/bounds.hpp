@@ -1,0 +1,143 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include <fxgraph/split/problem.hpp>
+#include <fxgraph/split/shard_load.hpp>
+
+// Lower bounds on the number of shards, whatever the order.
+
+namespace fxgraph::detail {
+
+/// How many shards, from number `first` on, it takes to hold `bytes`: at least one, and over
+/// `max_count` if no number is enough.
+template <class Problem>
+std::size_t shards_to_hold(const Problem& problem, std::size_t first, byte_count bytes) {
+  if (problem.allow_oversized) return 1;
+  std::size_t shard = first;
+  for (; bytes > problem.budget_of(shard) && shard + 1 < problem.budgets.size(); ++shard) {
+    bytes -= problem.budgets[shard];
+  }
+  const byte_count budget = problem.budget_of(shard);
+  if (bytes <= budget) return shard - first + 1;
+  return budget == 0 ? max_count + 1 : shard - first + 1 + (bytes - 1) / budget;
+}
+
+/// Bounds from the heaviest chain of dependent tasks, which every order must keep. They ignore the
+/// weights of constant tasks, and so hold whichever of those are copied.
+template <class Problem>
+class chain_bounds {
+ public:
+  /// Linear. Requires a task.
+  explicit chain_bounds(const Problem& problem)
+      : problem_(problem), budget_(std::ranges::max(problem.budgets)) {
+    find_chain();
+  }
+
+  /// Along the chain shards never go back, so filling them greedily takes the fewest.
+  std::size_t by_filling() const {
+    shard_load load(problem_);
+    std::size_t shards = 1;
+    std::size_t first = 0;
+    for (std::size_t link = 0; link < chain_.size(); ++link) {
+      load.add(chain_[link]);
+      if (link == first || load.bytes() <= budget_ || load.oversized()) continue;
+      while (first < link) load.remove(chain_[first++]);
+      ++shards;
+    }
+    return shards;
+  }
+
+  /// The ancestors of a link fill the shards up to its own, and its descendants those from there.
+  std::size_t by_pivot() const {
+    if (problem_.allow_oversized || budget_ == 0) return 1;
+    const std::vector<byte_count> before = ancestors_weight();
+    const std::vector<byte_count> after = descendants_weight();
+    const auto extra_shards = [&](byte_count bytes) {
+      return bytes == 0 ? 0 : (bytes - 1) / budget_;
+    };
+    std::size_t most = 1;
+    for (std::size_t link = 0; link < chain_.size(); ++link) {
+      most =
+          std::max<std::size_t>(most, extra_shards(before[link]) + 1 + extra_shards(after[link]));
+    }
+    return most;
+  }
+
+ private:
+  void find_chain() {
+    std::vector<byte_count> weight(problem_.task_count());  // Of the best chain that ends there.
+    std::vector<task_id> previous(problem_.task_count(), no_id);
+    task_id last = no_id;
+    const auto prefer = [&](task_id& kept, task_id task) {
+      if (!problem_.constant[task] && (kept == no_id || weight[task] > weight[kept])) kept = task;
+    };
+    for (task_id task = 0; task < problem_.task_count(); ++task) {
+      problem_.for_each_predecessor(task,
+                                    [&](task_id earlier) { prefer(previous[task], earlier); });
+      const byte_count so_far = previous[task] == no_id ? 0 : weight[previous[task]];
+      weight[task] = std::min(so_far + problem_.weight_of(task), max_bytes);
+      prefer(last, task);
+    }
+    for (; last != no_id; last = previous[last]) chain_.push_back(last);
+    std::ranges::reverse(chain_);
+  }
+
+  /// By link, with its own weights. A task is an ancestor of all links from its first such one.
+  std::vector<byte_count> ancestors_weight() const {
+    std::vector<std::uint32_t> reach(problem_.task_count());  // Of how many links.
+    for (task_id link = 0; link < chain_.size(); ++link) {
+      reach[chain_[link]] = static_cast<std::uint32_t>(chain_.size()) - link;
+    }
+    for (task_id task = problem_.task_count(); task-- > 0;) {
+      problem_.for_each_predecessor(
+          task, [&](task_id earlier) { reach[earlier] = std::max(reach[earlier], reach[task]); });
+    }
+    std::vector<byte_count> weights = weight_by_reach(reach);
+    std::ranges::reverse(weights);
+    return weights;
+  }
+
+  std::vector<byte_count> descendants_weight() const {
+    std::vector<std::uint32_t> reach(problem_.task_count());
+    for (task_id link = 0; link < chain_.size(); ++link) reach[chain_[link]] = link + 1;
+    for (task_id task = 0; task < problem_.task_count(); ++task) {
+      problem_.for_each_predecessor(
+          task, [&](task_id earlier) { reach[task] = std::max(reach[task], reach[earlier]); });
+    }
+    return weight_by_reach(reach);
+  }
+
+  /// For each i, the weight of the tasks whose reach is over i.
+  std::vector<byte_count> weight_by_reach(const std::vector<std::uint32_t>& reach) const {
+    std::vector<std::uint32_t> furthest(problem_.tensor_count());
+    for (task_id task = 0; task < problem_.task_count(); ++task) {
+      if (problem_.constant[task]) continue;
+      for (const auto id : problem_.weights[task])
+        furthest[id] = std::max(furthest[id], reach[task]);
+    }
+    std::vector<byte_count> weights(chain_.size());
+    for (std::size_t id = 0; id < furthest.size(); ++id) {
+      if (furthest[id] > 0) weights[furthest[id] - 1] += static_cast<byte_count>(problem_.size[id]);
+    }
+    for (std::size_t i = weights.size(); i-- > 1;) weights[i - 1] += weights[i];
+    return weights;
+  }
+
+  const Problem& problem_;
+  byte_count budget_;
+  std::vector<task_id> chain_;
+};
+
+/// No split has fewer shards. The bound from total weight is left to `splitter`, which applies it
+/// to every strategy. Linear.
+template <class Problem>
+std::size_t least_shards(const Problem& problem) {
+  const chain_bounds bounds(problem);
+  return std::max({bounds.by_filling(), bounds.by_pivot(), problem.forced_cuts.size() + 1});
+}
+
+}  // namespace fxgraph::detail
