@@ -12,6 +12,9 @@
 #include <fxgraph/adapt/projection.hpp>
 
 // Boost's functions are found by argument-dependent lookup, so no Boost header is needed here.
+namespace boost {
+struct undirected_tag;
+}  // namespace boost
 
 namespace fxgraph {
 
@@ -32,9 +35,13 @@ concept bundled_size = requires(const G& g, Key key) {
   requires size_projection<Property, std::remove_cvref_t<decltype(g[key])>>;
 };
 
-// An array or a pointer is a property map too, and has no key_type.
+template <class G>
+concept undirected = std::same_as<typename G::directed_category, boost::undirected_tag>;
+
+// A pointer into an array is a property map too, and has no key_type.
 template <class Property, class Key>
-concept mapped_size = (std::is_pointer_v<Property> && std::integral<Key>) ||
+concept mapped_size = (std::is_pointer_v<Property> && std::integral<Key> &&
+                       std::is_object_v<std::remove_pointer_t<Property>>) ||
                       std::same_as<typename Property::key_type, Key>;
 
 /// A member of a bundled property, a function of the bundle, or a property map, for `Key`.
@@ -58,8 +65,8 @@ class boost_source {
   static constexpr bool sized_edges = boost_size<Size, G, boost_edge<G>>;
 
  public:
-  boost_source(const G& graph, Weight weight, Size size)
-      : graph_(&graph), weight_(std::move(weight)), size_(std::move(size)) {
+  boost_source(const G& graph, Weight weights, Size sizes)
+      : graph_(&graph), weight_(std::move(weights)), size_(std::move(sizes)) {
     for (auto [it, end] = vertices(graph); it != end; ++it) vertices_.push_back(*it);
     for (node_id id = 0; id < vertices_.size(); ++id) by_descriptor_.push_back(id);
     std::ranges::sort(by_descriptor_, before, [this](node_id id) { return vertices_[id]; });
@@ -126,6 +133,10 @@ template <boost_graph G, detail::boost_size<G, detail::boost_vertex<G>> Weight, 
   requires detail::boost_size<Size, G, detail::boost_edge<G>> ||
            detail::boost_size<Size, G, detail::boost_vertex<G>>
 auto from_boost(const G& graph, Weight weight, Size size) {
+  constexpr bool directed = !detail::undirected<G>;
+  static_assert(directed,
+                "fxgraph: this Boost graph is undirected, so nothing says which way its values "
+                "flow. Use boost::directedS or boost::bidirectionalS.");
   return linked_graph(
       detail::boost_source<G, Weight, Size>(graph, std::move(weight), std::move(size)));
 }

@@ -3,6 +3,9 @@
 #include <tuple>
 #include <type_traits>
 
+// First, since an error about the traits starts with the chain of includes that led to them.
+#include <fxgraph/core/traits.hpp>
+
 #include <fxgraph/analysis/analyzer.hpp>
 #include <fxgraph/core/order.hpp>
 #include <fxgraph/core/storage_index.hpp>
@@ -78,6 +81,7 @@ template <class G, class... Analyzers>
 auto analyze(const G&, Analyzers...) {
   if constexpr (!computation_graph<G>) {
     detail::explain_graph<G>();
+    detail::optional_traits_fit<G, true>();
   } else {
     (detail::explain_analyzer<Analyzers, G>(), ...);
   }

@@ -86,7 +86,7 @@ namespace detail {
 
 /// Stops the compiler with one sentence on why `A` is not an `analyzer`.
 template <class A, class G>
-constexpr bool explain_analyzer() {
+auto explain_analyzer() {
   constexpr bool graph_fits = graph_hook_fits<A, G>;
   constexpr bool value_fits = value_hook_fits<A, G>;
   constexpr bool weight_fits = weight_hook_fits<A, G>;
@@ -113,7 +113,6 @@ constexpr bool explain_analyzer() {
                 "fxgraph: this analyzer has no hook. Give it on_graph, on_value, on_weight or "
                 "on_node, such as void on_node(const auto& node).");
   static_assert(finishes, "fxgraph: an analyzer needs a result() that returns what it found.");
-  return true;
 }
 
 }  // namespace detail

@@ -69,7 +69,6 @@ class graph_builder {
     const std::vector<node_id> writer = wire(built).writer;
     const graph_view view(built);
     const auto check_use = [&](value_id id) {
-      if (id >= built.values.size()) throw input_error("output #", id, " is not a value");
       const value& used = built.values[id];
       if (used.kind != value_kind::activation || writer[id] != no_id || !used.literal.empty())
         return;
@@ -79,8 +78,8 @@ class graph_builder {
     for (const node& reader : built.nodes) {
       for (const value_id id : reader.inputs) check_use(id);
     }
-    for (const value_id id : built.outputs) check_use(id);
-    for (const value_id id : built.inputs) {
+    for (const value_id id : view.outputs()) check_use(id);
+    for (const value_id id : view.inputs()) {
       if (writer[id] == no_id) continue;
       throw input_error("node ", view.node(writer[id]).label(), " writes value ",
                         view.value(id).label(), ", which is an input");

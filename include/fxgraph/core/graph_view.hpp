@@ -29,9 +29,10 @@ class graph_view {
   auto values() const { return first<value_view<G>>(value_count()); }
 
   /// Trait `graph_inputs`. By default, the values that are neither weights nor written. Linear.
+  /// This and `outputs` throw `input_error` if the trait names a value that does not exist.
   std::vector<value_id> inputs() const {
     if constexpr (requires { traits::graph_inputs(*graph_); }) {
-      return to_ids(traits::graph_inputs(*graph_));
+      return to_ids(traits::graph_inputs(*graph_), "input");
     } else {
       std::vector<bool> chosen(value_count());
       for (const auto v : values()) chosen[v.id()] = !v.is_weight();
@@ -45,7 +46,7 @@ class graph_view {
   /// Trait `graph_outputs`. By default, the values that are written and never read. Linear.
   std::vector<value_id> outputs() const {
     if constexpr (requires { traits::graph_outputs(*graph_); }) {
-      return to_ids(traits::graph_outputs(*graph_));
+      return to_ids(traits::graph_outputs(*graph_), "output");
     } else {
       constexpr unsigned char written = 1;
       constexpr unsigned char read = 2;
@@ -64,9 +65,14 @@ class graph_view {
     return detail::as_views<View>(*graph_, std::views::iota(0U, static_cast<unsigned>(count)));
   }
 
-  static std::vector<value_id> to_ids(id_range auto&& range) {
+  std::vector<value_id> to_ids(id_range auto&& range, const char* role) const {
     std::vector<value_id> ids;
-    for (const auto id : range) ids.push_back(static_cast<value_id>(id));
+    for (const auto id : range) {
+      if (static_cast<std::size_t>(id) >= value_count()) {
+        throw input_error(role, " #", id, " is not a value");
+      }
+      ids.push_back(static_cast<value_id>(id));
+    }
     return ids;
   }
 

@@ -23,6 +23,8 @@ class node_view {
   node_view(const G& graph, std::size_t id) : graph_(&graph), id_(id) {}
 
   node_id id() const { return static_cast<node_id>(id_); }
+  /// Whether the id, as the graph gave it and before it is narrowed, is below `count`.
+  bool id_below(std::size_t count) const { return id_ < count; }
 
   /// Ranges of `value_view`.
   auto inputs() const {
@@ -35,7 +37,7 @@ class node_view {
   /// Trait `node_name`; empty by default.
   decltype(auto) name() const {
     if constexpr (requires { traits::node_name(*graph_, id_); }) {
-      return traits::node_name(*graph_, id_);
+      return detail::as_text(traits::node_name(*graph_, id_));
     } else {
       return std::string_view();
     }
@@ -50,7 +52,7 @@ class node_view {
   /// Trait `op`: the operator's name in its own format; empty by default.
   decltype(auto) op() const {
     if constexpr (requires { traits::op(*graph_, id_); }) {
-      return traits::op(*graph_, id_);
+      return detail::as_text(traits::op(*graph_, id_));
     } else {
       return std::string_view();
     }
@@ -68,7 +70,7 @@ class node_view {
   /// Trait `module`: the dotted path of the module that the node came from; empty by default.
   decltype(auto) module() const {
     if constexpr (requires { traits::module(*graph_, id_); }) {
-      return traits::module(*graph_, id_);
+      return detail::as_text(traits::module(*graph_, id_));
     } else {
       return std::string_view();
     }

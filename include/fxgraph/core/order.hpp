@@ -103,17 +103,17 @@ wiring wire(const G& source) {
     const auto node = graph.node(id);
     result.order[id] = id;
     for (const auto value : node.outputs()) {
-      if (value.id() >= values) detail::refuse_id(node, "value", values);
+      if (!value.id_below(values)) detail::refuse_id(node, "value", values);
       node_id& writer = result.writer[value.id()];
       if (writer != no_id || value.is_weight()) detail::refuse_write(graph, id, value.id(), writer);
       writer = id;
     }
     for (const auto value : node.inputs()) {
-      if (value.id() >= values) detail::refuse_id(node, "value", values);
+      if (!value.id_below(values)) detail::refuse_id(node, "value", values);
       in_order &= result.writer[value.id()] == no_id;
     }
     for (const auto earlier : node.after()) {
-      if (earlier.id() >= nodes) detail::refuse_id(node, "node", nodes);
+      if (!earlier.id_below(nodes)) detail::refuse_id(node, "node", nodes);
       in_order &= earlier.id() < id;
     }
   }

@@ -3,6 +3,8 @@
 #include <concepts>
 #include <string>
 #include <string_view>
+#include <type_traits>
+#include <utility>
 
 namespace fxgraph::detail {
 
@@ -18,6 +20,18 @@ std::string concat(const Parts&... parts) {
   std::string text;
   (detail::append(text, parts), ...);
   return text;
+}
+
+/// A trait's text as it was returned, except that a C string, which would compare by its address,
+/// becomes a view.
+template <class Text>
+decltype(auto) as_text(Text&& text) {
+  if constexpr (std::is_pointer_v<std::decay_t<Text>>) {
+    const char* const start = text;
+    return std::string_view(start == nullptr ? "" : start);
+  } else {
+    return static_cast<Text>(std::forward<Text>(text));
+  }
 }
 
 /// Lower-cases ASCII letters, whatever the locale.

@@ -4,9 +4,12 @@
 #include <cstddef>
 #include <optional>
 #include <ranges>
+#include <string_view>
 #include <type_traits>
 
 #include <fxgraph/core/bytes.hpp>
+#include <fxgraph/core/operation.hpp>
+#include <fxgraph/core/shape.hpp>
 
 namespace fxgraph {
 
@@ -54,17 +57,75 @@ concept has_values = requires(const G& g, std::size_t value) {
   { graph_traits<G>::value(g, value) } -> std::convertible_to<value_info>;
 };
 
+template <class R, class T>
+concept range_of =
+    std::ranges::forward_range<R> && std::convertible_to<std::ranges::range_reference_t<R>, T>;
+template <class T>
+concept text_like = std::convertible_to<T, std::string_view>;
+template <class T>
+concept shape_like = std::convertible_to<T, std::optional<shape>> || range_of<T, dim>;
+
+// A trait with a wrong signature cannot be called, and so would pass for absent. But in a class
+// that inherits from both the traits and `trait_names`, its name is ambiguous.
+struct trait_names {
+  int graph_inputs, graph_outputs, node_name, op, family, module, attributes, bodies, pure, after,
+      group, value_name, value_module, dtype, shape, storage, may_cross, literal;
+};
+template <class G>
+struct trait_probe : graph_traits<G>, trait_names {};
+
+// A macro, because only a literal can put the trait's name in the message.
+#define FXGRAPH_CHECK(name, arguments, result, wanted)                              \
+  constexpr bool name##_fits =                                                      \
+      requires { &trait_probe<G>::name; } || requires(const G& g, std::size_t id) { \
+        { graph_traits<G>::name arguments } -> result;                              \
+      };                                                                            \
+  static_assert(name##_fits || !Explain,                                            \
+                "fxgraph: the trait " #name                                         \
+                " has the wrong signature. Make it static, "                        \
+                "taking " #arguments " with a const g and returning " wanted ".");  \
+  all_fit = all_fit && name##_fits
+
+/// Whether each optional trait is either absent or usable. With `Explain`, says which is not.
+template <class G, bool Explain = false>
+constexpr bool optional_traits_fit() {
+  using std::convertible_to;
+  bool all_fit = true;
+  FXGRAPH_CHECK(graph_inputs, (g), id_range, "a range of value ids");
+  FXGRAPH_CHECK(graph_outputs, (g), id_range, "a range of value ids");
+  FXGRAPH_CHECK(node_name, (g, id), text_like, "a string");
+  FXGRAPH_CHECK(op, (g, id), text_like, "a string");
+  FXGRAPH_CHECK(family, (g, id), convertible_to<op_family>, "an op_family");
+  FXGRAPH_CHECK(module, (g, id), text_like, "a string");
+  FXGRAPH_CHECK(attributes, (g, id), range_of<attribute>, "a range of attribute");
+  FXGRAPH_CHECK(bodies, (g, id), std::ranges::forward_range, "a range of graphs");
+  FXGRAPH_CHECK(pure, (g, id), convertible_to<bool>, "a bool");
+  FXGRAPH_CHECK(after, (g, id), id_range, "a range of node ids");
+  FXGRAPH_CHECK(group, (g, id), convertible_to<std::optional<std::size_t>>, "an optional number");
+  FXGRAPH_CHECK(value_name, (g, id), text_like, "a string");
+  FXGRAPH_CHECK(value_module, (g, id), text_like, "a string");
+  FXGRAPH_CHECK(dtype, (g, id), convertible_to<dtype>, "a dtype");
+  FXGRAPH_CHECK(shape, (g, id), shape_like, "an optional shape or a range of integers");
+  FXGRAPH_CHECK(storage, (g, id), convertible_to<std::optional<storage_info>>, "a storage_info");
+  FXGRAPH_CHECK(may_cross, (g, id), convertible_to<bool>, "a bool");
+  FXGRAPH_CHECK(literal, (g, id), text_like, "a string");
+  return all_fit;
+}
+#undef FXGRAPH_CHECK
+
 }  // namespace detail
 
 /// A type for which `graph_traits` is specialised.
 template <class G>
-concept computation_graph = detail::has_counts<G> && detail::has_edges<G> && detail::has_values<G>;
+concept computation_graph = detail::has_counts<G> && detail::has_edges<G> &&
+                            detail::has_values<G> && detail::optional_traits_fit<G>();
 
 namespace detail {
 
-/// Stops the compiler with one sentence on why `G` is not a `computation_graph`.
+/// Stops the compiler with one sentence on why `G` lacks a required trait. Its return type is
+/// deduced, so that this comes before any error in the caller.
 template <class G>
-constexpr bool explain_graph() {
+auto explain_graph() {
   // Plain bools, because a failed concept would add its whole derivation to the message.
   constexpr bool counts = has_counts<G>;
   constexpr bool edges = has_edges<G>;
@@ -82,7 +143,6 @@ constexpr bool explain_graph() {
   static_assert(!adapted || values,
                 "fxgraph: graph_traits needs static value(const G&, std::size_t), returning "
                 "fxgraph::value_info.");
-  return true;
 }
 
 }  // namespace detail

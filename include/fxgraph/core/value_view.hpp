@@ -23,13 +23,16 @@ class value_view {
   value_view(const G& graph, std::size_t id) : graph_(&graph), id_(id) {}
 
   value_id id() const { return static_cast<value_id>(id_); }
+  /// Whether the id, as the graph gave it and before it is narrowed, is below `count`.
+  bool id_below(std::size_t count) const { return id_ < count; }
+
   std::optional<byte_count> bytes() const { return info().bytes; }
   bool is_weight() const { return info().weight; }
 
   /// Trait `value_name`; empty by default.
   decltype(auto) name() const {
     if constexpr (requires { traits::value_name(*graph_, id_); }) {
-      return traits::value_name(*graph_, id_);
+      return detail::as_text(traits::value_name(*graph_, id_));
     } else {
       return std::string_view();
     }
@@ -44,7 +47,7 @@ class value_view {
   /// Trait `value_module`: the dotted path of the module that owns the value; empty by default.
   decltype(auto) module() const {
     if constexpr (requires { traits::value_module(*graph_, id_); }) {
-      return traits::value_module(*graph_, id_);
+      return detail::as_text(traits::value_module(*graph_, id_));
     } else {
       return std::string_view();
     }
@@ -94,7 +97,7 @@ class value_view {
   /// Trait `literal`: the JSON text of a value that the graph fixes, such as a returned `null`.
   std::string literal() const {
     if constexpr (requires { traits::literal(*graph_, id_); }) {
-      return std::string(traits::literal(*graph_, id_));
+      return std::string(detail::as_text(traits::literal(*graph_, id_)));
     } else {
       return {};
     }

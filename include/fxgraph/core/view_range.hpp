@@ -17,7 +17,8 @@ class held_range {
   R& get() const { return range_; }
 
  private:
-  mutable R range_;  // Views such as filter cache their begin, and so are never const.
+  // Views such as filter cache their begin, and so are never const.
+  mutable std::remove_const_t<R> range_;
 };
 
 template <class R>

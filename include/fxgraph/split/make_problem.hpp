@@ -81,10 +81,20 @@ class problem_builder {
     if (is_new) {
       const auto bytes = layout_.storages.bytes(storage);
       if (!bytes) refuse_weight(weight);
-      total_weight_ = checked_sum(total_weight_, *bytes);
+      total_weight_ = add_size(total_weight_, *bytes, weight);
       problem_.size[storage] = static_cast<std::int64_t>(*bytes);
     }
     if (problem_.size[storage] > 0) problem_.weights.push(storage);
+  }
+
+  byte_count add_size(byte_count total, byte_count bytes, value_id of) const {
+    if (bytes > max_bytes) refuse_size_of(of);
+    return checked_sum(total, bytes);
+  }
+
+  [[noreturn]] void refuse_size_of(value_id id) const {
+    throw input_error("the size of value ", layout_.graph.value(id).label(),
+                      " is negative or over 1 EiB");
   }
 
   [[noreturn]] void refuse_weight(value_id weight) const {
@@ -96,7 +106,7 @@ class problem_builder {
     problem_.reads.push(value.id());
     problem_.producer[value.id()] = producer;
     if (const auto bytes = value.bytes()) {
-      known_traffic_ = checked_sum(known_traffic_, *bytes);
+      known_traffic_ = add_size(known_traffic_, *bytes, value.id());
       problem_.size[value.id()] = static_cast<traffic_cost>(*bytes);
     } else {
       unknown_reads_.push_back(value.id());

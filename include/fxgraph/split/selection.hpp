@@ -53,7 +53,10 @@ template <class G>
   name_suggester nearest(pattern);
   std::string previous;
   for (const auto node : graph.nodes()) {
-    if (what == selectable::any_name) nearest.consider(node.name());
+    if (what == selectable::any_name) {
+      nearest.consider(node.name());
+      for (const auto value : node.outputs()) nearest.consider(value.name());
+    }
     if (node.module() == previous) continue;
     previous = node.module();
     for (std::size_t end = 1; end <= previous.size(); ++end) {

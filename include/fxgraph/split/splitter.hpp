@@ -32,6 +32,8 @@ class splitter {
   }
 
   const split_problem& problem() const { return problem_; }
+  /// Which nodes each task stands for.
+  const detail::task_layout<G>& layout() const { return layout_; }
 
   /// Replaces the budgets for later runs.
   void set_budget(byte_count budget) {

@@ -24,9 +24,6 @@ class task_layout {
         storages(source),
         outputs(graph.outputs()),
         recomputed(find_recomputed(graph, wires)) {
-    for (const value_id output : outputs) {
-      if (output >= graph.value_count()) throw input_error("output #", output, " is not a value");
-    }
     std::vector<tie> ties = find_ties(graph, wires, recomputed);
     for (const auto& pattern : options.keep) {
       for (auto& found : select(graph, wires.order, pattern, selectable::modules)) {

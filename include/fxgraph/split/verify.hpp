@@ -26,8 +26,6 @@ class verifier {
         ran_in_(graph_.node_count(), no_id) {}
 
   void check(const partition& parts) {
-    byte_count traffic = 0;
-    std::size_t unknown = 0;
     for (current_ = 0; current_ < parts.size(); ++current_) {
       const shard& part = parts[current_];
       if (part.nodes.empty() && part.outputs.empty()) fail("is empty");
@@ -38,12 +36,8 @@ class verifier {
         if (present_in_[checked(id)] != current_) fail("gives ", label(id), ", which it lacks");
         history_[id] |= offered;
       }
-      traffic += part.traffic_bytes;
-      unknown += part.unknown_crossings;
     }
-    if (traffic != parts.traffic_bytes || unknown != parts.unknown_crossings) {
-      throw partition_error("the total traffic is not the sum of the shards'");
-    }
+    check_totals(parts);
     check_completeness();
     check_groups();
   }
@@ -66,7 +60,10 @@ class verifier {
       const auto bytes = storages_.bytes(checked(id));
       if (!graph_.value(id).is_weight() || !bytes) fail("cannot store ", label(id));
       present_in_[id] = current_;
-      if (std::exchange(stored_in_[storages_.leader(id)], current_) != current_) weight += *bytes;
+      const shard_id holder = std::exchange(stored_in_[storages_.leader(id)], current_);
+      if (holder == current_) continue;
+      weight += *bytes;
+      if (holder != no_id) duplicated_ += *bytes;
     }
     if (weight != part.weight_bytes) fail("weighs ", weight, " bytes, not ", part.weight_bytes);
     if (weight > part.budget && !part.oversized) {
@@ -75,8 +72,6 @@ class verifier {
   }
 
   void take_inputs(const shard& part) {
-    byte_count traffic = 0;
-    std::size_t unknown = 0;
     for (const value_id id : part.inputs) {
       const auto value = graph_.value(checked(id));
       if (value.is_weight()) fail("takes the weight ", value.label(), " as an input");
@@ -87,8 +82,33 @@ class verifier {
       }
       if ((history_[id] & offered) == 0) fail("takes ", label(id), ", which no shard gives");
       if (!value.may_cross()) fail("takes ", label(id), ", which may not cross");
-      traffic += value.bytes().value_or(0);
-      unknown += value.bytes() ? 0U : 1U;
+    }
+  }
+
+  /// Figures are checked after the run, so that a value flowing backward is reported as such.
+  void check_totals(const partition& parts) {
+    byte_count traffic = 0;
+    std::size_t unknown = 0;
+    for (current_ = 0; current_ < parts.size(); ++current_) {
+      check_traffic(parts[current_]);
+      traffic += parts[current_].traffic_bytes;
+      unknown += parts[current_].unknown_crossings;
+    }
+    if (traffic != parts.traffic_bytes || unknown != parts.unknown_crossings) {
+      throw partition_error("the total traffic is not the sum of the shards'");
+    }
+    if (duplicated_ != parts.duplicated_bytes) {
+      throw partition_error(duplicated_, " bytes are duplicated, not ", parts.duplicated_bytes);
+    }
+  }
+
+  void check_traffic(const shard& part) const {
+    byte_count traffic = 0;
+    std::size_t unknown = 0;
+    for (const value_id id : part.inputs) {
+      if ((history_[id] & written) == 0) continue;
+      traffic += graph_.value(id).bytes().value_or(0);
+      unknown += graph_.value(id).bytes() ? 0U : 1U;
     }
     if (traffic != part.traffic_bytes || unknown != part.unknown_crossings) {
       fail("receives ", traffic, " bytes and ", unknown, " unknown sizes, not what it states");
@@ -144,6 +164,7 @@ class verifier {
   graph_view<G> graph_;
   storage_index<G> storages_;
   shard_id current_ = 0;
+  byte_count duplicated_ = 0;
   std::vector<shard_id> present_in_;
   std::vector<shard_id> stored_in_;
   std::vector<std::uint8_t> history_;
@@ -155,7 +176,8 @@ class verifier {
 
 /// Checks a partition against the graph alone: every node runs, with all that it needs at hand and
 /// its order and group respected; only what may cross does; the budgets hold; and the stated
-/// weights and traffic are true. Throws `partition_error` at the first fault. Linear.
+/// weights and traffic are true. Throws `partition_error` at the first fault. Linear. Requires
+/// that the graph's own ids are in range, which `wire` checks.
 template <computation_graph G>
 void verify(const G& graph, const partition& parts) {
   detail::verifier<G>(graph).check(parts);
