@@ -79,6 +79,18 @@ std::string concat(const Parts&... parts) {
   return text;
 }
 
+/// A trait's text as it was returned, except that a C string, which would compare by its address,
+/// becomes a view.
+template <class Text>
+decltype(auto) as_text(Text&& text) {
+  if constexpr (std::is_pointer_v<std::decay_t<Text>>) {
+    const char* const start = text;
+    return std::string_view(start == nullptr ? "" : start);
+  } else {
+    return static_cast<Text>(std::forward<Text>(text));
+  }
+}
+
 /// Lower-cases ASCII letters, whatever the locale.
 inline std::string lower_case(std::string_view text) {
   std::string lower(text);
@@ -505,17 +517,75 @@ concept has_values = requires(const G& g, std::size_t value) {
   { graph_traits<G>::value(g, value) } -> std::convertible_to<value_info>;
 };
 
+template <class R, class T>
+concept range_of =
+    std::ranges::forward_range<R> && std::convertible_to<std::ranges::range_reference_t<R>, T>;
+template <class T>
+concept text_like = std::convertible_to<T, std::string_view>;
+template <class T>
+concept shape_like = std::convertible_to<T, std::optional<shape>> || range_of<T, dim>;
+
+// A trait with a wrong signature cannot be called, and so would pass for absent. But in a class
+// that inherits from both the traits and `trait_names`, its name is ambiguous.
+struct trait_names {
+  int graph_inputs, graph_outputs, node_name, op, family, module, attributes, bodies, pure, after,
+      group, value_name, value_module, dtype, shape, storage, may_cross, literal;
+};
+template <class G>
+struct trait_probe : graph_traits<G>, trait_names {};
+
+// A macro, because only a literal can put the trait's name in the message.
+#define FXGRAPH_CHECK(name, arguments, result, wanted)                              \
+  constexpr bool name##_fits =                                                      \
+      requires { &trait_probe<G>::name; } || requires(const G& g, std::size_t id) { \
+        { graph_traits<G>::name arguments } -> result;                              \
+      };                                                                            \
+  static_assert(name##_fits || !Explain,                                            \
+                "fxgraph: the trait " #name                                         \
+                " has the wrong signature. Make it static, "                        \
+                "taking " #arguments " with a const g and returning " wanted ".");  \
+  all_fit = all_fit && name##_fits
+
+/// Whether each optional trait is either absent or usable. With `Explain`, says which is not.
+template <class G, bool Explain = false>
+constexpr bool optional_traits_fit() {
+  using std::convertible_to;
+  bool all_fit = true;
+  FXGRAPH_CHECK(graph_inputs, (g), id_range, "a range of value ids");
+  FXGRAPH_CHECK(graph_outputs, (g), id_range, "a range of value ids");
+  FXGRAPH_CHECK(node_name, (g, id), text_like, "a string");
+  FXGRAPH_CHECK(op, (g, id), text_like, "a string");
+  FXGRAPH_CHECK(family, (g, id), convertible_to<op_family>, "an op_family");
+  FXGRAPH_CHECK(module, (g, id), text_like, "a string");
+  FXGRAPH_CHECK(attributes, (g, id), range_of<attribute>, "a range of attribute");
+  FXGRAPH_CHECK(bodies, (g, id), std::ranges::forward_range, "a range of graphs");
+  FXGRAPH_CHECK(pure, (g, id), convertible_to<bool>, "a bool");
+  FXGRAPH_CHECK(after, (g, id), id_range, "a range of node ids");
+  FXGRAPH_CHECK(group, (g, id), convertible_to<std::optional<std::size_t>>, "an optional number");
+  FXGRAPH_CHECK(value_name, (g, id), text_like, "a string");
+  FXGRAPH_CHECK(value_module, (g, id), text_like, "a string");
+  FXGRAPH_CHECK(dtype, (g, id), convertible_to<dtype>, "a dtype");
+  FXGRAPH_CHECK(shape, (g, id), shape_like, "an optional shape or a range of integers");
+  FXGRAPH_CHECK(storage, (g, id), convertible_to<std::optional<storage_info>>, "a storage_info");
+  FXGRAPH_CHECK(may_cross, (g, id), convertible_to<bool>, "a bool");
+  FXGRAPH_CHECK(literal, (g, id), text_like, "a string");
+  return all_fit;
+}
+#undef FXGRAPH_CHECK
+
 }  // namespace detail
 
 /// A type for which `graph_traits` is specialised.
 template <class G>
-concept computation_graph = detail::has_counts<G> && detail::has_edges<G> && detail::has_values<G>;
+concept computation_graph = detail::has_counts<G> && detail::has_edges<G> &&
+                            detail::has_values<G> && detail::optional_traits_fit<G>();
 
 namespace detail {
 
-/// Stops the compiler with one sentence on why `G` is not a `computation_graph`.
+/// Stops the compiler with one sentence on why `G` lacks a required trait. Its return type is
+/// deduced, so that this comes before any error in the caller.
 template <class G>
-constexpr bool explain_graph() {
+auto explain_graph() {
   // Plain bools, because a failed concept would add its whole derivation to the message.
   constexpr bool counts = has_counts<G>;
   constexpr bool edges = has_edges<G>;
@@ -533,7 +603,6 @@ constexpr bool explain_graph() {
   static_assert(!adapted || values,
                 "fxgraph: graph_traits needs static value(const G&, std::size_t), returning "
                 "fxgraph::value_info.");
-  return true;
 }
 
 }  // namespace detail
@@ -635,13 +704,16 @@ class value_view {
   value_view(const G& graph, std::size_t id) : graph_(&graph), id_(id) {}
 
   value_id id() const { return static_cast<value_id>(id_); }
+  /// Whether the id, as the graph gave it and before it is narrowed, is below `count`.
+  bool id_below(std::size_t count) const { return id_ < count; }
+
   std::optional<byte_count> bytes() const { return info().bytes; }
   bool is_weight() const { return info().weight; }
 
   /// Trait `value_name`; empty by default.
   decltype(auto) name() const {
     if constexpr (requires { traits::value_name(*graph_, id_); }) {
-      return traits::value_name(*graph_, id_);
+      return detail::as_text(traits::value_name(*graph_, id_));
     } else {
       return std::string_view();
     }
@@ -656,7 +728,7 @@ class value_view {
   /// Trait `value_module`: the dotted path of the module that owns the value; empty by default.
   decltype(auto) module() const {
     if constexpr (requires { traits::value_module(*graph_, id_); }) {
-      return traits::value_module(*graph_, id_);
+      return detail::as_text(traits::value_module(*graph_, id_));
     } else {
       return std::string_view();
     }
@@ -706,7 +778,7 @@ class value_view {
   /// Trait `literal`: the JSON text of a value that the graph fixes, such as a returned `null`.
   std::string literal() const {
     if constexpr (requires { traits::literal(*graph_, id_); }) {
-      return std::string(traits::literal(*graph_, id_));
+      return std::string(detail::as_text(traits::literal(*graph_, id_)));
     } else {
       return {};
     }
@@ -734,7 +806,8 @@ class held_range {
   R& get() const { return range_; }
 
  private:
-  mutable R range_;  // Views such as filter cache their begin, and so are never const.
+  // Views such as filter cache their begin, and so are never const.
+  mutable std::remove_const_t<R> range_;
 };
 
 template <class R>
@@ -837,6 +910,8 @@ class node_view {
   node_view(const G& graph, std::size_t id) : graph_(&graph), id_(id) {}
 
   node_id id() const { return static_cast<node_id>(id_); }
+  /// Whether the id, as the graph gave it and before it is narrowed, is below `count`.
+  bool id_below(std::size_t count) const { return id_ < count; }
 
   /// Ranges of `value_view`.
   auto inputs() const {
@@ -849,7 +924,7 @@ class node_view {
   /// Trait `node_name`; empty by default.
   decltype(auto) name() const {
     if constexpr (requires { traits::node_name(*graph_, id_); }) {
-      return traits::node_name(*graph_, id_);
+      return detail::as_text(traits::node_name(*graph_, id_));
     } else {
       return std::string_view();
     }
@@ -864,7 +939,7 @@ class node_view {
   /// Trait `op`: the operator's name in its own format; empty by default.
   decltype(auto) op() const {
     if constexpr (requires { traits::op(*graph_, id_); }) {
-      return traits::op(*graph_, id_);
+      return detail::as_text(traits::op(*graph_, id_));
     } else {
       return std::string_view();
     }
@@ -882,7 +957,7 @@ class node_view {
   /// Trait `module`: the dotted path of the module that the node came from; empty by default.
   decltype(auto) module() const {
     if constexpr (requires { traits::module(*graph_, id_); }) {
-      return traits::module(*graph_, id_);
+      return detail::as_text(traits::module(*graph_, id_));
     } else {
       return std::string_view();
     }
@@ -966,9 +1041,10 @@ class graph_view {
   auto values() const { return first<value_view<G>>(value_count()); }
 
   /// Trait `graph_inputs`. By default, the values that are neither weights nor written. Linear.
+  /// This and `outputs` throw `input_error` if the trait names a value that does not exist.
   std::vector<value_id> inputs() const {
     if constexpr (requires { traits::graph_inputs(*graph_); }) {
-      return to_ids(traits::graph_inputs(*graph_));
+      return to_ids(traits::graph_inputs(*graph_), "input");
     } else {
       std::vector<bool> chosen(value_count());
       for (const auto v : values()) chosen[v.id()] = !v.is_weight();
@@ -982,7 +1058,7 @@ class graph_view {
   /// Trait `graph_outputs`. By default, the values that are written and never read. Linear.
   std::vector<value_id> outputs() const {
     if constexpr (requires { traits::graph_outputs(*graph_); }) {
-      return to_ids(traits::graph_outputs(*graph_));
+      return to_ids(traits::graph_outputs(*graph_), "output");
     } else {
       constexpr unsigned char written = 1;
       constexpr unsigned char read = 2;
@@ -1001,9 +1077,14 @@ class graph_view {
     return detail::as_views<View>(*graph_, std::views::iota(0U, static_cast<unsigned>(count)));
   }
 
-  static std::vector<value_id> to_ids(id_range auto&& range) {
+  std::vector<value_id> to_ids(id_range auto&& range, const char* role) const {
     std::vector<value_id> ids;
-    for (const auto id : range) ids.push_back(static_cast<value_id>(id));
+    for (const auto id : range) {
+      if (static_cast<std::size_t>(id) >= value_count()) {
+        throw input_error(role, " #", id, " is not a value");
+      }
+      ids.push_back(static_cast<value_id>(id));
+    }
     return ids;
   }
 
@@ -1119,17 +1200,17 @@ wiring wire(const G& source) {
     const auto node = graph.node(id);
     result.order[id] = id;
     for (const auto value : node.outputs()) {
-      if (value.id() >= values) detail::refuse_id(node, "value", values);
+      if (!value.id_below(values)) detail::refuse_id(node, "value", values);
       node_id& writer = result.writer[value.id()];
       if (writer != no_id || value.is_weight()) detail::refuse_write(graph, id, value.id(), writer);
       writer = id;
     }
     for (const auto value : node.inputs()) {
-      if (value.id() >= values) detail::refuse_id(node, "value", values);
+      if (!value.id_below(values)) detail::refuse_id(node, "value", values);
       in_order &= result.writer[value.id()] == no_id;
     }
     for (const auto earlier : node.after()) {
-      if (earlier.id() >= nodes) detail::refuse_id(node, "node", nodes);
+      if (!earlier.id_below(nodes)) detail::refuse_id(node, "node", nodes);
       in_order &= earlier.id() < id;
     }
   }
@@ -1215,7 +1296,6 @@ class graph_builder {
     const std::vector<node_id> writer = wire(built).writer;
     const graph_view view(built);
     const auto check_use = [&](value_id id) {
-      if (id >= built.values.size()) throw input_error("output #", id, " is not a value");
       const value& used = built.values[id];
       if (used.kind != value_kind::activation || writer[id] != no_id || !used.literal.empty())
         return;
@@ -1225,8 +1305,8 @@ class graph_builder {
     for (const node& reader : built.nodes) {
       for (const value_id id : reader.inputs) check_use(id);
     }
-    for (const value_id id : built.outputs) check_use(id);
-    for (const value_id id : built.inputs) {
+    for (const value_id id : view.outputs()) check_use(id);
+    for (const value_id id : view.inputs()) {
       if (writer[id] == no_id) continue;
       throw input_error("node ", view.node(writer[id]).label(), " writes value ",
                         view.value(id).label(), ", which is an input");
@@ -1517,6 +1597,9 @@ std::optional<byte_count> project_size(const Projection& projection, const T& it
 // ---- fxgraph/adapt/boost_graph.hpp
 
 // Boost's functions are found by argument-dependent lookup, so no Boost header is needed here.
+namespace boost {
+struct undirected_tag;
+}  // namespace boost
 
 namespace fxgraph {
 
@@ -1537,9 +1620,13 @@ concept bundled_size = requires(const G& g, Key key) {
   requires size_projection<Property, std::remove_cvref_t<decltype(g[key])>>;
 };
 
-// An array or a pointer is a property map too, and has no key_type.
+template <class G>
+concept undirected = std::same_as<typename G::directed_category, boost::undirected_tag>;
+
+// A pointer into an array is a property map too, and has no key_type.
 template <class Property, class Key>
-concept mapped_size = (std::is_pointer_v<Property> && std::integral<Key>) ||
+concept mapped_size = (std::is_pointer_v<Property> && std::integral<Key> &&
+                       std::is_object_v<std::remove_pointer_t<Property>>) ||
                       std::same_as<typename Property::key_type, Key>;
 
 /// A member of a bundled property, a function of the bundle, or a property map, for `Key`.
@@ -1563,8 +1650,8 @@ class boost_source {
   static constexpr bool sized_edges = boost_size<Size, G, boost_edge<G>>;
 
  public:
-  boost_source(const G& graph, Weight weight, Size size)
-      : graph_(&graph), weight_(std::move(weight)), size_(std::move(size)) {
+  boost_source(const G& graph, Weight weights, Size sizes)
+      : graph_(&graph), weight_(std::move(weights)), size_(std::move(sizes)) {
     for (auto [it, end] = vertices(graph); it != end; ++it) vertices_.push_back(*it);
     for (node_id id = 0; id < vertices_.size(); ++id) by_descriptor_.push_back(id);
     std::ranges::sort(by_descriptor_, before, [this](node_id id) { return vertices_[id]; });
@@ -1631,6 +1718,10 @@ template <boost_graph G, detail::boost_size<G, detail::boost_vertex<G>> Weight, 
   requires detail::boost_size<Size, G, detail::boost_edge<G>> ||
            detail::boost_size<Size, G, detail::boost_vertex<G>>
 auto from_boost(const G& graph, Weight weight, Size size) {
+  constexpr bool directed = !detail::undirected<G>;
+  static_assert(directed,
+                "fxgraph: this Boost graph is undirected, so nothing says which way its values "
+                "flow. Use boost::directedS or boost::bidirectionalS.");
   return linked_graph(
       detail::boost_source<G, Weight, Size>(graph, std::move(weight), std::move(size)));
 }
@@ -1863,7 +1954,7 @@ namespace detail {
 
 /// Stops the compiler with one sentence on why `A` is not an `analyzer`.
 template <class A, class G>
-constexpr bool explain_analyzer() {
+auto explain_analyzer() {
   constexpr bool graph_fits = graph_hook_fits<A, G>;
   constexpr bool value_fits = value_hook_fits<A, G>;
   constexpr bool weight_fits = weight_hook_fits<A, G>;
@@ -1890,13 +1981,15 @@ constexpr bool explain_analyzer() {
                 "fxgraph: this analyzer has no hook. Give it on_graph, on_value, on_weight or "
                 "on_node, such as void on_node(const auto& node).");
   static_assert(finishes, "fxgraph: an analyzer needs a result() that returns what it found.");
-  return true;
 }
 
 }  // namespace detail
 }  // namespace fxgraph
 
 // ---- fxgraph/analysis/analyze.hpp
+
+// First, since an error about the traits starts with the chain of includes that led to them.
+
 
 namespace fxgraph {
 namespace detail {
@@ -1969,6 +2062,7 @@ template <class G, class... Analyzers>
 auto analyze(const G&, Analyzers...) {
   if constexpr (!computation_graph<G>) {
     detail::explain_graph<G>();
+    detail::optional_traits_fit<G, true>();
   } else {
     (detail::explain_analyzer<Analyzers, G>(), ...);
   }
@@ -2333,7 +2427,10 @@ template <class G>
   name_suggester nearest(pattern);
   std::string previous;
   for (const auto node : graph.nodes()) {
-    if (what == selectable::any_name) nearest.consider(node.name());
+    if (what == selectable::any_name) {
+      nearest.consider(node.name());
+      for (const auto value : node.outputs()) nearest.consider(value.name());
+    }
     if (node.module() == previous) continue;
     previous = node.module();
     for (std::size_t end = 1; end <= previous.size(); ++end) {
@@ -2461,9 +2558,6 @@ class task_layout {
         storages(source),
         outputs(graph.outputs()),
         recomputed(find_recomputed(graph, wires)) {
-    for (const value_id output : outputs) {
-      if (output >= graph.value_count()) throw input_error("output #", output, " is not a value");
-    }
     std::vector<tie> ties = find_ties(graph, wires, recomputed);
     for (const auto& pattern : options.keep) {
       for (auto& found : select(graph, wires.order, pattern, selectable::modules)) {
@@ -4799,10 +4893,20 @@ class problem_builder {
     if (is_new) {
       const auto bytes = layout_.storages.bytes(storage);
       if (!bytes) refuse_weight(weight);
-      total_weight_ = checked_sum(total_weight_, *bytes);
+      total_weight_ = add_size(total_weight_, *bytes, weight);
       problem_.size[storage] = static_cast<std::int64_t>(*bytes);
     }
     if (problem_.size[storage] > 0) problem_.weights.push(storage);
+  }
+
+  byte_count add_size(byte_count total, byte_count bytes, value_id of) const {
+    if (bytes > max_bytes) refuse_size_of(of);
+    return checked_sum(total, bytes);
+  }
+
+  [[noreturn]] void refuse_size_of(value_id id) const {
+    throw input_error("the size of value ", layout_.graph.value(id).label(),
+                      " is negative or over 1 EiB");
   }
 
   [[noreturn]] void refuse_weight(value_id weight) const {
@@ -4814,7 +4918,7 @@ class problem_builder {
     problem_.reads.push(value.id());
     problem_.producer[value.id()] = producer;
     if (const auto bytes = value.bytes()) {
-      known_traffic_ = checked_sum(known_traffic_, *bytes);
+      known_traffic_ = add_size(known_traffic_, *bytes, value.id());
       problem_.size[value.id()] = static_cast<traffic_cost>(*bytes);
     } else {
       unknown_reads_.push_back(value.id());
@@ -4881,8 +4985,6 @@ class verifier {
         ran_in_(graph_.node_count(), no_id) {}
 
   void check(const partition& parts) {
-    byte_count traffic = 0;
-    std::size_t unknown = 0;
     for (current_ = 0; current_ < parts.size(); ++current_) {
       const shard& part = parts[current_];
       if (part.nodes.empty() && part.outputs.empty()) fail("is empty");
@@ -4893,12 +4995,8 @@ class verifier {
         if (present_in_[checked(id)] != current_) fail("gives ", label(id), ", which it lacks");
         history_[id] |= offered;
       }
-      traffic += part.traffic_bytes;
-      unknown += part.unknown_crossings;
     }
-    if (traffic != parts.traffic_bytes || unknown != parts.unknown_crossings) {
-      throw partition_error("the total traffic is not the sum of the shards'");
-    }
+    check_totals(parts);
     check_completeness();
     check_groups();
   }
@@ -4921,7 +5019,10 @@ class verifier {
       const auto bytes = storages_.bytes(checked(id));
       if (!graph_.value(id).is_weight() || !bytes) fail("cannot store ", label(id));
       present_in_[id] = current_;
-      if (std::exchange(stored_in_[storages_.leader(id)], current_) != current_) weight += *bytes;
+      const shard_id holder = std::exchange(stored_in_[storages_.leader(id)], current_);
+      if (holder == current_) continue;
+      weight += *bytes;
+      if (holder != no_id) duplicated_ += *bytes;
     }
     if (weight != part.weight_bytes) fail("weighs ", weight, " bytes, not ", part.weight_bytes);
     if (weight > part.budget && !part.oversized) {
@@ -4930,8 +5031,6 @@ class verifier {
   }
 
   void take_inputs(const shard& part) {
-    byte_count traffic = 0;
-    std::size_t unknown = 0;
     for (const value_id id : part.inputs) {
       const auto value = graph_.value(checked(id));
       if (value.is_weight()) fail("takes the weight ", value.label(), " as an input");
@@ -4942,8 +5041,33 @@ class verifier {
       }
       if ((history_[id] & offered) == 0) fail("takes ", label(id), ", which no shard gives");
       if (!value.may_cross()) fail("takes ", label(id), ", which may not cross");
-      traffic += value.bytes().value_or(0);
-      unknown += value.bytes() ? 0U : 1U;
+    }
+  }
+
+  /// Figures are checked after the run, so that a value flowing backward is reported as such.
+  void check_totals(const partition& parts) {
+    byte_count traffic = 0;
+    std::size_t unknown = 0;
+    for (current_ = 0; current_ < parts.size(); ++current_) {
+      check_traffic(parts[current_]);
+      traffic += parts[current_].traffic_bytes;
+      unknown += parts[current_].unknown_crossings;
+    }
+    if (traffic != parts.traffic_bytes || unknown != parts.unknown_crossings) {
+      throw partition_error("the total traffic is not the sum of the shards'");
+    }
+    if (duplicated_ != parts.duplicated_bytes) {
+      throw partition_error(duplicated_, " bytes are duplicated, not ", parts.duplicated_bytes);
+    }
+  }
+
+  void check_traffic(const shard& part) const {
+    byte_count traffic = 0;
+    std::size_t unknown = 0;
+    for (const value_id id : part.inputs) {
+      if ((history_[id] & written) == 0) continue;
+      traffic += graph_.value(id).bytes().value_or(0);
+      unknown += graph_.value(id).bytes() ? 0U : 1U;
     }
     if (traffic != part.traffic_bytes || unknown != part.unknown_crossings) {
       fail("receives ", traffic, " bytes and ", unknown, " unknown sizes, not what it states");
@@ -4999,6 +5123,7 @@ class verifier {
   graph_view<G> graph_;
   storage_index<G> storages_;
   shard_id current_ = 0;
+  byte_count duplicated_ = 0;
   std::vector<shard_id> present_in_;
   std::vector<shard_id> stored_in_;
   std::vector<std::uint8_t> history_;
@@ -5010,7 +5135,8 @@ class verifier {
 
 /// Checks a partition against the graph alone: every node runs, with all that it needs at hand and
 /// its order and group respected; only what may cross does; the budgets hold; and the stated
-/// weights and traffic are true. Throws `partition_error` at the first fault. Linear.
+/// weights and traffic are true. Throws `partition_error` at the first fault. Linear. Requires
+/// that the graph's own ids are in range, which `wire` checks.
 template <computation_graph G>
 void verify(const G& graph, const partition& parts) {
   detail::verifier<G>(graph).check(parts);
@@ -5042,6 +5168,8 @@ class splitter {
   }
 
   const split_problem& problem() const { return problem_; }
+  /// Which nodes each task stands for.
+  const detail::task_layout<G>& layout() const { return layout_; }
 
   /// Replaces the budgets for later runs.
   void set_budget(byte_count budget) {
@@ -5211,6 +5339,10 @@ using builtin_strategies = registry<greedy, ordered, best>;
 // ---- fxgraph/split/split.hpp
 
 namespace fxgraph {
+namespace detail {
+template <class T>
+concept split_limits = std::convertible_to<T, byte_count> || std::convertible_to<T, split_options>;
+}  // namespace detail
 
 /// Cuts a graph into shards that meet `options`, with no value flowing backward. The result has
 /// passed `verify`. Throws `input_error` for a malformed graph, `budget_error` with the least
@@ -5228,13 +5360,18 @@ partition split(const G& graph, byte_count budget = default_budget, Strategy&& s
 
 /// Chosen only for a mistake, which it explains in a sentence.
 template <class G, class Limits = split_options, class Strategy = default_strategy>
-  requires(!computation_graph<G> || !split_strategy<Strategy>)
+  requires(!computation_graph<G> || !detail::split_limits<Limits> || !split_strategy<Strategy>)
 partition split(const G&, const Limits& = {}, Strategy&& = {}) {
+  constexpr bool is_limit = detail::split_limits<Limits>;
+  static_assert(is_limit,
+                "fxgraph: the second argument of split is a budget in bytes, such as 256_MiB, or "
+                "split_options. A strategy comes third.");
   constexpr bool is_strategy = split_strategy<Strategy>;
   static_assert(is_strategy,
                 "fxgraph: a strategy is called with a const split_problem& and returns the shard "
                 "of each task, as a std::vector<fxgraph::shard_id>.");
   detail::explain_graph<G>();
+  detail::optional_traits_fit<G, true>();
   return {};
 }
 
