@@ -1,5 +1,7 @@
 #include <doctest/doctest.h>
 
+#include <vector>
+
 #include <fxgraph/analysis/registry.hpp>
 
 #include "support/errors.hpp"
