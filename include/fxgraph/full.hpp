@@ -13,6 +13,13 @@
 #include <fxgraph/analysis/analyzer.hpp>
 #include <fxgraph/analysis/registry.hpp>
 #include <fxgraph/analysis/total_weight.hpp>
+#include <fxgraph/boost/cut_front.hpp>
+#include <fxgraph/boost/cut_problem.hpp>
+#include <fxgraph/boost/cut_reduction.hpp>
+#include <fxgraph/boost/cut_search.hpp>
+#include <fxgraph/boost/device_cuts.hpp>
+#include <fxgraph/boost/minimum_cut.hpp>
+#include <fxgraph/boost/view.hpp>
 #include <fxgraph/core/adjacency.hpp>
 #include <fxgraph/core/builder.hpp>
 #include <fxgraph/core/bytes.hpp>

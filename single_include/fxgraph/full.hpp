@@ -32,7 +32,10 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <iterator>
+#include <map>
+#include <numeric>
 #include <optional>
 #include <ranges>
 #include <span>
@@ -43,6 +46,16 @@
 #include <type_traits>
 #include <utility>
 #include <vector>
+#include <boost/config.hpp>
+#include <boost/graph/adjacency_list.hpp>
+#include <boost/graph/breadth_first_search.hpp>
+#include <boost/graph/filtered_graph.hpp>
+#include <boost/graph/graph_traits.hpp>
+#include <boost/graph/properties.hpp>
+#include <boost/graph/push_relabel_max_flow.hpp>
+#include <boost/iterator/counting_iterator.hpp>
+#include <boost/iterator/transform_iterator.hpp>
+#include <boost/property_map/function_property_map.hpp>
 
 // ---- fxgraph/core/ids.hpp
 
@@ -5509,3 +5522,867 @@ plan make_plan(const G& source, const partition& parts, std::string_view extensi
 }
 
 }  // namespace fxgraph
+
+// ---- fxgraph/boost/cut_problem.hpp
+
+namespace fxgraph::detail {
+
+/// The device and server problem, as a `split_problem` between two more tasks. The first writes the
+/// graph's inputs and is always on the device. The last reads its outputs and is always on the
+/// server. So a cut is an ideal, and sends just the tensors that leave it.
+struct cut_problem : split_problem {
+  /// For each task of the splitter's problem, the task here that holds it.
+  std::vector<task_id> holder;
+
+  static constexpr task_id source = 0;
+  task_id sink() const { return task_count() - 1; }
+
+  /// By task: the cost of all that it writes for others.
+  std::vector<traffic_cost> written_costs() const {
+    std::vector<traffic_cost> costs(task_count());
+    std::vector<bool> counted(tensor_count());
+    for (const auto tensor : reads.flat()) {
+      if (!counted[tensor]) costs[producer[tensor]] += size[tensor];
+      counted[tensor] = true;
+    }
+    return costs;
+  }
+};
+
+/// Whether a value takes bytes on the link. The server can store a weight or a literal itself.
+template <class G>
+bool must_be_sent(value_view<G> value) {
+  return !value.is_weight() && value.literal().empty();
+}
+
+/// Puts a splitter's tasks between a source and a sink. Linear.
+template <computation_graph G>
+class cut_problem_builder {
+ public:
+  explicit cut_problem_builder(const splitter<G>& prepared)
+      : tasks_(prepared.problem()),
+        layout_(prepared.layout()),
+        last_reader_(tasks_.tensor_count(), no_id) {}
+
+  /// The problem, and the cost of one tensor of unknown size, which is above all the known ones.
+  std::pair<cut_problem, traffic_cost> build() {
+    problem_.size = tasks_.size;
+    problem_.producer.assign(tasks_.tensor_count(), no_id);
+    end_task();
+    for (task_id task = 0; task < tasks_.task_count(); ++task) add_task(task);
+    for (const value_id output : layout_.outputs) {
+      const node_id writer = layout_.wires.writer[output];
+      add_read(output, writer == no_id ? cut_problem::source : layout_.task_of[writer] + 1);
+    }
+    end_task();
+    const traffic_cost unknown_cost = price_tensors();
+    return {std::move(problem_), unknown_cost};
+  }
+
+ private:
+  void add_task(task_id task) {
+    problem_.holder.push_back(task + 1);
+    for (const auto storage : tasks_.weights[task]) problem_.weights.push(storage);
+    for (const task_id earlier : tasks_.after[task]) problem_.after.push(earlier + 1);
+    for (const auto tensor : tasks_.reads[task]) {
+      // The server makes its own copy of a constant, so all that is left of the read is the order.
+      const task_id producer = tasks_.producer[tensor];
+      if (tasks_.constant[producer] || !must_be_sent(layout_.graph.value(tensor))) {
+        problem_.after.push(producer + 1);
+      } else {
+        add_read(tensor, producer + 1);
+      }
+    }
+    add_graph_inputs(layout_.members[task]);
+    end_task();
+  }
+
+  /// Splitting leaves these out, since there they are free.
+  void add_graph_inputs(std::span<const node_id> members) {
+    pending_.assign(members.begin(), members.end());
+    while (!pending_.empty()) {
+      const auto node = layout_.graph.node(pending_.back());
+      pending_.pop_back();
+      for (const auto value : node.inputs()) {
+        const node_id writer = layout_.wires.writer[value.id()];
+        if (writer == no_id) {
+          add_read(value.id(), cut_problem::source);
+        } else if (layout_.recomputed[writer] && is_first_read(value.id())) {
+          pending_.push_back(writer);
+        }
+      }
+    }
+  }
+
+  bool is_first_read(value_id tensor) {
+    return std::exchange(last_reader_[tensor], problem_.task_count()) != problem_.task_count();
+  }
+
+  void add_read(value_id tensor, task_id producer) {
+    if (!is_first_read(tensor) || !must_be_sent(layout_.graph.value(tensor))) return;
+    problem_.reads.push(tensor);
+    problem_.producer[tensor] = producer;
+  }
+
+  void end_task() {
+    problem_.weights.end_row();
+    problem_.reads.end_row();
+    problem_.after.end_row();
+  }
+
+  traffic_cost price_tensors() {
+    byte_count price = 1;
+    std::vector<value_id> unknown;
+    for (const auto value : layout_.graph.values()) {
+      if (problem_.producer[value.id()] == no_id) continue;
+      if (const auto bytes = value.bytes()) {
+        price = checked_sum(price, *bytes);
+        problem_.size[value.id()] = static_cast<traffic_cost>(*bytes);
+      } else {
+        unknown.push_back(value.id());
+      }
+    }
+    checked_product(unknown.size() + 1, price);
+    for (const value_id id : unknown) problem_.size[id] = static_cast<traffic_cost>(price);
+    return static_cast<traffic_cost>(price);
+  }
+
+  const split_problem& tasks_;
+  const task_layout<G>& layout_;
+  cut_problem problem_;
+  std::vector<task_id> last_reader_;  // By tensor.
+  std::vector<node_id> pending_;
+};
+
+}  // namespace fxgraph::detail
+
+// ---- fxgraph/boost/cut_front.hpp
+
+namespace fxgraph::detail {
+
+/// The two things that a cut is judged by.
+struct cut_figures {
+  byte_count weight = 0;
+  traffic_cost cost = 0;
+};
+
+/// The figures of a device side, as tasks join it in running order and leave in the reverse.
+class cut_tally {
+ public:
+  explicit cut_tally(const cut_problem& problem)
+      : problem_(&problem),
+        load_(problem),
+        written_(problem.written_costs()),
+        server_readers_(problem.tensor_count()) {
+    for (const auto tensor : problem.reads.flat()) ++server_readers_[tensor];
+  }
+
+  void add(task_id task) {
+    load_.add(task);
+    cost_ += written_[task];
+    for (const auto tensor : problem_->reads[task]) {
+      if (--server_readers_[tensor] == 0) cost_ -= problem_->size[tensor];
+    }
+  }
+
+  void remove(task_id task) {
+    load_.remove(task);
+    cost_ -= written_[task];
+    for (const auto tensor : problem_->reads[task]) {
+      if (server_readers_[tensor]++ == 0) cost_ += problem_->size[tensor];
+    }
+  }
+
+  cut_figures figures() const { return {load_.bytes(), cost_}; }
+
+ private:
+  const cut_problem* problem_;
+  shard_load load_;
+  std::vector<traffic_cost> written_;
+  std::vector<std::uint32_t> server_readers_;
+  traffic_cost cost_ = 0;
+};
+
+/// The cuts that no other beats: by rising weight, each costs less than the one before. A device
+/// side is a trail of tasks, and trails share their beginnings, so a long front stays small.
+class cut_front {
+ public:
+  using trail_id = std::size_t;
+  static constexpr trail_id empty_trail = 0;
+
+  struct step {
+    traffic_cost cost;
+    trail_id trail;
+  };
+
+  /// Starts with the cut that leaves the device empty.
+  explicit cut_front(traffic_cost baseline) : steps_{{0, {baseline, empty_trail}}} {}
+
+  const std::map<byte_count, step>& steps() const { return steps_; }
+
+  bool is_improved_by(cut_figures cut) const {
+    return cut.cost < std::prev(steps_.upper_bound(cut.weight))->second.cost;
+  }
+
+  /// Adds a cut that improves the front, and drops those that it beats. O(log n) amortised.
+  void insert(cut_figures cut, trail_id trail) {
+    auto next = std::next(steps_.insert_or_assign(cut.weight, step{cut.cost, trail}).first);
+    while (next != steps_.end() && next->second.cost >= cut.cost) next = steps_.erase(next);
+  }
+
+  trail_id extend(trail_id trail, task_id task) {
+    links_.push_back({trail, task});
+    return links_.size();
+  }
+
+  /// Marks the tasks on a trail.
+  std::vector<bool> tasks_on(trail_id trail, task_id task_count) const {
+    std::vector<bool> marked(task_count);
+    for (; trail != empty_trail; trail = links_[trail - 1].before) {
+      marked[links_[trail - 1].task] = true;
+    }
+    return marked;
+  }
+
+ private:
+  struct link {
+    trail_id before;
+    task_id task;
+  };
+
+  std::map<byte_count, step> steps_;
+  std::vector<link> links_;
+};
+
+/// A device side that grows and shrinks, and offers itself to a front each time that it grows.
+class cut_scanner {
+ public:
+  cut_scanner(const cut_problem& problem, cut_front& front) : tally_(problem), front_(&front) {}
+
+  bool empty() const { return tasks_.empty(); }
+
+  void push(task_id task) {
+    tally_.add(task);
+    tasks_.push_back(task);
+    if (!front_->is_improved_by(tally_.figures())) return;
+    while (trails_.size() <= tasks_.size()) {
+      trails_.push_back(front_->extend(trails_.back(), tasks_[trails_.size() - 1]));
+    }
+    front_->insert(tally_.figures(), trails_.back());
+  }
+
+  void pop() {
+    tally_.remove(tasks_.back());
+    if (trails_.size() > tasks_.size()) trails_.pop_back();
+    tasks_.pop_back();
+  }
+
+ private:
+  cut_tally tally_;
+  cut_front* front_;
+  std::vector<task_id> tasks_;
+  // The trail of the first 0, 1, 2... tasks. Made late, since few sets are ever worth one.
+  std::vector<cut_front::trail_id> trails_{cut_front::empty_trail};
+};
+
+}  // namespace fxgraph::detail
+
+// ---- fxgraph/boost/cut_reduction.hpp
+
+// Merges tasks that no cut on the front needs to part. Unlike splitting, the two sides differ here:
+// weight on the server is free, so a task with weights may be moved there too.
+
+namespace fxgraph::detail {
+
+/// The members of each set, with the sets in an order in which they can run and the sink's last.
+inline adjacency sets_in_order(const cut_problem& problem, disjoint_sets& sets) {
+  const task_id count = problem.task_count();
+  const auto predecessors = adjacency::from_pairs(count, [&](auto add) {
+    for (task_id task = 0; task < count; ++task) {
+      problem.for_each_predecessor(task, [&](task_id earlier) {
+        if (sets.find(earlier) != sets.find(task)) add(sets.find(task), sets.find(earlier));
+      });
+    }
+  });
+  const task_id last = sets.find(problem.sink());
+  std::vector<task_id> place_of(count);
+  task_id places = 0;
+  for (const task_id set : smallest_first_order(predecessors)) {
+    if (sets.find(set) == set && set != last) place_of[set] = places++;
+  }
+  place_of[last] = places++;
+  return adjacency::from_pairs(places, [&](auto add) {
+    for (task_id task = 0; task < count; ++task) add(place_of[sets.find(task)], task);
+  });
+}
+
+/// The problem with each set as one task. Requires that no path leaves a set and returns, enters
+/// the source's or leaves the sink's. O(E log n).
+inline cut_problem merge_tasks(const cut_problem& problem, disjoint_sets& sets) {
+  grouping merged(problem, sets_in_order(problem, sets));
+  const adjacency homes = merged.members.transposed(problem.task_count());
+  for (const task_id task : problem.holder) merged.problem.holder.push_back(homes[task].front());
+  return std::move(merged.problem);
+}
+
+/// The one task in `tasks` apart from `end`, or `end` if there is none, or `no_id` for several.
+/// The source and the sink never move, so a task that moves need not mind them.
+inline task_id only_neighbour(std::span<const task_id> tasks, task_id end) {
+  task_id found = end;
+  for (const task_id task : tasks) {
+    if (task == end || task == found) continue;
+    if (found != end) return no_id;
+    found = task;
+  }
+  return found;
+}
+
+/// A task whose only successor is on the server may as well join it, if what it writes is at least
+/// as large as what it reads and the successor does not.
+inline cut_problem merge_into_successors(const cut_problem& problem) {
+  const adjacency successors = successors_of<split_problem>(problem);
+  const adjacency readers = problem.reads.transposed(problem.tensor_count());
+  const std::vector<traffic_cost> saved = problem.written_costs();
+  disjoint_sets sets(problem.task_count());
+  for (task_id task = 1; task < problem.sink(); ++task) {
+    const task_id next = only_neighbour(successors[task], problem.sink());
+    if (next == no_id) continue;
+    traffic_cost added = 0;
+    for (const auto tensor : problem.reads[task]) {
+      const bool sent_anyway = std::ranges::binary_search(readers[tensor], next) ||
+                               readers[tensor].back() == problem.sink();
+      if (!sent_anyway) added += problem.size[tensor];
+    }
+    if (added <= saved[task]) sets.join(task, next);
+  }
+  return merge_tasks(problem, sets);
+}
+
+/// A weightless task whose only predecessor is on the device may as well join it, if what only it
+/// reads is at least as large as what it writes.
+inline cut_problem merge_into_predecessors(const cut_problem& problem) {
+  const adjacency predecessors =
+      successors_of<split_problem>(problem).transposed(problem.task_count());
+  const adjacency readers = problem.reads.transposed(problem.tensor_count());
+  const std::vector<traffic_cost> added = problem.written_costs();
+  disjoint_sets sets(problem.task_count());
+  for (task_id task = 1; task < problem.sink(); ++task) {
+    const task_id previous = only_neighbour(predecessors[task], cut_problem::source);
+    if (previous == no_id || !problem.weights[task].empty()) continue;
+    traffic_cost saved = 0;
+    for (const auto tensor : problem.reads[task]) {
+      if (readers[tensor].size() == 1) saved += problem.size[tensor];
+    }
+    if (added[task] <= saved) sets.join(task, previous);
+  }
+  return merge_tasks(problem, sets);
+}
+
+/// A smaller problem with the same front. O(E log n).
+inline cut_problem contract_cuts(cut_problem problem) {
+  constexpr int most_rounds = 16;  // A round may merge only one task, and costs a whole pass.
+  for (int round = 0; round < most_rounds; ++round) {
+    const task_id before = problem.task_count();
+    problem = merge_into_successors(merge_into_predecessors(problem));
+    if (problem.task_count() == before) break;
+  }
+  return problem;
+}
+
+}  // namespace fxgraph::detail
+
+// ---- fxgraph/boost/minimum_cut.hpp
+
+namespace fxgraph::detail {
+
+/// A size times a price. Both may be near 2^60, and rounding would lose the proof.
+using priced_bytes = boost::int128_type;
+
+/// What a byte on the link costs, and a byte of weight on the device.
+struct cut_prices {
+  priced_bytes sent = 1;
+  priced_bytes stored = 0;
+};
+
+/// A flow network, of which Boost finds the maximum flow.
+class flow_network {
+ public:
+  static constexpr priced_bytes infinite = priced_bytes{1} << 124;
+
+  explicit flow_network(std::size_t vertices) : network_(vertices) {}
+
+  void add_arc(std::size_t from, std::size_t to, priced_bytes capacity) {
+    const auto forward = add_edge(from, to, arc{capacity}, network_).first;
+    const auto backward = add_edge(to, from, arc{0, 0, forward}, network_).first;
+    network_[forward].reverse = backward;
+  }
+
+  /// Marks the smallest source side of a minimum cut: all that a maximum flow can still reach.
+  std::vector<bool> source_side(std::size_t source, std::size_t sink) {
+    boost::push_relabel_max_flow(network_, source, sink, get(&arc::capacity, network_),
+                                 get(&arc::residual, network_), get(&arc::reverse, network_),
+                                 get(boost::vertex_index, network_));
+    std::vector<boost::default_color_type> colors(num_vertices(network_));
+    boost::breadth_first_search(boost::filtered_graph(network_, has_room{&network_}), source,
+                                boost::color_map(colors.data()));
+    std::vector<bool> reached(colors.size());
+    for (std::size_t v = 0; v < colors.size(); ++v) reached[v] = colors[v] != boost::white_color;
+    return reached;
+  }
+
+ private:
+  using arc_id =
+      boost::adjacency_list_traits<boost::vecS, boost::vecS, boost::directedS>::edge_descriptor;
+  struct arc {
+    priced_bytes capacity = 0;
+    priced_bytes residual = 0;
+    arc_id reverse{};
+  };
+  using network =
+      boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS, boost::no_property, arc>;
+  struct has_room {
+    const network* arcs = nullptr;
+    bool operator()(arc_id id) const { return (*arcs)[id].residual > 0; }
+  };
+
+  network network_;
+};
+
+/// Marks the tasks of the smallest device side that is cheapest at these prices. Each tensor is a
+/// vertex, so that it is paid for once however many tasks use it. One maximum flow.
+inline std::vector<bool> minimum_cut(const cut_problem& problem, cut_prices prices) {
+  const task_id sink = problem.sink();
+  std::vector<std::size_t> vertex_of(problem.tensor_count());
+  std::size_t vertices = problem.task_count();
+  for (const adjacency* uses : {&problem.reads, &problem.weights}) {
+    for (const auto tensor : uses->flat()) {
+      if (vertex_of[tensor] == 0) vertex_of[tensor] = vertices++;
+    }
+  }
+
+  flow_network network(vertices);
+  for (std::size_t tensor = 0; tensor < vertex_of.size(); ++tensor) {
+    if (vertex_of[tensor] == 0) continue;
+    if (problem.producer[tensor] != no_id) {
+      network.add_arc(problem.producer[tensor], vertex_of[tensor],
+                      prices.sent * problem.size[tensor]);
+    } else {
+      network.add_arc(vertex_of[tensor], sink, prices.stored * problem.size[tensor]);
+    }
+  }
+  // An infinite arc says: if its tail is on the device, so is its head.
+  const auto require = [&](std::size_t tail, std::size_t head) {
+    if (tail != sink) network.add_arc(tail, head, flow_network::infinite);
+  };
+  for (task_id task = 1; task <= sink; ++task) {
+    for (const auto tensor : problem.reads[task]) require(vertex_of[tensor], task);
+    for (const auto storage : problem.weights[task]) require(task, vertex_of[storage]);
+    problem.for_each_predecessor(task, [&](task_id earlier) { require(task, earlier); });
+  }
+
+  std::vector<bool> on_device = network.source_side(cut_problem::source, sink);
+  on_device.resize(problem.task_count());
+  return on_device;
+}
+
+}  // namespace fxgraph::detail
+
+// ---- fxgraph/boost/cut_search.hpp
+
+// The search for the front. docs/algorithms/device-server.md says why each step is right.
+
+namespace fxgraph::detail {
+
+/// A far smaller problem with the same front. A cut loses nothing by dropping the tasks that the
+/// cheapest cut of all leaves on the server, so those join the sink.
+inline cut_problem reduce_cuts(cut_problem problem) {
+  problem = contract_cuts(std::move(problem));
+  const std::vector<bool> on_device = minimum_cut(problem, {});
+  disjoint_sets sets(problem.task_count());
+  for (task_id task = 0; task < problem.sink(); ++task) {
+    if (!on_device[task]) sets.join(task, problem.sink());
+  }
+  return contract_cuts(merge_tasks(problem, sets));
+}
+
+/// Offers every cut to the front. Returns false if the work ran out first.
+inline bool scan_ideals(const cut_problem& problem, cut_front& front, work_cap work) {
+  cut_scanner device(problem, front);
+  const auto add = [&](task_id task) {
+    if (task == problem.sink() || (device.empty() && task != cut_problem::source)) return false;
+    work.spend(problem.reads[task].size() + problem.weights[task].size());
+    device.push(task);
+    return true;
+  };
+  return walk_ideals<split_problem>(problem, work, add, [&](task_id) { device.pop(); });
+}
+
+/// By task: how many of the cuts found on the front's convex hull have it on the device. A price on
+/// weight finds one of them. Between two, the price at which they tie finds another, if any is
+/// there. About two maximum flows for each corner.
+inline std::vector<std::size_t> hull_counts(const cut_problem& problem) {
+  std::vector<std::size_t> counts(problem.task_count());
+  const auto solve = [&](cut_prices prices) {
+    const std::vector<bool> on_device = minimum_cut(problem, prices);
+    cut_tally tally(problem);
+    for (task_id task = 0; task < problem.sink(); ++task) {
+      if (!on_device[task]) continue;
+      tally.add(task);
+      ++counts[task];
+    }
+    return tally.figures();
+  };
+  std::vector<std::pair<cut_figures, cut_figures>> gaps{
+      {solve({.stored = max_bytes}), solve({.stored = 0})}};
+  while (!gaps.empty()) {
+    const auto [light, heavy] = gaps.back();
+    gaps.pop_back();
+    if (light.cost == heavy.cost) continue;
+    const cut_prices even{.sent = heavy.weight - light.weight, .stored = light.cost - heavy.cost};
+    const auto total = [&](cut_figures cut) {
+      return even.sent * cut.cost + even.stored * cut.weight;
+    };
+    const cut_figures found = solve(even);
+    if (total(found) < total(light)) gaps.insert(gaps.end(), {{light, found}, {found, heavy}});
+  }
+  return counts;
+}
+
+/// Offers the cuts along two orders: the given one, and one that passes through every cut on the
+/// hull. There is such an order because a lower price on weight only adds tasks to the device.
+inline void scan_hull_and_prefixes(const cut_problem& problem, cut_front& front) {
+  std::vector<task_id> order(problem.sink());
+  const auto scan = [&] {
+    cut_scanner device(problem, front);
+    for (const task_id task : order) device.push(task);
+  };
+  std::iota(order.begin(), order.end(), task_id{0});
+  scan();
+  const std::vector<std::size_t> counts = hull_counts(problem);
+  std::ranges::stable_sort(order, std::greater(), [&](task_id task) { return counts[task]; });
+  scan();
+}
+
+}  // namespace fxgraph::detail
+
+// ---- fxgraph/boost/device_cuts.hpp
+
+namespace fxgraph {
+
+struct cut_options {
+  /// Module paths, with `*` and `?`. Each module that matches stays on one side.
+  std::vector<std::string> keep{};
+  /// The most steps to spend on scanning every cut.
+  std::uint64_t work = 50'000'000;
+};
+
+/// What a cut between a device and a server costs.
+struct cut_point {
+  byte_count device_bytes = 0;    ///< The weight on the device.
+  byte_count sent_bytes = 0;      ///< The known bytes that it sends on each run.
+  std::size_t unknown_sizes = 0;  ///< Above zero, `sent_bytes` is only a lower bound.
+
+  bool operator==(const cut_point&) const = default;
+};
+
+/// One cut, ready to be planned and written.
+struct device_cut {
+  cut_point point{};
+  byte_count server_bytes = 0;
+  std::vector<value_id> sent{};  ///< Rising: activations, and the graph's inputs and outputs.
+  partition parts{};             ///< Verified. A side with nothing to do has no shard.
+  std::optional<shard_id> device{};
+  std::optional<shard_id> server{};
+};
+
+/// The ways to share a graph between a device, which has the inputs, and a server, which must end
+/// up with the outputs. Nothing flows back. Fewer unknown sizes beat fewer bytes. The graph must
+/// outlive this.
+template <computation_graph G>
+class device_cuts {
+ public:
+  /// Takes a maximum flow and at most `options.work` steps; past that, about two more flows for
+  /// each corner of the hull. Throws what `splitter` throws.
+  explicit device_cuts(const G& graph, const cut_options& options = {})
+      : prepared_(graph, {.budgets = {max_bytes}, .keep = options.keep}) {
+    std::tie(problem_, unknown_cost_) = detail::cut_problem_builder<G>(prepared_).build();
+    const traffic_cost raw_input = problem_.written_costs()[detail::cut_problem::source];
+    baseline_ = point_of({0, raw_input});
+    found_ = detail::cut_front(raw_input);
+    problem_ = detail::reduce_cuts(std::move(problem_));
+    proven_ = detail::scan_ideals(problem_, found_, work_cap(options.work));
+    if (!proven_) detail::scan_hull_and_prefixes(problem_, found_);
+    list_front();
+  }
+  explicit device_cuts(const G&& temporary, const cut_options& = {}) = delete;
+
+  /// Sending the raw input, and running everything on the server.
+  const cut_point& baseline() const { return baseline_; }
+
+  /// By rising weight from zero, the cuts that send less than any lighter one.
+  const std::vector<cut_point>& front() const { return front_; }
+
+  /// Whether the front is whole. If not, it still has every corner of its convex hull, among them
+  /// the cut that sends least of all.
+  bool proven() const { return proven_; }
+
+  /// The cut at `front()[index]`. Each shard's budget is its own weight. Linear.
+  device_cut cut(std::size_t index) const { return cut_along(trails_.at(index)); }
+
+  /// The cut on the front that sends least with at most `budget` on the device. There is always
+  /// one, since the device may be left empty. Linear.
+  device_cut cheapest(byte_count budget = max_bytes) const {
+    const auto over = std::ranges::upper_bound(front_, budget, {}, &cut_point::device_bytes);
+    return cut(static_cast<std::size_t>(over - front_.begin()) - 1);
+  }
+
+ private:
+  using trail_id = detail::cut_front::trail_id;
+
+  cut_point point_of(detail::cut_figures figures) const {
+    return {figures.weight, static_cast<byte_count>(figures.cost % unknown_cost_),
+            static_cast<std::size_t>(figures.cost / unknown_cost_)};
+  }
+
+  void list_front() {
+    if (!proven_) reweigh_front();
+    for (const auto& [weight, step] : found_.steps()) {
+      front_.push_back(point_of({weight, step.cost}));
+      trails_.push_back(step.trail);
+    }
+  }
+
+  /// A scan that was cut short may have charged the device for a constant that it never reads.
+  void reweigh_front() {
+    for (const auto& [weight, step] : std::map(found_.steps())) {
+      const detail::cut_figures figures{cut_along(step.trail).point.device_bytes, step.cost};
+      if (found_.is_improved_by(figures)) found_.insert(figures, step.trail);
+    }
+  }
+
+  device_cut cut_along(trail_id trail) const {
+    const std::vector<bool> marked = found_.tasks_on(trail, problem_.task_count());
+    const std::vector<bool>& constant = prepared_.problem().constant;
+    device_cut result;
+    for (task_id task = 0; task < constant.size(); ++task) {
+      if (!constant[task] && marked[problem_.holder[task]]) result.device = 0;
+    }
+    std::vector<shard_id> shard_of(constant.size(), copied);
+    for (task_id task = 0; task < constant.size(); ++task) {
+      if (constant[task]) continue;
+      if (marked[problem_.holder[task]]) {
+        shard_of[task] = 0;
+      } else {
+        shard_of[task] = result.device ? 1 : 0;
+        result.server = shard_of[task];
+      }
+    }
+    result.parts = prepared_.accept(std::move(shard_of));
+    for (shard& part : result.parts.shards) part.budget = part.weight_bytes;
+    measure(result);
+    return result;
+  }
+
+  /// Reads the figures off the verified shards, not the search.
+  void measure(device_cut& result) const {
+    const auto& layout = prepared_.layout();
+    std::vector<bool> crosses(layout.graph.value_count());
+    for (const value_id id : layout.outputs) crosses[id] = layout.wires.writer[id] == no_id;
+    if (result.device) {
+      result.point.device_bytes = result.parts[*result.device].weight_bytes;
+      for (const value_id id : result.parts[*result.device].outputs) crosses[id] = true;
+    }
+    if (result.server) {
+      result.server_bytes = result.parts[*result.server].weight_bytes;
+      for (const value_id id : result.parts[*result.server].inputs) crosses[id] = true;
+    }
+    for (const auto value : layout.graph.values()) {
+      if (!crosses[value.id()] || !detail::must_be_sent(value)) continue;
+      result.sent.push_back(value.id());
+      result.point.sent_bytes += value.bytes().value_or(0);
+      result.point.unknown_sizes += value.bytes() ? 0U : 1U;
+    }
+  }
+
+  splitter<G> prepared_;
+  detail::cut_problem problem_;
+  traffic_cost unknown_cost_ = 1;
+  detail::cut_front found_{0};
+  cut_point baseline_;
+  std::vector<cut_point> front_;
+  std::vector<trail_id> trails_;
+  bool proven_ = false;
+};
+
+}  // namespace fxgraph
+
+// ---- fxgraph/boost/view.hpp
+
+namespace fxgraph {
+
+/// An edge of a `boost_view`: one node reads a value that another writes, or only comes after it.
+struct dependency {
+  node_id from = no_id;
+  node_id to = no_id;
+  value_id value = no_id;  ///< `no_id` if it only orders the two.
+
+  auto operator<=>(const dependency&) const = default;
+};
+
+/// Any graph as a bidirectional Boost graph that lists its vertices, edges and neighbours. A vertex
+/// is a node id, and there is an edge for each value and distinct reader. It holds a linear index
+/// and refers to the graph, which must outlive it. Its property maps refer to it.
+template <computation_graph G>
+class boost_view {
+  struct edge_at {
+    const dependency* edges = nullptr;
+    const dependency& operator()(std::uint32_t index) const { return edges[index]; }
+  };
+  struct end_of {
+    node_id operator()(const dependency& link) const { return link.to; }
+  };
+  struct known_bytes {
+    const boost_view* view = nullptr;
+    byte_count operator()(const dependency& link) const {
+      if (const auto bytes = view->bytes_of(link)) return *bytes;
+      throw input_error("value ", view->graph_.value(link.value).label(), " has no known size");
+    }
+  };
+
+ public:
+  using vertex_descriptor = std::size_t;
+  using edge_descriptor = dependency;
+  using directed_category = boost::bidirectional_tag;
+  using edge_parallel_category = boost::allow_parallel_edge_tag;
+  struct traversal_category : boost::bidirectional_graph_tag,
+                              boost::adjacency_graph_tag,
+                              boost::vertex_list_graph_tag,
+                              boost::edge_list_graph_tag {};
+  using vertices_size_type = std::size_t;
+  using edges_size_type = std::size_t;
+  using degree_size_type = std::size_t;
+  using vertex_iterator = boost::counting_iterator<std::size_t>;
+  using edge_iterator = const dependency*;
+  using out_edge_iterator = edge_iterator;
+  using in_edge_iterator = boost::transform_iterator<edge_at, const std::uint32_t*>;
+  using adjacency_iterator = boost::transform_iterator<end_of, edge_iterator, std::size_t>;
+  using edge_weight_map = boost::function_property_map<known_bytes, dependency, byte_count>;
+
+  /// O(E log E). Throws what `wire` throws.
+  explicit boost_view(const G& graph) : graph_(graph), storages_(graph) {
+    const std::vector<node_id> writer = wire(graph).writer;
+    for (const auto node : graph_.nodes()) {
+      for (const auto value : node.inputs()) {
+        const node_id from = writer[value.id()];
+        if (from != no_id) edges_.push_back({from, node.id(), value.id()});
+      }
+      for (const auto earlier : node.after()) edges_.push_back({earlier.id(), node.id(), no_id});
+    }
+    std::ranges::sort(edges_);
+    edges_.erase(std::unique(edges_.begin(), edges_.end()), edges_.end());
+    outgoing_ = edges_by(&dependency::from);
+    incoming_ = edges_by(&dependency::to);
+  }
+  explicit boost_view(const G&& temporary) = delete;
+
+  /// By vertex: the bytes of the distinct storages that the node uses, if all are known.
+  auto weights() const {
+    return boost::make_function_property_map<std::size_t>(
+        [this](std::size_t node) { return weight_of(node); });
+  }
+
+  /// By edge: the size of its value if that is known, or zero if it only orders.
+  auto bytes() const {
+    return boost::make_function_property_map<dependency>(
+        [this](const dependency& link) { return bytes_of(link); });
+  }
+
+  /// The same as plain numbers, as Boost's algorithms need. Reading an unknown size throws.
+  friend edge_weight_map get(boost::edge_weight_t, const boost_view& g) { return known_bytes{&g}; }
+  friend boost::identity_property_map get(boost::vertex_index_t, const boost_view&) { return {}; }
+  friend auto get(auto tag, const boost_view& g, const auto& key) { return get(get(tag, g), key); }
+
+  static std::size_t null_vertex() { return SIZE_MAX; }
+  friend std::size_t source(const dependency& link, const boost_view&) { return link.from; }
+  friend std::size_t target(const dependency& link, const boost_view&) { return link.to; }
+
+  friend std::size_t num_vertices(const boost_view& g) { return g.outgoing_.size(); }
+  friend std::size_t num_edges(const boost_view& g) { return g.edges_.size(); }
+  friend std::size_t out_degree(std::size_t v, const boost_view& g) {
+    return g.outgoing_[v].size();
+  }
+  friend std::size_t in_degree(std::size_t v, const boost_view& g) { return g.incoming_[v].size(); }
+  friend std::size_t degree(std::size_t v, const boost_view& g) {
+    return in_degree(v, g) + out_degree(v, g);
+  }
+
+  friend std::size_t vertex(std::size_t index, const boost_view&) { return index; }
+  friend std::pair<vertex_iterator, vertex_iterator> vertices(const boost_view& g) {
+    return {vertex_iterator(0), vertex_iterator(num_vertices(g))};
+  }
+  friend std::pair<edge_iterator, edge_iterator> edges(const boost_view& g) {
+    return {g.edges_.data(), g.edges_.data() + g.edges_.size()};
+  }
+  friend std::pair<edge_iterator, edge_iterator> out_edges(std::size_t v, const boost_view& g) {
+    return {g.edges_.data() + g.outgoing_.start_of(v),
+            g.edges_.data() + g.outgoing_.start_of(v + 1)};
+  }
+  friend std::pair<in_edge_iterator, in_edge_iterator> in_edges(std::size_t v,
+                                                                const boost_view& g) {
+    const auto row = g.incoming_[v];
+    const edge_at lookup{g.edges_.data()};
+    return {{row.data(), lookup}, {row.data() + row.size(), lookup}};
+  }
+  friend std::pair<adjacency_iterator, adjacency_iterator> adjacent_vertices(std::size_t v,
+                                                                             const boost_view& g) {
+    const auto [first, last] = out_edges(v, g);
+    return {adjacency_iterator(first), adjacency_iterator(last)};
+  }
+
+ private:
+  adjacency edges_by(node_id dependency::*end) const {
+    return adjacency::from_pairs(graph_.node_count(), [&](auto add) {
+      for (std::size_t index = 0; index < edges_.size(); ++index) add(edges_[index].*end, index);
+    });
+  }
+
+  std::optional<byte_count> bytes_of(const dependency& link) const {
+    return link.value == no_id ? 0 : graph_.value(link.value).bytes();
+  }
+
+  std::optional<byte_count> weight_of(std::size_t node) const {
+    std::vector<value_id> used;
+    for (const auto value : graph_.node(node).inputs()) {
+      if (value.is_weight()) used.push_back(storages_.leader(value.id()));
+    }
+    std::ranges::sort(used);
+    used.erase(std::unique(used.begin(), used.end()), used.end());
+    byte_count total = 0;
+    for (const value_id storage : used) {
+      const auto stored = storages_.bytes(storage);
+      if (!stored) return std::nullopt;
+      total = checked_sum(total, *stored);
+    }
+    return total;
+  }
+
+  graph_view<G> graph_;
+  storage_index<G> storages_;
+  std::vector<dependency> edges_;  // Sorted, so each vertex's out-edges are a run.
+  adjacency outgoing_;
+  adjacency incoming_;
+};
+
+}  // namespace fxgraph
+
+template <class G>
+struct boost::property_map<fxgraph::boost_view<G>, boost::vertex_index_t> {
+  using type = identity_property_map;
+  using const_type = type;
+};
+
+template <class G>
+struct boost::property_map<fxgraph::boost_view<G>, boost::edge_weight_t> {
+  using type = typename fxgraph::boost_view<G>::edge_weight_map;
+  using const_type = type;
+};
