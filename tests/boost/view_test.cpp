@@ -4,6 +4,7 @@
 #include <boost/graph/graph_concepts.hpp>
 #include <boost/graph/reverse_graph.hpp>
 #include <boost/graph/topological_sort.hpp>
+#include <boost/range/iterator_range.hpp>
 #include <set>
 
 #include <fxgraph/adapt/boost_graph.hpp>

@@ -18,9 +18,11 @@ partition split_as(const graph& g, const std::vector<shard_id>& shard_of,
 
 /// Puts each task in a shard of its own, and copies all that can be copied.
 std::vector<shard_id> scatter(const split_problem& problem) {
-  std::vector<shard_id> shard_of;
+  std::vector<shard_id> shard_of(problem.task_count(), copied);
   shard_id next = 0;
-  for (const bool constant : problem.constant) shard_of.push_back(constant ? copied : next++);
+  for (task_id task = 0; task < shard_of.size(); ++task) {
+    if (!problem.constant[task]) shard_of[task] = next++;
+  }
   return shard_of;
 }
 
