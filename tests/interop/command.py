@@ -56,7 +56,7 @@ def weights_of(plan):
 
 @functools.cache
 def strategies():
-    offered = re.search(r"--strategy[^{]*\{(.*?)\}", fxgraph("split", "--help").stdout)
+    offered = re.search(r"--strategy.*One of ([\w, ]+)", fxgraph("split", "--help").stdout)
     names = re.findall(r"\w+", offered[1])
     assert {"greedy", "ordered"} <= set(names)
     return names
