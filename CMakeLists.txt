@@ -23,9 +23,12 @@ endif()
 set(fxgraph_warnings "")
 if(FXGRAPH_STRICT)
   set(fxgraph_warnings -Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow -Werror)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    list(APPEND fxgraph_warnings -Wno-restrict)  # GCC bug 105329: it fires on "a" + std::string.
+  endif()
 endif()
 
-if(FXGRAPH_COMMAND AND EXISTS ${PROJECT_SOURCE_DIR}/cli/CMakeLists.txt)
+if(FXGRAPH_COMMAND)
   add_subdirectory(cli)
 endif()
 if(FXGRAPH_INSTALL)

@@ -1,7 +1,8 @@
 find_package(doctest REQUIRED)
 
-add_library(test_main STATIC main.cpp)
-target_link_libraries(test_main PUBLIC doctest::doctest fxgraph::fxgraph)
+add_library(test_main STATIC main.cpp support/files.cpp)
+target_compile_options(test_main PUBLIC -O1)
+target_link_libraries(test_main PUBLIC doctest::doctest fxgraph::boost fxgraph::report)
 target_include_directories(test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(test_main PUBLIC
   DOCTEST_CONFIG_SUPER_FAST_ASSERTS FXGRAPH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
@@ -15,8 +16,7 @@ foreach(source IN LISTS sources)
     add_executable(${name})
     # Files of a folder share most of their templates, so they compile far faster together.
     set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-    target_compile_options(${name} PRIVATE -O1)
-    target_link_libraries(${name} PRIVATE test_main fxgraph::boost fxgraph::report)
+    target_link_libraries(${name} PRIVATE test_main)
     add_test(NAME ${name} COMMAND ${name})
   endif()
   target_sources(${name} PRIVATE ${source})

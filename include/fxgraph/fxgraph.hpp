@@ -11,6 +11,7 @@
 #include <fxgraph/adapt/projection.hpp>
 #include <fxgraph/analysis/analyze.hpp>
 #include <fxgraph/analysis/analyzer.hpp>
+#include <fxgraph/analysis/peak_activations.hpp>
 #include <fxgraph/analysis/registry.hpp>
 #include <fxgraph/analysis/total_weight.hpp>
 #include <fxgraph/core/adjacency.hpp>
@@ -60,11 +61,13 @@
 #include <fxgraph/split/partition.hpp>
 #include <fxgraph/split/problem.hpp>
 #include <fxgraph/split/selection.hpp>
+#include <fxgraph/split/shard_graph.hpp>
 #include <fxgraph/split/shard_load.hpp>
 #include <fxgraph/split/split.hpp>
 #include <fxgraph/split/splitter.hpp>
 #include <fxgraph/split/strategies.hpp>
 #include <fxgraph/split/strategy.hpp>
+#include <fxgraph/split/sweep.hpp>
 #include <fxgraph/split/tasks.hpp>
 #include <fxgraph/split/ties.hpp>
 #include <fxgraph/split/verify.hpp>

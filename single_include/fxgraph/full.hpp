@@ -28,22 +28,32 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cerrno>
+#include <charconv>
+#include <cmath>
 #include <compare>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <iterator>
+#include <limits>
 #include <map>
+#include <memory>
 #include <numeric>
 #include <optional>
 #include <ranges>
+#include <set>
 #include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <tuple>
 #include <type_traits>
+#include <unordered_map>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 #include <boost/config.hpp>
@@ -56,6 +66,18 @@
 #include <boost/iterator/counting_iterator.hpp>
 #include <boost/iterator/transform_iterator.hpp>
 #include <boost/property_map/function_property_map.hpp>
+#include <fcntl.h>
+#include <nlohmann/json.hpp>
+#include <range/v3/range/conversion.hpp>
+#include <range/v3/view/drop.hpp>
+#include <range/v3/view/filter.hpp>
+#include <range/v3/view/take.hpp>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
 
 // ---- fxgraph/core/ids.hpp
 
@@ -496,6 +518,7 @@ struct value_info {
 struct storage_info {
   std::size_t id = 0;
   std::optional<byte_count> bytes{};  ///< The whole storage; by default its largest value.
+  byte_count offset = 0;              ///< Where in the storage this value begins.
 };
 
 /// Specialise this to make a type a graph. Five static functions are required:
@@ -2088,6 +2111,84 @@ auto analyze(const G&, Analyzers...) {
 
 }  // namespace fxgraph
 
+// ---- fxgraph/analysis/total_weight.hpp
+
+namespace fxgraph {
+
+/// A sum of sizes that keeps count of those it does not know.
+struct byte_total {
+  byte_count bytes = 0;
+  std::size_t unknown = 0;  ///< Above zero, `bytes` is only a lower bound.
+
+  void add(std::optional<byte_count> size) { *this += {size.value_or(0), size ? 0U : 1U}; }
+  byte_total& operator+=(const byte_total& other) {
+    bytes = checked_sum(bytes, other.bytes);
+    unknown += other.unknown;
+    return *this;
+  }
+  bool operator==(const byte_total&) const = default;
+};
+
+/// The stored bytes of all weights, each storage once.
+struct total_weight {
+  static constexpr std::string_view key = "total_weight";
+  byte_total total{};
+
+  void on_weight(const auto& weight) { total.add(weight.stored_bytes()); }
+  byte_total result() const { return total; }
+};
+
+}  // namespace fxgraph
+
+// ---- fxgraph/analysis/peak_activations.hpp
+
+namespace fxgraph {
+
+/// The most bytes of activations that are alive at once, if the nodes run in order and each value
+/// is freed after its last reader. A view counts as a copy, and no kernel's scratch space counts.
+class peak_activations {
+ public:
+  static constexpr std::string_view key = "peak_activations";
+  static constexpr bool in_run_order = true;
+
+  void on_graph(const auto& graph) {
+    readers_left_.assign(graph.value_count(), 0);
+    for (const auto node : graph.nodes()) {
+      for (const auto value : node.inputs()) ++readers_left_[value.id()];
+    }
+    for (const value_id id : graph.outputs()) ++readers_left_[id];  // The caller is a reader too.
+    for (const value_id id : graph.inputs()) {
+      if (readers_left_[id] > 0) allocate(graph.value(id));
+    }
+  }
+
+  void on_node(const auto& node) {
+    for (const auto value : node.outputs()) allocate(value);
+    for (const auto value : node.outputs()) {
+      if (readers_left_[value.id()] == 0) release(value);
+    }
+    for (const auto value : node.inputs()) {
+      if (--readers_left_[value.id()] == 0 && !value.is_weight()) release(value);
+    }
+  }
+
+  byte_total result() const { return peak_; }
+
+ private:
+  void allocate(const auto& value) {
+    alive_ = checked_sum(alive_, value.bytes().value_or(0));
+    peak_.bytes = std::max(peak_.bytes, alive_);
+    peak_.unknown += value.bytes() ? 0U : 1U;
+  }
+  void release(const auto& value) { alive_ -= std::min(alive_, value.bytes().value_or(0)); }
+
+  std::vector<std::uint32_t> readers_left_;
+  byte_count alive_ = 0;
+  byte_total peak_;
+};
+
+}  // namespace fxgraph
+
 // ---- fxgraph/analysis/registry.hpp
 
 namespace fxgraph {
@@ -2147,35 +2248,6 @@ class registry {
   static_assert(((count(Entries::key) == 1) && ...), "fxgraph: two entries have the same key.");
 
   std::tuple<Entries...> entries_;
-};
-
-}  // namespace fxgraph
-
-// ---- fxgraph/analysis/total_weight.hpp
-
-namespace fxgraph {
-
-/// A sum of sizes that keeps count of those it does not know.
-struct byte_total {
-  byte_count bytes = 0;
-  std::size_t unknown = 0;  ///< Above zero, `bytes` is only a lower bound.
-
-  bool operator==(const byte_total&) const = default;
-};
-
-/// The stored bytes of all weights, each storage once.
-struct total_weight {
-  static constexpr std::string_view key = "total_weight";
-  byte_total total{};
-
-  void on_weight(const auto& weight) {
-    if (const auto bytes = weight.stored_bytes()) {
-      total.bytes = checked_sum(total.bytes, *bytes);
-    } else {
-      ++total.unknown;
-    }
-  }
-  byte_total result() const { return total; }
 };
 
 }  // namespace fxgraph
@@ -4980,6 +5052,79 @@ class problem_builder {
 
 }  // namespace fxgraph::detail
 
+// ---- fxgraph/split/shard_graph.hpp
+
+namespace fxgraph {
+
+/// One shard as a graph of its own, so that any analyzer can measure it. Its nodes and values are
+/// numbered afresh. The whole graph and the shard must outlive it. O(E log V), for the shard alone.
+template <computation_graph G>
+class shard_graph {
+ public:
+  shard_graph(const G& whole, const shard& part) : whole_(whole), part_(&part) {
+    values_ = part.weights;
+    values_.insert(values_.end(), part.inputs.begin(), part.inputs.end());
+    for (const node_id id : part.nodes) {
+      for (const auto value : whole_.node(id).outputs()) values_.push_back(value.id());
+    }
+    std::sort(values_.begin(), values_.end());
+    for (const node_id id : part.nodes) {
+      for (const auto value : whole_.node(id).inputs()) inputs_.push(local_id(value.id()));
+      for (const auto value : whole_.node(id).outputs()) outputs_.push(local_id(value.id()));
+      inputs_.end_row();
+      outputs_.end_row();
+    }
+  }
+
+  /// The node or value of the whole graph behind an id of this one.
+  node_view<G> node(std::size_t id) const { return whole_.node(part_->nodes[id]); }
+  value_view<G> value(std::size_t id) const { return whole_.value(values_[id]); }
+
+ private:
+  friend graph_traits<shard_graph>;
+
+  value_id local_id(value_id id) const {
+    return static_cast<value_id>(std::lower_bound(values_.begin(), values_.end(), id) -
+                                 values_.begin());
+  }
+  std::vector<value_id> local_ids(std::vector<value_id> ids) const {
+    for (value_id& id : ids) id = local_id(id);
+    return ids;
+  }
+
+  graph_view<G> whole_;
+  const shard* part_;
+  std::vector<value_id> values_;
+  adjacency inputs_;
+  adjacency outputs_;
+};
+
+template <class Whole>
+struct graph_traits<shard_graph<Whole>> {
+  using G = shard_graph<Whole>;
+  using id = std::size_t;
+
+  static id node_count(const G& g) { return g.part_->nodes.size(); }
+  static id value_count(const G& g) { return g.values_.size(); }
+  static auto inputs(const G& g, id n) { return g.inputs_[n]; }
+  static auto outputs(const G& g, id n) { return g.outputs_[n]; }
+  static value_info value(const G& g, id v) { return {g.value(v).bytes(), g.value(v).is_weight()}; }
+  static auto graph_inputs(const G& g) { return g.local_ids(g.part_->inputs); }
+  static auto graph_outputs(const G& g) { return g.local_ids(g.part_->outputs); }
+
+  static decltype(auto) node_name(const G& g, id n) { return g.node(n).name(); }
+  static decltype(auto) op(const G& g, id n) { return g.node(n).op(); }
+  static decltype(auto) module(const G& g, id n) { return g.node(n).module(); }
+  static auto family(const G& g, id n) { return g.node(n).family(); }
+  static decltype(auto) value_name(const G& g, id v) { return g.value(v).name(); }
+  static decltype(auto) value_module(const G& g, id v) { return g.value(v).module(); }
+  static decltype(auto) shape(const G& g, id v) { return g.value(v).shape(); }
+  static auto dtype(const G& g, id v) { return g.value(v).dtype(); }
+  static auto storage(const G& g, id v) { return g.value(v).storage(); }
+};
+
+}  // namespace fxgraph
+
 // ---- fxgraph/split/verify.hpp
 
 namespace fxgraph {
@@ -5390,6 +5535,55 @@ partition split(const G&, const Limits& = {}, Strategy&& = {}) {
 
 }  // namespace fxgraph
 
+// ---- fxgraph/split/sweep.hpp
+
+namespace fxgraph {
+
+/// What one budget buys.
+struct sweep_point {
+  byte_count budget = 0;
+  std::size_t shards = 0;
+  byte_count largest_shard = 0;
+  byte_total traffic{};
+  byte_count duplicated_bytes = 0;
+  optimality optimal = optimality::unproven;
+};
+
+/// Splits at the least budget that works, and then at round budgets (2, 3, 4, 6, 8, 12 ... times a
+/// power of 1,024) until one holds every weight. Budgets below a 256th of that are left out, and
+/// `options.budgets` is ignored. Throws what `split` throws.
+template <computation_graph G, split_strategy Strategy = default_strategy>
+std::vector<sweep_point> sweep(const G& graph, const split_options& options = {},
+                               Strategy&& strategy = {}) {
+  splitter<G> prepared(graph, options);
+  const byte_count total = analyze(graph, total_weight{}).bytes;
+  std::vector<sweep_point> points;
+  const auto add_point = [&](byte_count budget) {
+    prepared.set_budget(budget);
+    const partition parts = prepared.run(strategy);
+    byte_count largest = 0;
+    for (const shard& part : parts) largest = std::max(largest, part.weight_bytes);
+    points.push_back({budget,
+                      parts.size(),
+                      largest,
+                      {parts.traffic_bytes, parts.unknown_crossings},
+                      parts.duplicated_bytes,
+                      parts.optimal});
+  };
+
+  const byte_count least = prepared.least_budget();
+  if (least >= total / 256) add_point(least);
+  const auto is_done = [&] {
+    return !points.empty() && (points.back().shards <= 1 || points.back().budget >= total);
+  };
+  for (byte_count budget = 2; !is_done(); budget += budget / (budget % 3 == 0 ? 3 : 2)) {
+    if (budget > least && budget >= total / 256) add_point(budget);
+  }
+  return points;
+}
+
+}  // namespace fxgraph
+
 // ---- fxgraph/plan/plan.hpp
 
 namespace fxgraph {
@@ -5418,6 +5612,7 @@ struct plan_shard {
   byte_count weight_bytes = 0;
   byte_count budget = 0;
   bool oversized = false;
+  byte_total peak_activations{};
   std::vector<std::string> nodes{};
 };
 
@@ -5472,7 +5667,7 @@ inline void schedule_releases(plan& steps, std::size_t tensor_count) {
 }  // namespace detail
 
 /// The plan that runs the shards of `parts` in turn. Shard 0 is the file "shard-0" + `extension`.
-/// Unnamed nodes and values are called "n7" and "v7", by id. Linear.
+/// Unnamed nodes and values are called "n7" and "v7", by id. O(E log V).
 template <computation_graph G>
 plan make_plan(const G& source, const partition& parts, std::string_view extension = "") {
   const graph_view graph(source);
@@ -5508,7 +5703,8 @@ plan make_plan(const G& source, const partition& parts, std::string_view extensi
     const std::string model = detail::concat("shard-", result.shards.size(), extension);
     result.budget = std::max(result.budget, part.budget);
     result.files.push_back(model);
-    result.shards.push_back({model, part.weight_bytes, part.budget, part.oversized});
+    result.shards.push_back({model, part.weight_bytes, part.budget, part.oversized,
+                             analyze(shard_graph(source, part), peak_activations{})});
     for (const node_id id : part.nodes) {
       result.shards.back().nodes.push_back(name_of(graph.node(id), "n"));
     }
@@ -6386,3 +6582,4706 @@ struct boost::property_map<fxgraph::boost_view<G>, boost::edge_weight_t> {
   using type = typename fxgraph::boost_view<G>::edge_weight_map;
   using const_type = type;
 };
+
+// ---- fxgraph/config/json.hpp
+
+namespace fxgraph {
+
+/// The JSON that fxgraph writes. Fields keep their order.
+using json = nlohmann::ordered_json;
+
+/// Indented text with a final newline. Bytes that are not UTF-8 become U+FFFD, and all else outside
+/// ASCII is escaped, so that no name can send a terminal a control code.
+inline std::string json_text(const json& document, int indent = 1) {
+  return document.dump(indent, ' ', true, json::error_handler_t::replace) + "\n";
+}
+
+/// Unknown is null.
+template <class T>
+json json_or_null(const std::optional<T>& known) {
+  return known ? json(*known) : json();
+}
+
+template <class Item>
+json json_list(const std::vector<Item>& items, auto convert) {
+  json list = json::array();
+  for (const Item& item : items) list.push_back(convert(item));
+  return list;
+}
+
+inline json dtype_json(dtype type) { return type == dtype::unknown ? json() : json(name_of(type)); }
+
+/// A list of sizes, in which a symbolic dimension has the size that was assumed.
+inline json shape_json(const std::optional<shape>& dims) {
+  if (!dims) return {};
+  json sizes = json::array();
+  for (const dim& d : *dims) sizes.push_back(json_or_null(d.size));
+  return sizes;
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/config/json_tape.hpp
+
+// A model's JSON runs to megabytes and is only ever read. So nlohmann's parser fills two flat
+// arrays in place of a tree, which takes half the time and a third of the memory. Each object also
+// keeps its place in the text, so that a writer can copy it unchanged.
+
+namespace fxgraph {
+
+inline constexpr byte_count max_json_bytes = 1_GiB;
+inline constexpr std::size_t max_json_values = std::size_t{1} << 27;
+inline constexpr std::size_t max_json_depth = 256;
+
+enum class json_kind : std::uint8_t { null, boolean, integer, real, string, array, object };
+
+namespace detail {
+
+struct text_span {
+  std::uint32_t offset = 0;
+  std::uint32_t size = 0;
+};
+
+/// One JSON value. What it contains follows it directly.
+struct json_token {
+  std::uint64_t content = 0;  // A number's bits, or a span: of `strings`, or of the source.
+  text_span key{};
+  std::uint32_t end = 0;  // The token after all that this one contains.
+  json_kind kind = json_kind::null;
+};
+
+struct json_tape {
+  std::vector<json_token> tokens;
+  std::string strings;
+};
+
+/// Reads characters through a pointer that the caller can watch, as SAX events carry no position.
+struct watched_iterator {
+  using iterator_category = std::input_iterator_tag;
+  using value_type = char;
+  using difference_type = std::ptrdiff_t;
+  using pointer = const char*;
+  using reference = const char&;
+
+  const char** at;
+
+  reference operator*() const { return **at; }
+  watched_iterator& operator++() {
+    ++*at;
+    return *this;
+  }
+  bool operator==(const watched_iterator& other) const { return *at == *other.at; }
+};
+
+/// The SAX handler.
+class tape_recorder {
+ public:
+  /// Throws `input_error` with the line and column of a syntax error, or the limit that was passed.
+  static json_tape record(std::string_view text) {
+    if (text.size() > max_json_bytes) throw input_error("the JSON is over the limit of 1 GiB");
+    tape_recorder recorder(text);
+    const char* end = text.data() + text.size();
+    nlohmann::json::sax_parse(watched_iterator{&recorder.at_}, watched_iterator{&end}, &recorder,
+                              nlohmann::json::input_format_t::json, true, true);
+    return std::move(recorder.tape_);
+  }
+
+  bool null() { return add(json_kind::null, 0); }
+  bool boolean(bool value) { return add(json_kind::boolean, value ? 1 : 0); }
+  bool number_integer(std::int64_t value) {
+    return add(json_kind::integer, static_cast<std::uint64_t>(value));
+  }
+  bool number_unsigned(std::uint64_t value) {
+    if (value > INT64_MAX) return number_float(static_cast<double>(value), {});
+    return add(json_kind::integer, value);
+  }
+  bool number_float(double value, const std::string&) {
+    return add(json_kind::real, std::bit_cast<std::uint64_t>(value));
+  }
+  bool string(const std::string& text) {
+    return add(json_kind::string, std::bit_cast<std::uint64_t>(store(text)));
+  }
+  bool key(const std::string& text) {
+    key_ = store(text);
+    return true;
+  }
+  bool start_object(std::size_t) { return open(json_kind::object); }
+  bool start_array(std::size_t) { return open(json_kind::array); }
+  bool end_object() { return close(); }
+  bool end_array() { return close(); }
+  static bool binary(nlohmann::json::binary_t&) { return false; }
+
+  [[noreturn]] static bool parse_error(std::size_t, const std::string&,
+                                       const nlohmann::json::exception& cause) {
+    const std::string_view message = cause.what();  // "[json.exception.NAME] MESSAGE"
+    throw input_error("not valid JSON: ", message.substr(message.find("] ") + 2, 300));
+  }
+
+ private:
+  explicit tape_recorder(std::string_view text) : begin_(text.data()), at_(text.data()) {
+    tape_.tokens.reserve(text.size() / 16);
+    tape_.strings.reserve(text.size());
+  }
+
+  text_span store(const std::string& text) {
+    const auto offset = static_cast<std::uint32_t>(tape_.strings.size());
+    tape_.strings += text;
+    return {offset, static_cast<std::uint32_t>(text.size())};
+  }
+
+  bool add(json_kind kind, std::uint64_t content) {
+    const auto index = static_cast<std::uint32_t>(tape_.tokens.size());
+    if (index == max_json_values) throw input_error("the JSON has over 2^27 values");
+    tape_.tokens.push_back({content, std::exchange(key_, {}), index + 1, kind});
+    return true;
+  }
+
+  bool open(json_kind kind) {
+    if (open_.size() == max_json_depth) throw input_error("the JSON nests over 256 levels deep");
+    open_.push_back(tape_.tokens.size());
+    return add(kind, position() - 1);
+  }
+
+  bool close() {
+    json_token& token = tape_.tokens[open_.back()];
+    open_.pop_back();
+    const auto offset = static_cast<std::uint32_t>(token.content);
+    token.content = std::bit_cast<std::uint64_t>(text_span{offset, position() - offset});
+    token.end = static_cast<std::uint32_t>(tape_.tokens.size());
+    return true;
+  }
+
+  std::uint32_t position() const { return static_cast<std::uint32_t>(at_ - begin_); }
+
+  const char* begin_;
+  const char* at_;
+  json_tape tape_;
+  text_span key_;
+  std::vector<std::size_t> open_;
+};
+
+}  // namespace detail
+}  // namespace fxgraph
+
+// ---- fxgraph/config/json_document.hpp
+
+namespace fxgraph {
+
+class json_view;
+
+/// People type keys in any case; programs do not.
+enum class json_keys : bool { exact, any_case };
+
+/// Parsed, read-only JSON. The text must outlive it, and it must outlive its views.
+class json_document {
+ public:
+  /// Accepts a byte-order mark and comments. Throws `input_error`. Linear.
+  explicit json_document(std::string_view text, json_keys keys = json_keys::exact)
+      : text_(text), tape_(detail::tape_recorder::record(text)), keys_(keys) {}
+  json_document(const json_document&) = delete;
+  json_document& operator=(const json_document&) = delete;
+
+  json_view root() const;
+
+ private:
+  friend json_view;
+
+  std::string_view text_;
+  detail::json_tape tape_;
+  json_keys keys_;
+};
+
+/// One value of a document. Asking it for what it is not throws `input_error`, which gives the path
+/// to the value and what was expected there.
+class json_view {
+ public:
+  class iterator;
+  struct range;
+
+  json_view(const json_document& document, std::uint32_t index)
+      : document_(&document), index_(index) {}
+
+  json_kind kind() const { return token().kind; }
+  bool is(json_kind wanted) const { return kind() == wanted; }
+
+  /// Its key in the object that holds it.
+  std::string_view key() const { return stored(token().key); }
+
+  bool boolean() const { return expect(json_kind::boolean, "true or false").content != 0; }
+  std::string_view string() const { return stored(span_of(expect(json_kind::string, "a string"))); }
+  double real() const {
+    if (is(json_kind::integer)) return static_cast<double>(integer());
+    return std::bit_cast<double>(expect(json_kind::real, "a number").content);
+  }
+  std::int64_t integer() const {
+    if (is(json_kind::real) && std::abs(real()) < 0x1p53 && std::trunc(real()) == real()) {
+      return static_cast<std::int64_t>(real());
+    }
+    return static_cast<std::int64_t>(expect(json_kind::integer, "a whole number").content);
+  }
+  std::uint64_t count() const {
+    if (integer() < 0) fail("expected a number that is not negative");
+    return static_cast<std::uint64_t>(integer());
+  }
+
+  /// The items of an array, and the members of an object.
+  range items() const;
+  range members() const;
+
+  /// A member that is present and not null. Linear in the members; a repeated key is an error.
+  std::optional<json_view> find(std::string_view name) const;
+  json_view operator[](std::string_view name) const {
+    const auto found = find(name);
+    if (!found) fail("expected a field '", name, "'");
+    return *found;
+  }
+
+  /// The items or members of a field; none if the field is absent.
+  range items_of(std::string_view name) const;
+  range members_of(std::string_view name) const;
+
+  /// The value as JSON. An array or object is exactly as it stands in the source.
+  std::string text() const {
+    if (is(json_kind::array) || is(json_kind::object)) return std::string(source());
+    if (is(json_kind::string)) return nlohmann::json(string()).dump();
+    if (is(json_kind::integer)) return std::to_string(integer());
+    if (is(json_kind::real)) return nlohmann::json(real()).dump();
+    if (is(json_kind::boolean)) return boolean() ? "true" : "false";
+    return "null";
+  }
+  std::string_view source() const {
+    const auto span =
+        span_of(is(json_kind::array) ? token() : expect(json_kind::object, "an object"));
+    return document_->text_.substr(span.offset, span.size);
+  }
+
+  /// "nodes[3].inputs". Linear in the document, so meant for errors.
+  std::string path() const;
+
+  [[noreturn]] void fail(const detail::text_part auto&... cause) const {
+    throw input_error(index_ == 0 ? "" : path() + ": ", cause...);
+  }
+
+ private:
+  const detail::json_token& token() const { return document_->tape_.tokens[index_]; }
+  const detail::json_token& expect(json_kind wanted, const char* description) const {
+    if (!is(wanted)) fail("expected ", description, ", found ", text().substr(0, 40));
+    return token();
+  }
+  static detail::text_span span_of(const detail::json_token& token) {
+    return std::bit_cast<detail::text_span>(token.content);
+  }
+  std::string_view stored(detail::text_span span) const {
+    return {document_->tape_.strings.data() + span.offset, span.size};
+  }
+  bool has_key(std::string_view name) const {
+    if (key() == name) return true;
+    return document_->keys_ == json_keys::any_case && key().size() == name.size() &&
+           detail::lower_case(key()) == name;
+  }
+  range children() const;
+
+  const json_document* document_;
+  std::uint32_t index_;
+};
+
+class json_view::iterator {
+ public:
+  using value_type = json_view;
+  using difference_type = std::ptrdiff_t;
+
+  iterator() = default;
+  iterator(const json_document* document, std::uint32_t index)
+      : document_(document), index_(index) {}
+
+  json_view operator*() const { return {*document_, index_}; }
+  iterator& operator++() {
+    index_ = (**this).token().end;
+    return *this;
+  }
+  iterator operator++(int) { return std::exchange(*this, ++iterator(*this)); }
+  bool operator==(const iterator&) const = default;
+
+ private:
+  const json_document* document_ = nullptr;
+  std::uint32_t index_ = 0;
+};
+
+struct json_view::range {
+  iterator first{};
+  iterator last{};
+
+  iterator begin() const { return first; }
+  iterator end() const { return last; }
+  bool empty() const { return first == last; }
+};
+
+inline json_view json_document::root() const { return {*this, 0}; }
+
+inline json_view::range json_view::children() const {
+  return {{document_, index_ + 1}, {document_, token().end}};
+}
+
+inline json_view::range json_view::items() const {
+  expect(json_kind::array, "a list");
+  return children();
+}
+
+inline json_view::range json_view::members() const {
+  expect(json_kind::object, "an object");
+  return children();
+}
+
+inline json_view::range json_view::items_of(std::string_view name) const {
+  const auto field = find(name);
+  return field ? field->items() : range{};
+}
+
+inline json_view::range json_view::members_of(std::string_view name) const {
+  const auto field = find(name);
+  return field ? field->members() : range{};
+}
+
+inline std::optional<json_view> json_view::find(std::string_view name) const {
+  std::optional<json_view> found;
+  for (const json_view member : members()) {
+    if (!member.has_key(name)) continue;
+    if (found) fail("the field '", name, "' is given twice");
+    found = member;
+  }
+  return found && found->is(json_kind::null) ? std::nullopt : found;
+}
+
+inline std::string json_view::path() const {
+  std::string text;
+  for (json_view outer = document_->root(); outer.index_ != index_;) {
+    std::size_t position = 0;
+    auto child = outer.children().begin();
+    for (; (*child).token().end <= index_; ++child) ++position;
+    text += outer.is(json_kind::array) ? detail::concat("[", position, "]")
+                                       : detail::concat(text.empty() ? "" : ".", (*child).key());
+    outer = *child;
+  }
+  return text;
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/config/plan_json.hpp
+
+namespace fxgraph {
+namespace detail {
+
+inline std::string tensor_key(tensor_id tensor) { return concat("t", tensor); }
+
+inline json port_json(const port& end) {
+  return {{"name", end.name}, {"tensor", tensor_key(end.tensor)}};
+}
+
+inline void add_type(json& fields, const port& end) {
+  fields["dtype"] = dtype_json(end.dtype);
+  fields["shape"] = shape_json(end.shape);
+  if (!end.shape || std::ranges::all_of(*end.shape, &std::string::empty, &dim::symbol)) return;
+  for (const dim& d : *end.shape) {
+    fields["symbols"].push_back(d.symbol.empty() ? json() : json(d.symbol));
+  }
+}
+
+inline json external_json(const external& given) {
+  json fields{{"tensor", tensor_key(given.tensor.tensor)},
+              {"kind", given.kind},
+              {"name", given.tensor.name}};
+  add_type(fields, given.tensor);
+  if (!given.literal.empty()) fields["value"] = json::parse(given.literal);
+  return fields;
+}
+
+inline json shard_json(const plan_shard& part) {
+  return {{"model", part.model},
+          {"weight_bytes", part.weight_bytes},
+          {"budget", part.budget},
+          {"oversized", part.oversized},
+          {"peak_activation_bytes", part.peak_activations.bytes},
+          {"peak_activation_partial", part.peak_activations.unknown > 0},
+          {"nodes", part.nodes}};
+}
+
+inline json action_json(const action& step) {
+  const auto typed_port = [](const port& end) {
+    json fields = port_json(end);
+    add_type(fields, end);
+    return fields;
+  };
+  return {{"model", step.model},
+          {"phase", step.phase},
+          {"step", step.step},
+          {"release", json_list(step.release, tensor_key)},
+          {"inputs", json_list(step.inputs, port_json)},
+          {"outputs", json_list(step.outputs, typed_port)}};
+}
+
+}  // namespace detail
+
+/// The content of a `plan.json`.
+inline json plan_json(const plan& steps) {
+  json dims = json::object();
+  for (const dim& symbol : steps.dims) dims[symbol.symbol] = json_or_null(symbol.size);
+  return {{"fxgraph_plan", 1},
+          {"budget", steps.budget},
+          {"traffic_bytes", steps.traffic_bytes},
+          {"traffic_partial", steps.unknown_crossings > 0},
+          {"duplicated_bytes", steps.duplicated_bytes},
+          {"optimal", name_of(steps.optimal)},
+          {"least_shards", steps.least_shards},
+          {"dims", dims},
+          {"files", steps.files},
+          {"externals", json_list(steps.externals, detail::external_json)},
+          {"shards", json_list(steps.shards, detail::shard_json)},
+          {"actions", json_list(steps.actions, detail::action_json)},
+          {"outputs", json_list(steps.outputs, detail::port_json)}};
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/formats/byte_map.hpp
+
+namespace fxgraph {
+
+/// The labels that mean the same in every format. A reader may add its own.
+namespace section {
+inline constexpr std::string_view tensors = "tensors";
+inline constexpr std::string_view delegates = "delegates";
+inline constexpr std::string_view graph = "graph";
+inline constexpr std::string_view padding = "padding";
+inline constexpr std::string_view unreferenced =
+    "unreferenced";  ///< Nothing points to these bytes.
+}  // namespace section
+
+struct labelled_range {
+  std::uint64_t offset = 0;
+  byte_count size = 0;
+  std::string label{};
+};
+
+/// What every byte of a file is for.
+class byte_map {
+ public:
+  void add(std::string_view label, std::uint64_t offset, byte_count size) {
+    if (size > 0) ranges_.push_back({offset, size, std::string(label)});
+  }
+
+  /// Sorts the ranges and labels the gaps, after which they tile the file. Throws `input_error` if
+  /// two overlap or one passes the end.
+  void tile(byte_count file_size, std::string_view gap_label) {
+    std::vector<labelled_range> claimed = std::exchange(ranges_, {});
+    std::ranges::stable_sort(claimed, {}, &labelled_range::offset);
+    std::uint64_t end = 0;
+    for (labelled_range& range : claimed) {
+      if (range.offset < end) {
+        throw input_error("the ", range.label, " at byte ", range.offset, " overlap the ",
+                          ranges_.back().label, " before them; the file is damaged");
+      }
+      add(gap_label, end, range.offset - end);
+      end = checked_sum(range.offset, range.size);
+      ranges_.push_back(std::move(range));
+    }
+    if (end > file_size) {
+      throw input_error("the file is cut off: it should have at least ", end, " bytes, and has ",
+                        file_size);
+    }
+    add(gap_label, end, file_size - end);
+  }
+
+  const std::vector<labelled_range>& ranges() const { return ranges_; }
+
+ private:
+  std::vector<labelled_range> ranges_;
+};
+
+}  // namespace fxgraph
+
+// ---- fxgraph/formats/diagnose.hpp
+
+namespace fxgraph::detail {
+
+/// The start of a text, past any byte-order mark and blank space.
+inline std::string_view text_start(std::string_view bytes) {
+  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
+  const auto first = bytes.substr(0, 65536).find_first_not_of(" \t\r\n");
+  return first == std::string_view::npos ? std::string_view() : bytes.substr(first, 4096);
+}
+
+/// Says what a file is, if it is one of the things that people mistake for a model; else nothing.
+inline std::string diagnose(std::string_view bytes) {
+  if (bytes.empty()) return "the file is empty";
+  const std::string start = lower_case(text_start(bytes));
+  if (start.starts_with("version https://git-lfs")) {
+    const auto field = start.find("\nsize ");
+    const auto digits = field == std::string::npos ? "" : start.substr(field + 6);
+    const auto size = digits.substr(0, digits.find_first_not_of("0123456789"));
+    return concat("this is a Git LFS pointer of ", bytes.size(), " bytes, not the model",
+                  size.empty() ? "" : " of " + size + " bytes", "; run 'git lfs pull'");
+  }
+  if (start.starts_with("<")) {
+    const bool is_html = start.find("html") != std::string::npos;
+    return concat("this is an ", is_html ? "HTML" : "XML",
+                  " page, not a model; the download probably failed");
+  }
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
+    return "this is UTF-16 text; save it as UTF-8";
+  }
+  if (bytes.starts_with("\x1F\x8B")) return "this is a gzip file; unpack it first";
+  return {};
+}
+
+}  // namespace fxgraph::detail
+
+// ---- fxgraph/formats/graph_json/reader.hpp
+
+namespace fxgraph {
+namespace detail {
+
+class graph_json_reader {
+ public:
+  graph read(json_view root) {
+    if (!root.is(json_kind::object) || !root.find("fxgraph")) {
+      throw input_error("this JSON is not a graph: it has no field \"fxgraph\"");
+    }
+    if (root["fxgraph"].integer() != 1) root["fxgraph"].fail("only version 1 is known");
+    const auto values = root["values"].items();
+    const auto nodes = root["nodes"].items();
+    values_.reserve(static_cast<std::size_t>(std::ranges::distance(values)));
+    builder_.draft().values.reserve(static_cast<std::size_t>(std::ranges::distance(values)));
+    builder_.draft().nodes.reserve(static_cast<std::size_t>(std::ranges::distance(nodes)));
+    for (const json_view fields : values) read_value(fields);
+    for (const json_view fields : nodes) read_node(fields);
+    if (has_order_rules_) read_order_rules(nodes);
+    for (const json_view name : root["outputs"].items())
+      builder_.output(id_of(values_, name, "value"));
+    return builder_.build();
+  }
+
+ private:
+  using id_table = std::unordered_map<std::string_view, std::uint32_t>;
+
+  static std::uint32_t id_of(const id_table& ids, json_view name, const char* kind) {
+    if (const auto found = ids.find(name.string()); found != ids.end()) return found->second;
+    std::vector<std::string_view> known;  // Sorted, so that the suggestion does not vary.
+    for (const auto& entry : ids) known.push_back(entry.first);
+    std::ranges::sort(known);
+    name_suggester nearest(name.string().substr(0, 200));
+    for (const auto candidate : known) nearest.consider(candidate);
+    name.fail("no ", kind, " is called '", name.string(), "'", nearest.hint());
+  }
+
+  static std::string optional_text(json_view fields, std::string_view name) {
+    const auto field = fields.find(name);
+    return std::string(field ? field->string() : "");
+  }
+
+  /// A number for each distinct label, be it text or a number.
+  static std::size_t number_of(std::unordered_map<std::string, std::size_t>& numbers,
+                               json_view label) {
+    const auto text = label.is(json_kind::string) ? std::string(label.string()) : label.text();
+    return numbers.try_emplace(text, numbers.size()).first->second;
+  }
+
+  static byte_count read_size(json_view size) {
+    if (!size.is(json_kind::string)) return size.count();
+    try {
+      return parse_bytes(size.string());
+    } catch (const input_error& cause) {
+      size.fail(cause.what());
+    }
+  }
+
+  static value_kind read_kind(json_view kind) {
+    const std::string name = lower_case(kind.string());
+    if (name == "input") return value_kind::input;
+    if (name == "weight") return value_kind::weight;
+    if (name.empty() || name == "activation") return value_kind::activation;
+    kind.fail("expected \"input\" or \"weight\", found \"", kind.string(), "\"");
+  }
+
+  static dtype read_dtype(json_view type) {
+    if (const auto known = dtype_named(lower_case(type.string()))) return *known;
+    name_suggester nearest(type.string().substr(0, 200));
+    for (const auto& row : dtype_rows) nearest.consider(row.name);
+    type.fail("'", type.string(), "' is not a dtype", nearest.hint());
+  }
+
+  static dim read_dim(json_view size) {
+    if (size.is(json_kind::string)) return {std::string(size.string()), std::nullopt};
+    return size.is(json_kind::null) ? dim() : dim(size.integer());
+  }
+
+  void read_value(json_view fields) {
+    const std::string_view name = fields["name"].string();
+    value read{.name = std::string(name), .module = optional_text(fields, "module")};
+    if (const auto bytes = fields.find("bytes")) read.bytes = read_size(*bytes);
+    if (const auto kind = fields.find("kind")) read.kind = read_kind(*kind);
+    if (const auto type = fields.find("dtype")) read.dtype = read_dtype(*type);
+    if (const auto crosses = fields.find("may_cross")) read.may_cross = crosses->boolean();
+    if (const auto sizes = fields.find("shape")) {
+      read.shape.emplace();
+      for (const json_view size : sizes->items()) read.shape->push_back(read_dim(size));
+    }
+    if (const auto storage = fields.find("storage"))
+      read.storage = {number_of(storages_, *storage)};
+    if (!values_.emplace(name, builder_.add_value(std::move(read))).second) {
+      fields.fail("two values are called '", name, "'");
+    }
+  }
+
+  void read_node(json_view fields) {
+    node read{.name = std::string(fields["name"].string()),
+              .op = optional_text(fields, "op"),
+              .module = optional_text(fields, "module")};
+    for (const json_view name : fields["inputs"].items()) {
+      read.inputs.push_back(id_of(values_, name, "value"));
+    }
+    for (const json_view name : fields["outputs"].items()) {
+      read.outputs.push_back(id_of(values_, name, "value"));
+    }
+    if (const auto pure = fields.find("pure")) read.pure = pure->boolean();
+    if (const auto group = fields.find("group")) read.group = number_of(groups_, *group);
+    has_order_rules_ = has_order_rules_ || fields.find("after");
+    builder_.add_node(std::move(read));
+  }
+
+  void read_order_rules(json_view::range nodes) {
+    id_table ids;
+    for (const json_view fields : nodes) {
+      if (ids.emplace(fields["name"].string(), static_cast<node_id>(ids.size())).second) continue;
+      fields.fail("two nodes are called '", fields["name"].string(),
+                  "', so \"after\" is ambiguous");
+    }
+    auto node = builder_.draft().nodes.begin();
+    for (const json_view fields : nodes) {
+      for (const json_view name : fields.items_of("after")) {
+        node->after.push_back(id_of(ids, name, "node"));
+      }
+      ++node;
+    }
+  }
+
+  graph_builder builder_;
+  id_table values_;
+  std::unordered_map<std::string, std::size_t> storages_;
+  std::unordered_map<std::string, std::size_t> groups_;
+  bool has_order_rules_ = false;
+};
+
+}  // namespace detail
+
+/// Reads fxgraph's own JSON form of a graph. Throws `input_error` with the place. Linear.
+inline graph read_graph_json(std::string_view text) {
+  return detail::graph_json_reader().read(json_document(text, json_keys::any_case).root());
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/formats/io/platform.hpp
+
+// Every call to the operating system that std::filesystem does not cover. This file is for Linux.
+
+namespace fxgraph::platform {
+
+/// An open file or folder. Every failure throws `io_error` with the path and the system's reason.
+class file {
+ public:
+  // Without O_NONBLOCK, opening a named pipe would wait for a writer.
+  static file open(const std::filesystem::path& path) { return {path, O_RDONLY | O_NONBLOCK}; }
+  /// Fails if the path exists.
+  static file create(const std::filesystem::path& path) {
+    return {path, O_WRONLY | O_CREAT | O_EXCL};
+  }
+
+  file(file&& other) noexcept
+      : path_(std::move(other.path_)),
+        descriptor_(std::exchange(other.descriptor_, -1)),
+        mapping_(std::exchange(other.mapping_, {})) {}
+  file& operator=(file&&) = delete;
+  ~file() {
+    if (!mapping_.empty()) ::munmap(const_cast<char*>(mapping_.data()), mapping_.size());
+    if (descriptor_ >= 0) ::close(descriptor_);
+  }
+
+  /// The whole file, valid while this object lives. Pages are read when they are touched.
+  std::string_view map() {
+    struct stat status {};
+    check(::fstat(descriptor_, &status), "read");
+    const auto size = static_cast<std::size_t>(status.st_size);
+    if (size == 0) return {};
+    void* address = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor_, 0);
+    check(address == MAP_FAILED ? -1 : 0, "map");  // NOLINT(performance-no-int-to-ptr)
+    return mapping_ = {static_cast<const char*>(address), size};
+  }
+
+  std::string read(std::uint64_t offset, std::size_t size) const {
+    std::string bytes(size, '\0');
+    repeat(size, "read", [&](std::uint64_t done) {
+      return ::pread(descriptor_, bytes.data() + done, size - done,
+                     static_cast<off_t>(offset + done));
+    });
+    return bytes;
+  }
+
+  void write(std::string_view bytes) const {
+    repeat(bytes.size(), "write", [&](std::uint64_t done) {
+      return ::write(descriptor_, bytes.data() + done, bytes.size() - done);
+    });
+  }
+
+  /// Appends part of another file. The bytes never enter this process.
+  void copy_from(const file& source, std::uint64_t offset, std::uint64_t size) const {
+    auto position = static_cast<off_t>(offset);
+    repeat(size, "write", [&](std::uint64_t done) {
+      return ::sendfile(descriptor_, source.descriptor_, &position, size - done);
+    });
+  }
+
+  /// Sets the disk to work on what was written so far, so that `flush` has less to wait for.
+  void start_flush() const { ::sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE); }
+  void flush() const { check(::fsync(descriptor_), "flush"); }
+
+  /// Waits until no other process holds the lock, and holds it while this object lives.
+  void lock() const { check(::flock(descriptor_, LOCK_EX), "lock"); }
+
+ private:
+  file(const std::filesystem::path& path, int flags)
+      : path_(path.string()), descriptor_(::open(path.c_str(), flags | O_CLOEXEC, 0666)) {
+    check(descriptor_, "open");
+  }
+
+  void check(long result, const char* verb) const {
+    const int cause = errno;
+    if (result >= 0) return;
+    throw io_error("cannot ", verb, " ", path_, ": ", std::generic_category().message(cause));
+  }
+
+  /// Calls `transfer(done)` until `size` bytes have passed.
+  void repeat(std::uint64_t size, const char* verb, auto transfer) const {
+    for (std::uint64_t done = 0; done < size;) {
+      const auto passed = transfer(done);
+      if (passed < 0 && errno == EINTR) continue;
+      check(passed, verb);
+      if (passed == 0) throw io_error("cannot ", verb, " ", path_, ": the model file has shrunk");
+      done += static_cast<std::uint64_t>(passed);
+    }
+  }
+
+  std::string path_;
+  int descriptor_;
+  std::string_view mapping_;
+};
+
+}  // namespace fxgraph::platform
+
+// ---- fxgraph/formats/io/byte_source.hpp
+
+namespace fxgraph {
+
+/// A span of a mapped file, or of memory, that keeps its bytes alive. Cheap to copy.
+class byte_source {
+ public:
+  byte_source() : byte_source(own("", "")) {}
+
+  /// Maps a file. Throws `io_error`, or `input_error` if the path is not a plain file.
+  static byte_source open(const std::filesystem::path& path) {
+    auto backing = std::make_shared<storage>();
+    backing->name = path.string();
+    backing->file.emplace(platform::file::open(path));
+    if (std::filesystem::is_directory(path)) {
+      throw input_error(backing->name, ": this is a folder, not a file");
+    }
+    if (!std::filesystem::is_regular_file(path)) {
+      throw input_error(backing->name, ": this is a pipe or a device; save it to a file first");
+    }
+    const std::string_view bytes = backing->file->map();
+    return {std::move(backing), bytes};
+  }
+
+  /// Takes over bytes in memory. `name` stands for a path in messages.
+  static byte_source own(std::string name, std::string bytes) {
+    auto backing = std::make_shared<storage>();
+    backing->name = std::move(name);
+    backing->memory = std::move(bytes);
+    const std::string_view view = backing->memory;
+    return {std::move(backing), view};
+  }
+
+  const std::string& name() const { return storage_->name; }
+  std::string_view bytes() const { return bytes_; }
+  std::uint64_t size() const { return bytes_.size(); }
+
+  /// The file that this is part of, if any, and where in the file or memory it begins.
+  const platform::file* file() const { return storage_->file ? &*storage_->file : nullptr; }
+  std::uint64_t offset() const { return offset_; }
+
+  /// A part of this span. Throws `input_error`, naming `what`, if it does not lie inside.
+  byte_source slice(std::uint64_t start, std::uint64_t length, std::string_view what) const {
+    if (start > size() || length > size() - start) {
+      throw input_error(what, " takes ", length, " bytes from byte ", offset_ + start,
+                        ", but the data ends at byte ", offset_ + size(),
+                        "; the file is cut off or damaged");
+    }
+    byte_source part = *this;
+    part.bytes_ = bytes_.substr(start, length);
+    part.offset_ += start;
+    return part;
+  }
+
+  /// A copy. For a few bytes amid weights: touching the mapping would bring in their neighbours.
+  std::string copy() const { return file() ? file()->read(offset_, size()) : std::string(bytes_); }
+
+ private:
+  struct storage {
+    std::string name;
+    std::optional<platform::file> file;
+    std::string memory;
+  };
+
+  byte_source(std::shared_ptr<const storage> backing, std::string_view bytes)
+      : storage_(std::move(backing)), bytes_(bytes) {}
+
+  std::shared_ptr<const storage> storage_;
+  std::string_view bytes_;
+  std::uint64_t offset_ = 0;
+};
+
+/// Returns `read()`. An `input_error` from it is thrown again with "`place`: " in front.
+decltype(auto) within(std::string_view place, auto read) {
+  try {
+    return read();
+  } catch (const input_error& cause) {
+    throw input_error(place, ": ", cause.what());
+  }
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/formats/io/output_file.hpp
+
+namespace fxgraph {
+
+/// A new file, written from start to end. Failures throw `io_error`.
+class output_file {
+ public:
+  /// `on_copied` hears of each run of bytes that `copy` has passed on.
+  explicit output_file(const std::filesystem::path& path,
+                       std::function<void(byte_count)> on_copied = {})
+      : file_(platform::file::create(path)), on_copied_(std::move(on_copied)) {}
+
+  std::uint64_t size() const { return size_; }
+
+  void write(std::string_view bytes) {
+    file_.write(bytes);
+    size_ += bytes.size();
+  }
+
+  /// Appends weights from file to file, in constant memory.
+  void copy(const byte_source& source) {
+    for (std::uint64_t done = 0; done < source.size(); done += stride) {
+      const std::uint64_t length = std::min(stride, source.size() - done);
+      if (source.file() != nullptr) {
+        file_.copy_from(*source.file(), source.offset() + done, length);
+      } else {
+        file_.write(source.bytes().substr(done, length));
+      }
+      size_ += length;
+      if (size_ >= flushed_ + stride) start_flush();
+      if (on_copied_) on_copied_(length);
+    }
+  }
+
+  /// Lets the disk work while the caller goes on.
+  void start_flush() {
+    file_.start_flush();
+    flushed_ = size_;
+  }
+
+ private:
+  static constexpr std::uint64_t stride = 16_MiB;
+
+  platform::file file_;
+  std::function<void(byte_count)> on_copied_;
+  std::uint64_t size_ = 0;
+  std::uint64_t flushed_ = 0;
+};
+
+}  // namespace fxgraph
+
+// ---- fxgraph/formats/model.hpp
+
+namespace fxgraph {
+
+/// Writes the shards of one graph in the format that it was read from.
+class shard_writer {
+ public:
+  virtual ~shard_writer() = default;
+
+  /// With its dot.
+  virtual std::string_view extension() const = 0;
+
+  /// Throws `input_error` with the reason if `part` would not load. Asked before anything is
+  /// written.
+  virtual void check(const graph& whole, const shard& part) const = 0;
+
+  virtual void write(const graph& whole, const shard& part, output_file& out) const = 0;
+
+  /// What a shard calls one of its inputs or outputs.
+  virtual std::string port_name(const graph& whole, value_id id) const {
+    return whole.values[id].name;
+  }
+};
+
+/// A dimension that varies at run time.
+struct symbol {
+  std::string name{};
+  std::optional<std::uint64_t> size{};  ///< What the sizes in the graph assume.
+  std::string origin{};                 ///< Such as "dimension 0 of x".
+};
+
+/// One graph of a model: a method, or a signature.
+struct method {
+  std::string name{};
+  fxgraph::graph graph{};
+  std::vector<symbol> symbols{};
+  std::shared_ptr<const shard_writer> writer{};  ///< Null if the format has none.
+  std::vector<std::string> notes{};  ///< What had to be assumed that can change a split.
+};
+
+/// A run of stored weights. `storage_info::id` is its index in `model::storages`.
+struct stored_data {
+  std::optional<byte_count> disk_bytes{};  ///< Unknown if they are in a file that is not at hand.
+  std::optional<byte_source> raw{};        ///< Its bytes, if the file holds them as plain elements.
+};
+
+/// The part of a program that a backend compiled for itself.
+struct delegate_blob {
+  std::string name{};
+  std::string backend_id{};
+  byte_count bytes = 0;
+};
+
+/// Something stored that is not a tensor, such as an epoch or an instance of a class.
+struct stored_object {
+  std::string name{};
+  std::string type{};
+};
+
+struct model_file {
+  byte_source source{};
+  byte_map map{};
+};
+
+/// What a reader makes of a file. It keeps the file open.
+struct model {
+  std::string format{};
+  std::vector<model_file> files{};  ///< The one that was opened, then any that it refers to.
+  std::vector<method> methods{};
+  std::vector<stored_data> storages{};
+  std::vector<delegate_blob> delegates{};
+  std::vector<stored_object> objects{};
+
+  const std::string& path() const { return files.front().source.name(); }
+
+  /// The method of this name; with no name, the only one. Throws `input_error`, listing them.
+  const method& select(std::string_view name = {}) const {
+    if (name.empty() && methods.size() == 1) return methods.front();
+    std::string names;
+    for (const method& candidate : methods) {
+      if (!name.empty() && candidate.name == name) return candidate;
+      names.append(names.empty() ? "" : ", ").append(candidate.name);
+    }
+    const auto problem =
+        name.empty() ? "choose a method" : detail::concat("no method '", name, "'");
+    throw input_error(path(), ": ", problem, "; it has: ", names.empty() ? "none" : names);
+  }
+};
+
+struct read_options {
+  /// Sizes for symbolic dimensions, in place of those that the file suggests.
+  std::map<std::string, std::uint64_t, std::less<>> dims{};
+};
+
+}  // namespace fxgraph
+
+// ---- fxgraph/formats/graph_json/writer.hpp
+
+namespace fxgraph {
+
+/// Writes each shard as a graph of its own, one value or node to a line.
+class graph_json_writer final : public shard_writer {
+ public:
+  std::string_view extension() const override { return ".json"; }
+  void check(const graph&, const shard&) const override {}
+
+  void write(const graph& whole, const shard& part, output_file& out) const override {
+    const std::unordered_set<node_id> inside(part.nodes.begin(), part.nodes.end());
+    std::string values;
+    std::string nodes;
+    for (const value_id id : part.inputs) add_line(values, value_json(whole.values[id], "input"));
+    for (const value_id id : part.weights) add_line(values, value_json(whole.values[id], "weight"));
+    for (const node_id id : part.nodes) {
+      for (const value_id result : whole.nodes[id].outputs) {
+        add_line(values, value_json(whole.values[result], nullptr));
+      }
+      add_line(nodes, node_json(whole, whole.nodes[id], inside));
+    }
+    out.write(detail::concat("{\"fxgraph\": 1,\n\"values\": [", values, "],\n\"nodes\": [", nodes,
+                             "],\n\"outputs\": ", names(whole, part.outputs).dump(), "}\n"));
+  }
+
+ private:
+  static void add_line(std::string& list, const json& item) {
+    list.append(list.empty() ? "\n" : ",\n").append(item.dump());
+  }
+
+  static json names(const graph& whole, const std::vector<value_id>& ids) {
+    json list = json::array();
+    for (const value_id id : ids) list.push_back(whole.values[id].name);
+    return list;
+  }
+
+  static json value_json(const value& source, const char* kind) {
+    json fields{{"name", source.name}, {"bytes", json_or_null(source.bytes)}};
+    if (kind != nullptr) fields["kind"] = kind;
+    if (source.dtype != dtype::unknown) fields["dtype"] = name_of(source.dtype);
+    if (source.shape) fields["shape"] = json::array();
+    for (const dim& d : source.shape.value_or(shape())) {
+      fields["shape"].push_back(d.symbol.empty() ? json_or_null(d.size) : json(d.symbol));
+    }
+    if (source.storage) fields["storage"] = source.storage->id;
+    if (!source.module.empty()) fields["module"] = source.module;
+    if (!source.may_cross) fields["may_cross"] = false;
+    return fields;
+  }
+
+  static json node_json(const graph& whole, const node& source,
+                        const std::unordered_set<node_id>& inside) {
+    json fields{{"name", source.name},
+                {"inputs", names(whole, source.inputs)},
+                {"outputs", names(whole, source.outputs)}};
+    if (!source.op.empty()) fields["op"] = source.op;
+    if (!source.module.empty()) fields["module"] = source.module;
+    if (source.pure) fields["pure"] = true;
+    if (source.group) fields["group"] = *source.group;
+    for (const node_id earlier : source.after) {
+      if (inside.contains(earlier)) fields["after"].push_back(whole.nodes[earlier].name);
+    }
+    return fields;
+  }
+};
+
+}  // namespace fxgraph
+
+// ---- fxgraph/formats/graph_json/format.hpp
+
+namespace fxgraph {
+
+/// fxgraph's own JSON. It describes weights and holds none, so their sizes are as it states them.
+struct graph_json_format {
+  static constexpr std::string_view key = "graph-json";
+
+  static bool recognises(const byte_source& source) {
+    const std::string_view start = detail::text_start(source.bytes());
+    return start.starts_with('{') || start.starts_with("//") || start.starts_with("/*");
+  }
+
+  static model read(const byte_source& source, const read_options&) {
+    model loaded{.files = {{source}}};
+    loaded.files[0].map.tile(source.size(), section::graph);
+    method& main = loaded.methods.emplace_back();
+    main.name = "main";
+    main.graph = read_graph_json(source.bytes());
+    main.writer = std::make_shared<graph_json_writer>();
+    list_storages(main.graph, loaded.storages);
+    return loaded;
+  }
+
+ private:
+  static void list_storages(graph& described, std::vector<stored_data>& storages) {
+    const storage_index index(described);
+    std::vector<std::pair<value_id, storage_info>> found;
+    std::vector<std::size_t> id_of(described.values.size());
+    for (value_id id = 0; id < described.values.size(); ++id) {
+      if (described.values[id].kind != value_kind::weight) continue;
+      if (index.leader(id) == id) {
+        id_of[id] = storages.size();
+        storages.push_back({index.bytes(id)});
+      }
+      found.push_back({id, {id_of[index.leader(id)], index.bytes(id)}});
+    }
+    for (const auto& [id, storage] : found) described.values[id].storage = storage;
+  }
+};
+
+}  // namespace fxgraph
+
+// ---- fxgraph/formats/in_place.hpp
+
+namespace fxgraph {
+
+/// What a node does to memory that its inputs and outputs do not show.
+struct memory_effects {
+  std::vector<value_id> writes{};  ///< Inputs that it changes in place.
+  std::vector<std::pair<value_id, value_id>>
+      views{};                     ///< An output, and an input that it may alias.
+  bool depends_on_layout = false;  ///< It sees strides or offsets, which a copy does not keep.
+  bool reads_only_sizes = false;
+  bool is_ordered = false;  ///< Random, or with an effect outside the graph.
+};
+
+/// What a whole graph does to its caller's tensors.
+struct effect_summary {
+  bool writes_inputs = false;
+  bool returns_views = false;
+  bool depends_on_layout = false;
+  bool is_ordered = false;
+};
+
+/// Turns in-place operations into the `after` and `group` of nodes, so that shards compute the same
+/// even though every tensor that crosses is copied.
+///
+/// Values that may share memory are names for one block. A write keeps its order against every
+/// other use of the block. And a name that is older than a write sees it only through shared
+/// memory, so whatever reads that name later joins the write, with the views that lead from one
+/// name to the other. A write whose older names are never read again ties nothing. Near linear.
+class in_place_analysis {
+ public:
+  /// Requires that the nodes are in order, and `effects` has an entry for each.
+  static effect_summary apply(graph& target, const std::vector<memory_effects>& effects) {
+    in_place_analysis analysis(target, effects);
+    analysis.find_blocks();
+    node_id last_ordered = no_id;
+    for (node_id id = 0; id < effects.size(); ++id) {
+      analysis.visit(id);
+      if (effects[id].is_ordered) analysis.order(std::exchange(last_ordered, id), id);
+    }
+    for (const value_id output : target.outputs) analysis.visit_output(output);
+    analysis.assign_groups();
+    return analysis.summarise(last_ordered != no_id);
+  }
+
+ private:
+  struct name {
+    value_id parent = no_id;  // What it is a view of.
+    node_id writer = no_id;
+    node_id anchor = no_id;  // On the topmost of some tied names: a node that their views are with.
+  };
+
+  struct write {
+    node_id node;
+    value_id through;
+  };
+
+  struct block {
+    node_id last_writer = no_id;
+    bool is_stored = false;  // A weight: its changes outlast the call.
+    bool is_input = false;
+    bool is_tangled = false;  // A view has several sources, or a node writes it twice.
+    bool is_layout_bound = false;
+    node_id last_user = no_id;
+    std::vector<node_id> readers{};  // Since the last write.
+    std::vector<write> writes{};
+    std::vector<std::size_t> run_starts{};  // The writes in each run are tied to each other.
+
+    bool is_written() const { return last_writer != no_id; }
+    /// Where names cannot be followed one by one, all users simply stay together.
+    bool is_indivisible() const {
+      return is_layout_bound || (is_written() && (is_tangled || is_stored));
+    }
+  };
+
+  in_place_analysis(graph& target, const std::vector<memory_effects>& effects)
+      : graph_(&target),
+        effects_(&effects),
+        names_(target.values.size()),
+        memory_(target.values.size()),
+        tied_names_(target.values.size()),
+        tied_nodes_(target.nodes.size()) {}
+
+  block* block_of(value_id id) {
+    const auto found = blocks_.find(memory_.find(id));
+    return found == blocks_.end() ? nullptr : &found->second;
+  }
+
+  /// Only blocks that are written or bound to their layout get an entry.
+  void find_blocks() {
+    std::unordered_map<std::size_t, value_id> first_on_storage;
+    for (value_id id = 0; id < names_.size(); ++id) {
+      const auto& storage = graph_->values[id].storage;
+      if (storage) memory_.join(id, first_on_storage.try_emplace(storage->id, id).first->second);
+    }
+    std::vector<value_id> tangled;
+    for (node_id id = 0; id < effects_->size(); ++id) {
+      for (const value_id output : graph_->nodes[id].outputs) names_[output].writer = id;
+      for (const auto& [view, source] : (*effects_)[id].views) {
+        if (std::exchange(names_[view].parent, source) != no_id) tangled.push_back(view);
+        memory_.join(view, source);
+      }
+    }
+    for (node_id id = 0; id < effects_->size(); ++id) {
+      for (const value_id used : (*effects_)[id].writes) {
+        block& changed = blocks_[memory_.find(used)];
+        changed.is_tangled |= std::exchange(changed.last_writer, id) == id;
+      }
+      if (!(*effects_)[id].depends_on_layout) continue;
+      for (const value_id used : graph_->nodes[id].inputs) {
+        if (graph_->values[used].may_cross) blocks_[memory_.find(used)].is_layout_bound = true;
+      }
+    }
+    for (const value_id id : tangled) {
+      if (block* found = block_of(id)) found->is_tangled = true;
+    }
+    for (value_id id = 0; id < names_.size(); ++id) {
+      block* found = names_[id].writer == no_id ? block_of(id) : nullptr;
+      if (found == nullptr) continue;
+      (graph_->values[id].kind == value_kind::weight ? found->is_stored : found->is_input) = true;
+    }
+  }
+
+  void visit(node_id id) {
+    const memory_effects& effects = (*effects_)[id];
+    for (const value_id input : graph_->nodes[id].inputs) {
+      block* used = block_of(input);
+      if (used == nullptr || (effects.reads_only_sizes && !used->is_indivisible())) continue;
+      const node_id last_write = used->writes.empty() ? no_id : used->writes.back().node;
+      if (last_write != names_[input].writer) order(last_write, id);
+      if (used->is_written()) used->readers.push_back(id);
+      read(*used, input, id);
+    }
+    for (const value_id changed : effects.writes) {
+      block& used = *block_of(changed);
+      for (const node_id reader : std::exchange(used.readers, {})) order(reader, id);
+      used.run_starts.push_back(used.writes.size());
+      used.writes.push_back({id, changed});
+      // The caller must see the change, so it is made to the input itself.
+      if (used.is_input && !used.is_indivisible()) tie_names(changed, memory_.find(changed), id);
+    }
+  }
+
+  /// A returned value is read at the very end, from the shard that wrote it.
+  void visit_output(value_id output) {
+    block* used = block_of(output);
+    if (used != nullptr && names_[output].writer != no_id)
+      read(*used, output, names_[output].writer);
+  }
+
+  void read(block& used, value_id through, node_id reader) {
+    const node_id born = names_[through].writer;
+    if (used.is_indivisible()) {
+      tie(std::exchange(used.last_user, reader), reader);
+      return tie(born, reader);
+    }
+    const auto missed = std::ranges::partition_point(used.writes, [born](const write& earlier) {
+      return born != no_id && earlier.node <= born;
+    });
+    if (missed == used.writes.end()) return;
+    tie(missed->node, reader);
+    tie_names(missed->through, through, reader);
+    const auto first = static_cast<std::size_t>(missed - used.writes.begin());
+    for (; used.run_starts.back() > first; used.run_starts.pop_back()) {
+      const write& later = used.writes[used.run_starts.back()];
+      tie(later.node, reader);
+      tie_names(later.through, through, reader);
+    }
+  }
+
+  /// Ties to `anchor` the views that lead from two names up to the name that both come from. A view
+  /// has a higher id than its source, so each set of tied names goes by its topmost.
+  void tie_names(value_id a, value_id b, node_id anchor) {
+    const auto top_of = [&](value_id id) {
+      const value_id top = tied_names_.find(id);
+      tie(std::exchange(names_[top].anchor, anchor), anchor);
+      return top;
+    };
+    if (a == b) return;
+    for (a = top_of(a), b = top_of(b); a != b; a = top_of(a)) {
+      if (a < b) std::swap(a, b);
+      tie(names_[a].writer, anchor);
+      tied_names_.join(a, names_[a].parent);
+    }
+  }
+
+  void tie(node_id a, node_id b) {
+    if (a != no_id) tied_nodes_.join(a, b);
+  }
+
+  void order(node_id earlier, node_id later) {
+    auto& after = graph_->nodes[later].after;
+    if (earlier == no_id || earlier == later || (!after.empty() && after.back() == earlier)) return;
+    after.push_back(earlier);
+  }
+
+  void assign_groups() {
+    for (node_id id = 0; id < graph_->nodes.size(); ++id) {
+      const node_id first = tied_nodes_.find(id);
+      if (first != id) graph_->nodes[id].group = graph_->nodes[first].group = first;
+    }
+  }
+
+  effect_summary summarise(bool is_ordered) {
+    effect_summary summary{.is_ordered = is_ordered};
+    std::vector<bool> is_outside(names_.size());
+    for (const value_id input : graph_->inputs) {
+      is_outside[memory_.find(input)] = true;
+      const block* used = block_of(input);
+      summary.writes_inputs |= used != nullptr && used->is_written();
+      summary.depends_on_layout |= used != nullptr && used->is_layout_bound;
+    }
+    for (const value_id output : graph_->outputs) {
+      // Two results that share memory are as much a view as one that shares an input's.
+      summary.returns_views |= is_outside[memory_.find(output)];
+      is_outside[memory_.find(output)] = true;
+    }
+    return summary;
+  }
+
+  graph* graph_;
+  const std::vector<memory_effects>* effects_;
+  std::vector<name> names_;
+  detail::disjoint_sets memory_;
+  detail::disjoint_sets tied_names_;
+  detail::disjoint_sets tied_nodes_;
+  std::unordered_map<value_id, block> blocks_;
+};
+
+}  // namespace fxgraph
+
+// ---- fxgraph/formats/io/binary.hpp
+
+namespace fxgraph {
+
+/// Reads little-endian fields in turn. Reading past the end throws `input_error`, naming `what`.
+class binary_reader {
+ public:
+  binary_reader(std::string_view bytes, const char* what) : bytes_(bytes), what_(what) {}
+
+  std::size_t position() const { return position_; }
+  std::string_view rest() const { return bytes_.substr(position_); }
+
+  std::string_view take(std::uint64_t count) {
+    if (count > rest().size()) {
+      throw input_error(what_, " is cut off or damaged: it needs ", count, " bytes at its byte ",
+                        position_, " and has ", rest().size());
+    }
+    position_ += count;
+    return bytes_.substr(position_ - count, count);
+  }
+
+  template <std::integral Number>
+  Number read() {
+    const std::string_view field = take(sizeof(Number));
+    std::uint64_t number = 0;
+    for (auto i = field.size(); i-- > 0;)
+      number = number << 8 | static_cast<unsigned char>(field[i]);
+    return static_cast<Number>(number);
+  }
+
+ private:
+  std::string_view bytes_;
+  const char* what_;
+  std::size_t position_ = 0;
+};
+
+/// Appends each number to `bytes` as a little-endian `Field`.
+template <std::unsigned_integral Field>
+void append_fields(std::string& bytes, std::integral auto... numbers) {
+  for (const std::uint64_t number : {static_cast<std::uint64_t>(numbers)...}) {
+    for (std::size_t i = 0; i < sizeof(Field); ++i) bytes += static_cast<char>(number >> 8 * i);
+  }
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/formats/io/output_folder.hpp
+
+namespace fxgraph {
+
+/// Whether a path from a file stays inside `folder`: relative, with no ".." and no link to a
+/// folder.
+inline bool stays_inside(const std::filesystem::path& folder, const std::filesystem::path& path) {
+  if (path.empty() || path.has_root_path() || path.string().find('\0') != std::string::npos) {
+    return false;
+  }
+  std::filesystem::path reached = folder;
+  for (const auto& part : path) {
+    if (part == ".." || (reached != folder && std::filesystem::is_symlink(reached))) return false;
+    reached /= part;
+  }
+  return true;
+}
+
+/// Replaces a set of files and the JSON index that lists them, so that at every instant the index
+/// describes one whole set, old or new. Files that the old index does not list are never touched.
+///
+/// New files are written to a hidden folder, and the index is switched to point there. Then they
+/// are linked to their own names, and the index is switched again.
+class output_folder {
+  using path = std::filesystem::path;
+
+ public:
+  /// The files that an index lists, or none if the JSON is not such an index.
+  using index_reader = std::function<std::optional<std::vector<std::string>>(json_view)>;
+  /// The text of the index with `prefix` before each path. It must give `replacing`, unless that is
+  /// empty, back to the `index_reader` among its files.
+  using index_writer =
+      std::function<std::string(const std::string& prefix, const std::set<std::string>& replacing)>;
+
+  /// Claims `names` in `folder`. Throws `input_error` if that would lose a file that the old index
+  /// does not list, or one of `sources`.
+  output_folder(path folder, std::string index, const index_reader& listed_in,
+                std::vector<std::string> names, const std::vector<path>& sources)
+      : folder_(std::move(folder)), index_(std::move(index)), names_(std::move(names)) {
+    if (std::filesystem::exists(folder_) && !std::filesystem::is_directory(folder_)) {
+      throw input_error(folder_.string(), " is a file, not a folder");
+    }
+    created_ = std::filesystem::create_directories(folder_);
+    handle_.emplace(platform::file::open(folder_)).lock();
+    read_old_index(listed_in);
+    for (const auto& name : names_) refuse_if_foreign(name);
+    for (const auto& name : old_names_) refuse_if_source(name, sources);
+    prepare_stage();
+  }
+
+  output_folder(const output_folder&) = delete;
+  output_folder& operator=(const output_folder&) = delete;
+
+  ~output_folder() {
+    if (published_) return;
+    std::error_code ignored;
+    std::filesystem::remove_all(folder_ / stage_, ignored);
+    if (created_) std::filesystem::remove(folder_, ignored);
+  }
+
+  /// Where to write the file that will be called `name`.
+  path staged(const std::string& name) const {
+    path place = folder_ / stage_ / name;
+    std::filesystem::create_directories(place.parent_path());
+    return place;
+  }
+
+  /// Publishes the staged files, and removes those of the old set.
+  void commit(const index_writer& index_text) {
+    std::set<std::string> replacing = old_names_;
+    replacing.insert(names_.begin(), names_.end());
+    // All that takes space comes first, so that a full disk leaves the old set as it was.
+    for (const auto& name : names_) {
+      platform::file::open(staged(name)).flush();
+      add_second_name(staged(name), staged(name + ".link"));
+    }
+    write_flushed(staged(".interim"), index_text(stage_ + "/", replacing));
+    write_flushed(staged(".final"), index_text("", {}));
+    platform::file::open(folder_ / stage_).flush();
+
+    std::filesystem::rename(staged(".interim"), folder_ / index_);
+    published_ = true;
+    handle_->flush();
+    for (const auto& name : old_names_) std::filesystem::remove(folder_ / name);
+    for (const auto& name : names_) {
+      std::filesystem::create_directories((folder_ / name).parent_path());
+      std::filesystem::rename(staged(name + ".link"), folder_ / name);
+    }
+    handle_->flush();
+    std::filesystem::rename(staged(".final"), folder_ / index_);
+    handle_->flush();
+    for (const char* stage : stages) std::filesystem::remove_all(folder_ / stage);
+  }
+
+ private:
+  // Two, since the index of an interrupted run may still point into one.
+  static constexpr std::array<const char*, 2> stages{".fxgraph-staging-a", ".fxgraph-staging-b"};
+
+  bool is_taken(const std::string& name) const {
+    return std::filesystem::exists(std::filesystem::symlink_status(folder_ / name));
+  }
+
+  void read_old_index(const index_reader& listed_in) {
+    if (!is_taken(index_)) return;
+    const auto source = byte_source::open(folder_ / index_);
+    const auto listed = within(source.name() + " is in the way",
+                               [&] { return listed_in(json_document(source.bytes()).root()); });
+    if (!listed) refuse_if_foreign(index_);
+    for (const auto& name : *listed) {
+      const bool is_file =
+          stays_inside(folder_, name) && !std::filesystem::is_directory(folder_ / name);
+      if (is_file && path(name).lexically_normal() != index_) old_names_.insert(name);
+    }
+  }
+
+  void refuse_if_foreign(const std::string& name) const {
+    if (!stays_inside(folder_, name)) throw input_error(name, " would leave ", folder_.string());
+    if (old_names_.contains(name) || !is_taken(name)) return;
+    throw input_error((folder_ / name).string(),
+                      " is in the way, and is no part of an earlier result",
+                      "; move it or choose another folder");
+  }
+
+  void refuse_if_source(const std::string& name, const std::vector<path>& sources) const {
+    for (const path& source : sources) {
+      std::error_code absent;
+      if (!std::filesystem::equivalent(folder_ / name, source, absent)) continue;
+      throw input_error("writing to ", folder_.string(), " would replace the input ",
+                        source.string(), "; choose another folder");
+    }
+  }
+
+  void prepare_stage() {
+    const auto is_in_first = [](const std::string& name) { return name.starts_with(stages[0]); };
+    stage_ = stages[std::ranges::any_of(old_names_, is_in_first) ? 1 : 0];
+    std::filesystem::remove_all(folder_ / stage_);
+    std::erase_if(old_names_, [this](const std::string& name) { return name.starts_with(stage_); });
+  }
+
+  /// Memory cards, which is where shards often go, have no hard links.
+  static void add_second_name(const path& file, const path& name) {
+    std::error_code unsupported;
+    std::filesystem::create_hard_link(file, name, unsupported);
+    if (!unsupported) return;
+    std::filesystem::copy_file(file, name);
+    platform::file::open(name).flush();
+  }
+
+  static void write_flushed(const path& place, const std::string& text) {
+    const auto file = platform::file::create(place);
+    file.write(text);
+    file.flush();
+  }
+
+  path folder_;
+  std::string index_;
+  std::vector<std::string> names_;
+  std::set<std::string> old_names_;
+  std::string stage_;
+  std::optional<platform::file> handle_;
+  bool created_ = false;
+  bool published_ = false;
+};
+
+}  // namespace fxgraph
+
+// ---- fxgraph/formats/pt2/operators.hpp
+
+// A .pt2 file names its operators but holds no schemas, so what splitting must know of aten's is
+// listed here. Each list is of patterns with wildcards, parted by spaces.
+
+namespace fxgraph::pt2 {
+
+/// The result may share memory with the first argument.
+inline constexpr std::string_view view_operators =
+    "_autocast_to_* _cast_* _conj _fw_primal _indices _make_dual _neg_view _nested_get_values "
+    "_nested_view_from_buffer _nested_view_from_jagged _reshape_alias _reshape_from_tensor "
+    "_sparse_broadcast_to _test_autograd_multiple_dispatch_view _unpack_dual _unsafe_view _values "
+    "adjoint alias align_as align_to alpha_dropout as_strided broadcast_to ccol_indices chunk "
+    "coalesce col_indices conj conj_physical contiguous crow_indices data dequantize detach "
+    "diagonal dropout dsplit expand expand_as feature_alpha_dropout feature_dropout flatten hsplit "
+    "imag indices lift lift_fresh linalg_diagonal mH mT matrix_H moveaxis movedim narrow numpy_T "
+    "permute pin_memory positive ravel real refine_names rename reshape reshape_as resolve_conj "
+    "resolve_neg row_indices select slice slice_inverse split split_with_sizes squeeze sum_to_size "
+    "swapaxes swapdims t tensor_split to to_dense transpose type_as unbind unflatten unfold "
+    "unsafe_chunk unsafe_split unsafe_split_with_sizes unsqueeze values view view_as "
+    "view_as_complex view_as_real vsplit";
+
+/// A result may share memory with any argument.
+inline constexpr std::string_view multi_view_operators =
+    "align_tensors atleast_?d broadcast_tensors cartesian_prod einsum meshgrid";
+
+/// These read or change where elements lie, which a copy does not keep.
+inline constexpr std::string_view layout_bound_operators =
+    "_reshape_alias as_strided as_strided_ as_strided_copy as_strided_scatter detach_ resize_ "
+    "resize_as_ set_ set_data slice_inverse squeeze_ swapaxes_ swapdims_ sym_storage_offset "
+    "sym_stride t_ transpose_ unsqueeze_";
+
+/// These write their first argument. So does every operator whose name ends in one underscore.
+inline constexpr std::string_view in_place_operators =
+    "__iand__ __ilshift__ __ior__ __irshift__ __ixor__ record_stream retain_grad set_data";
+
+/// These may write arguments other than the first, unless they are told not to train.
+inline constexpr std::string_view hidden_writers =
+    "*_forward_no_dropout_inplace _amp_* _batch_norm_impl_index _batch_norm_with_update "
+    "_cumm??_helper _fused_adagrad* _fused_adam* _fused_moving_avg_obs_fq_helper _fused_sgd* "
+    "_native_batch_norm_legit batch_norm batch_norm_gather_stats* batch_norm_update_stats "
+    "cudnn_batch_norm fbgemm_linear_fp16_weight* fused_moving_avg_obs_fake_quant instance_norm "
+    "miopen_batch_norm native_batch_norm rrelu_with_noise rrelu_with_noise_";
+
+/// A tensor that is passed by keyword is where a result goes, unless the keyword is one of these.
+inline constexpr std::string_view read_only_keywords =
+    "alibi_slopes atol attn_mask aweights bias block_table fweights lengths offsets rtol scales "
+    "seqlen_k seqused_k sorter spacing weight zero_points";
+
+/// These draw random numbers, unless they are told not to train or to drop nothing.
+inline constexpr std::string_view random_operators =
+    "*dropout* *_attention_backward *_attention_forward *scaled_dot_* _cudnn_rnn _fused_sdp_choice "
+    "_lstm_mps _nested_tensor_softmax_with_shape _sample_dirichlet _standard_gamma bernoulli* "
+    "binomial cauchy* exponential* geometric* gru log_normal* lstm miopen_rnn multinomial normal* "
+    "poisson rand* rnn_relu rnn_tanh rrelu* uniform*";
+
+/// These read a tensor's sizes and none of its elements.
+inline constexpr std::string_view size_queries = "sym_numel sym_size";
+
+/// Libraries whose operators follow aten's naming, and neither alias nor write in secret.
+inline constexpr std::string_view plain_namespaces =
+    "aten dim_order_ops quantized quantized_decomposed torchao torchvision";
+
+/// Higher-order operators that do nothing but run their bodies.
+inline constexpr std::string_view plain_control_flow =
+    "associative_scan cond flex_attention hints_wrapper invoke_subgraph map_impl scan while_loop "
+    "wrap wrap_with_autocast wrap_with_set_grad_enabled";
+
+/// The first list that matches decides. A trailing underscore or "_copy" is ignored.
+inline constexpr std::array<std::pair<op_family, std::string_view>, 15> family_lists{{
+    {op_family::assertion, "_assert* _functional_assert* sym_constrain*"},
+    {op_family::size, "sym_* item _local_scalar_dense"},
+    {op_family::attention, "*scaled_dot_product* _native_multi_head_attention"},
+    {op_family::matmul,
+     "addbmm addmm addmv baddbmm bmm dot linear matmul mm mv _int_mm _scaled_mm"},
+    {op_family::convolution, "conv?d conv_transpose?d convolution _convolution"},
+    {op_family::recurrent, "gru gru_cell lstm lstm_cell rnn_*"},
+    {op_family::embedding, "embedding* _embedding_bag*"},
+    {op_family::normalization, "*batch_norm* *layer_norm *group_norm instance_norm *rms_norm"},
+    {op_family::pooling, "*_pool?d*"},
+    {op_family::dequantize, "dequantize*"},
+    {op_family::quantize, "quantize_*"},
+    {op_family::creation,
+     "arange empty* eye full full_like linspace new_* ones ones_like scalar_tensor zeros "
+     "zeros_like"},
+    {op_family::reduction,
+     "all amax amin any argmax argmin cumsum *softmax logsumexp max mean min prod std sum topk var "
+     "var_mean linalg_vector_norm"},
+    {op_family::layout,
+     "_to _to_dim_order cat clone concat constant_pad_nd copy flip gather index index_put "
+     "index_select pad pixel_*shuffle repeat repeat_interleave roll scatter select_scatter "
+     "slice_scatter stack tile"},
+    {op_family::elementwise,
+     "__*__ abs add bitwise_* ceil clamp* cos div elu eq erf exp floor ge gelu gt hardsigmoid "
+     "hardswish hardtanh le leaky_relu log log1p logical_* lt masked_fill maximum minimum mish mul "
+     "ne neg pow prelu reciprocal relu relu6 round rsqrt rsub sigmoid sign silu sin softplus sqrt "
+     "square sub tanh where"},
+}};
+
+constexpr bool is_listed(std::string_view name, std::string_view patterns) {
+  while (!patterns.empty()) {
+    const std::size_t end = std::min(patterns.find(' '), patterns.size());
+    if (matches_wildcards(patterns.substr(0, end), name)) return true;
+    patterns.remove_prefix(std::min(end + 1, patterns.size()));
+  }
+  return false;
+}
+
+/// What an operator's name says about it. Its arguments may narrow this.
+struct operator_facts {
+  std::string_view op{};  ///< Such as "aten.add.Tensor".
+  op_family family = op_family::other;
+  bool is_known = true;  ///< If not, it may do anything to its arguments.
+  bool is_view = false;
+  bool is_multi_view = false;
+  bool is_layout_bound = false;
+  bool is_size_query = false;
+  bool writes_first = false;
+  bool writes_others = false;
+  bool may_be_random = false;
+  bool has_effect = false;
+};
+
+constexpr op_family family_of(std::string_view name, const operator_facts& facts) {
+  if (facts.writes_first && !name.ends_with("__")) name.remove_suffix(1);
+  if (name.ends_with("_copy")) name.remove_suffix(5);
+  for (const auto& [family, names] : family_lists) {
+    if (is_listed(name, names)) return family;
+  }
+  if (name.find("dropout") != std::string_view::npos) return op_family::elementwise;
+  if (is_listed(name, view_operators)) return op_family::layout;
+  return facts.may_be_random ? op_family::random : op_family::other;
+}
+
+/// Looks up a node's target, such as "torch.ops.aten.add.Tensor" or "_operator.mul".
+constexpr operator_facts facts_of(std::string_view target) {
+  const auto prefix = target.find("ops.");
+  if (prefix == std::string_view::npos) {
+    const bool is_arithmetic = is_listed(target, "_operator.* math.* torch.sym_* torch._sym_*");
+    return {target, is_arithmetic ? op_family::size : op_family::other, is_arithmetic};
+  }
+  operator_facts facts{.op = target.substr(prefix + 4)};
+  const std::string_view library = facts.op.substr(0, facts.op.find('.'));
+  std::string_view name = facts.op.substr(std::min(library.size() + 1, facts.op.size()));
+  name = name.substr(0, name.find('.'));
+
+  if (library == "higher_order") {
+    facts.is_known = is_listed(name, plain_control_flow);
+    facts.family = name == "flex_attention" ? op_family::attention : op_family::control_flow;
+    if (name == "executorch_call_delegate") facts.family = op_family::delegate;
+    return facts;
+  }
+  facts.is_known = is_listed(library, plain_namespaces);
+  if (!facts.is_known) return facts;
+  facts.is_view = is_listed(name, view_operators);
+  facts.is_multi_view = is_listed(name, multi_view_operators);
+  facts.is_layout_bound = is_listed(name, layout_bound_operators);
+  facts.is_size_query = is_listed(name, size_queries);
+  facts.writes_first =
+      (name.ends_with('_') && !name.ends_with("__")) || is_listed(name, in_place_operators);
+  facts.writes_others = is_listed(name, hidden_writers);
+  facts.may_be_random = is_listed(name, random_operators);
+  facts.has_effect = name == "_print";
+  facts.family = family_of(name, facts);
+  return facts;
+}
+
+}  // namespace fxgraph::pt2
+
+// ---- fxgraph/formats/pt2/node_effects.hpp
+
+namespace fxgraph::pt2 {
+
+/// Works out what one call does to memory, from its operator and its arguments.
+class effect_finder {
+ public:
+  /// `call` must have its attributes, inputs and outputs.
+  effect_finder(const graph& owner, const node& call, const operator_facts& facts)
+      : graph_(&owner), call_(&call) {
+    effects_.depends_on_layout = facts.is_layout_bound;
+    effects_.reads_only_sizes = facts.is_size_query;
+    effects_.is_ordered = facts.has_effect || (facts.may_be_random && draws_numbers(facts));
+    if (call.attributes.empty()) return;
+    const auto& first = call.attributes.front().values;
+    if (facts.writes_first) add_writes(first);
+    if (facts.writes_first || facts.is_view) add_views(first, facts.writes_first);
+    if (facts.is_multi_view) add_views(call.inputs, false);
+    if (facts.writes_others && !is_off({"training", "use_input_stats"})) {
+      for (std::size_t i = 1; i < call.attributes.size(); ++i)
+        add_writes(call.attributes[i].values);
+    }
+    // set_ makes its first argument a view of the second.
+    if (facts.writes_first && facts.is_layout_bound) add_views(call.inputs, false);
+  }
+
+  /// The results of a call such as add(x, y, out=z).
+  void add_destinations(const std::vector<value_id>& destinations) {
+    add_writes(destinations);
+    add_views(destinations, true);
+  }
+
+  /// What the call's bodies do. They are not matched to arguments, so it holds for all of them.
+  void add_summary(const effect_summary& body) {
+    if (body.writes_inputs) add_writes(call_->inputs);
+    if (body.returns_views) {
+      add_views(call_->inputs, false);
+      const auto& results = call_->outputs;
+      for (std::size_t i = 1; i < results.size(); ++i) add_view(results[i], results[0]);
+    }
+    effects_.depends_on_layout |= body.depends_on_layout;
+    effects_.is_ordered |= body.is_ordered;
+  }
+
+  memory_effects result() {
+    std::ranges::sort(effects_.writes);
+    effects_.writes.erase(std::ranges::unique(effects_.writes).begin(), effects_.writes.end());
+    return std::move(effects_);
+  }
+
+ private:
+  bool has_argument(std::string_view name) const {
+    return std::ranges::count(call_->attributes, name, &attribute::name) > 0;
+  }
+
+  bool is_off(std::initializer_list<std::string_view> names) const {
+    return std::ranges::any_of(call_->attributes, [&](const attribute& argument) {
+      return std::ranges::count(names, argument.name) > 0 &&
+             (argument.text == "false" || argument.text == "0" || argument.text == "0.0");
+    });
+  }
+
+  bool draws_numbers(const operator_facts& facts) const {
+    if (facts.family == op_family::attention && !has_argument("dropout_p")) return false;
+    return !is_off({"train", "training", "dropout_p", "dropout"});
+  }
+
+  bool is_tensor(value_id id) const { return graph_->values[id].may_cross; }
+
+  void add_writes(const std::vector<value_id>& targets) {
+    for (const value_id id : targets) {
+      if (is_tensor(id)) effects_.writes.push_back(id);
+    }
+  }
+
+  void add_view(value_id result, value_id source) {
+    if (is_tensor(result) && is_tensor(source)) effects_.views.emplace_back(result, source);
+  }
+
+  void add_views(const std::vector<value_id>& sources, bool may_pair_up) {
+    const auto& results = call_->outputs;
+    if (sources.empty() || results.empty()) return;
+    const bool pairs_up = may_pair_up && sources.size() == results.size();
+    for (std::size_t i = 0; i < results.size(); ++i)
+      add_view(results[i], sources[pairs_up ? i : 0]);
+    if (pairs_up) return;
+    // One result with every source joins them all, without a pair for each combination.
+    const auto tensor =
+        std::ranges::find_if(results, [this](value_id id) { return is_tensor(id); });
+    for (std::size_t i = 1; i < sources.size() && tensor != results.end(); ++i) {
+      add_view(*tensor, sources[i]);
+    }
+  }
+
+  const graph* graph_;
+  const node* call_;
+  memory_effects effects_;
+};
+
+}  // namespace fxgraph::pt2
+
+// ---- fxgraph/formats/pt2/formula.hpp
+
+namespace fxgraph::pt2 {
+
+/// Sizes by symbol.
+using bindings = std::map<std::string, double, std::less<>>;
+
+/// A symbolic size, read and worked out.
+struct formula {
+  static constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
+
+  double value = unknown;  ///< NaN if a symbol is unbound or a function is not known.
+  std::string text{};      ///< As a person would write it.
+  std::vector<std::string> symbols{};
+
+  bool is_symbol() const { return symbols.size() == 1 && symbols[0] == text; }
+};
+
+/// Reads both forms that torch has written: "2*s0 - 1" and "Add(Symbol('s0'), Integer(-1))".
+class formula_parser {
+ public:
+  /// Throws `input_error` for a syntax error, and past 64 KiB or 100 levels of nesting.
+  static formula parse(std::string_view text, const bindings& sizes) {
+    formula_parser parser(text, sizes);
+    if (text.size() > 65536) parser.fail();
+    term whole = parser.sum();
+    if (!parser.rest_.empty()) parser.fail();
+    return {whole.value, std::move(whole.text), std::move(parser.symbols_)};
+  }
+
+ private:
+  struct term {
+    double value = formula::unknown;
+    std::string text{};
+  };
+
+  formula_parser(std::string_view text, const bindings& sizes)
+      : whole_(text), rest_(text), sizes_(&sizes) {}
+
+  [[noreturn]] void fail() const {
+    throw input_error("cannot read the symbolic size '", whole_.substr(0, 100), "'");
+  }
+
+  bool accept(std::string_view token) {
+    take(" ");
+    if (!rest_.starts_with(token)) return false;
+    rest_.remove_prefix(token.size());
+    return true;
+  }
+
+  std::string_view take(std::string_view allowed) {
+    const auto taken = rest_.substr(0, rest_.find_first_not_of(allowed));
+    rest_.remove_prefix(taken.size());
+    return taken;
+  }
+
+  term sum() {
+    term left = product();
+    while (true) {
+      if (accept("+")) {
+        left = apply("Add", {left, product()});
+      } else if (accept("-")) {
+        left = apply("Add", {left, negated(product())});
+      } else {
+        return left;
+      }
+    }
+  }
+
+  term product() {
+    term left = power();
+    while (true) {
+      const char* function = accept("//")  ? "FloorDiv"
+                             : accept("/") ? "Rational"
+                             : accept("*") ? "Mul"
+                                           : nullptr;
+      if (function == nullptr) return left;
+      left = apply(function, {left, power()});
+    }
+  }
+
+  term power() {
+    if (++depth_ > 100) fail();
+    term result = accept("-") ? negated(power()) : atom();
+    if (accept("**")) result = apply("Pow", {result, power()});
+    --depth_;
+    return result;
+  }
+
+  term atom() {
+    if (accept("(") || accept("'")) {
+      term inner = sum();
+      if (!accept(")") && !accept("'")) fail();
+      return inner;
+    }
+    if (!rest_.empty() && rest_[0] >= '0' && rest_[0] <= '9') {
+      double number = formula::unknown;
+      const char* end = std::from_chars(rest_.data(), rest_.data() + rest_.size(), number).ptr;
+      const std::string digits(rest_.data(), end);
+      rest_.remove_prefix(digits.size());
+      return {number, digits};
+    }
+    const std::string name(take(word_characters));
+    if (name.empty()) fail();
+    if (accept("(")) return apply(name, arguments());
+    if (std::ranges::count(symbols_, name) == 0) symbols_.push_back(name);
+    const auto bound = sizes_->find(name);
+    return {bound == sizes_->end() ? formula::unknown : bound->second, name};
+  }
+
+  /// Leaves out keyword arguments, such as positive=True.
+  std::vector<term> arguments() {
+    std::vector<term> list;
+    do {
+      take(" ");
+      const std::string_view before = rest_;
+      if (!take(word_characters).empty() && accept("=")) {
+        take(word_characters);
+        continue;
+      }
+      rest_ = before;
+      list.push_back(sum());
+    } while (accept(","));
+    if (!accept(")") || list.empty()) fail();
+    return list;
+  }
+
+  static term negated(const term& operand) { return {-operand.value, "-" + grouped(operand)}; }
+
+  static std::string grouped(const term& operand) {
+    return operand.text.find_first_of(" /") == std::string::npos ? operand.text
+                                                                 : "(" + operand.text + ")";
+  }
+
+  static term apply(std::string_view function, const std::vector<term>& operands) {
+    if (function == "Integer" || function == "Symbol" || function == "Float") return operands[0];
+    const bool is_infix = function == "Add" || function == "Mul" || function == "FloorDiv";
+    term result{operands[0].value,
+                function == "Add" || !is_infix ? operands[0].text : grouped(operands[0])};
+    if (operands.size() == 1) result.value = unary(function, result.value);
+    for (std::size_t i = 1; i < operands.size(); ++i) {
+      const term& next = operands[i];
+      result.value = std::isnan(result.value + next.value)
+                         ? formula::unknown
+                         : binary(function, result.value, next.value);
+      if (function == "Add") {
+        result.text += next.text.starts_with('-') ? " - " + next.text.substr(1) : " + " + next.text;
+      } else if (is_infix) {
+        result.text += (function == "Mul" ? "*" : "//") + grouped(next);
+      } else {
+        result.text += ", " + next.text;
+      }
+    }
+    if (!is_infix) result.text = detail::concat(function, "(", result.text, ")");
+    return result;
+  }
+
+  static double unary(std::string_view function, double x) {
+    if (function == "floor" || function == "FloorToInt") return std::floor(x);
+    if (function == "ceiling" || function == "CeilToInt") return std::ceil(x);
+    if (function == "TruncToInt" || function == "TruncToFloat") return std::trunc(x);
+    if (function == "RoundToInt") return std::nearbyint(x);
+    if (function == "Abs") return std::abs(x);
+    if (function == "sqrt" || function == "OpaqueUnaryFn_sqrt") return std::sqrt(x);
+    return function == "ToFloat" || function == "Identity" ? x : formula::unknown;
+  }
+
+  static double binary(std::string_view function, double a, double b) {
+    if (function == "Add") return a + b;
+    if (function == "Mul") return a * b;
+    if (function == "Max") return std::max(a, b);
+    if (function == "Min") return std::min(a, b);
+    if (function == "Pow" || function == "PowByNatural" || function == "FloatPow") {
+      return std::pow(a, b);
+    }
+    if (b == 0) return formula::unknown;
+    if (function == "FloorDiv" || function == "CleanDiv") return std::floor(a / b);
+    if (function == "CeilDiv") return std::ceil(a / b);
+    if (function == "Mod" || function == "PythonMod") return a - b * std::floor(a / b);
+    return function == "Rational" || function.ends_with("TrueDiv") ? a / b : formula::unknown;
+  }
+
+  static constexpr std::string_view word_characters =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
+
+  std::string_view whole_;
+  std::string_view rest_;
+  const bindings* sizes_;
+  std::vector<std::string> symbols_;
+  int depth_ = 0;
+};
+
+}  // namespace fxgraph::pt2
+
+// ---- fxgraph/formats/pt2/schema.hpp
+
+// The small conventions of torch's serialised programs, which differ a little between versions.
+
+namespace fxgraph::pt2 {
+
+inline constexpr std::array<std::pair<std::int64_t, dtype>, 21> dtype_codes{{
+    // clang-format off
+    {1, dtype::uint8}, {2, dtype::int8}, {3, dtype::int16}, {4, dtype::int32}, {5, dtype::int64},
+    {6, dtype::float16}, {7, dtype::float32}, {8, dtype::float64}, {9, dtype::complex32},
+    {10, dtype::complex64}, {11, dtype::complex128}, {12, dtype::boolean}, {13, dtype::bfloat16},
+    {28, dtype::uint16}, {29, dtype::float8_e4m3fn}, {30, dtype::float8_e5m2},
+    {31, dtype::float8_e4m3fnuz}, {32, dtype::float8_e5m2fnuz}, {33, dtype::float8_e8m0fnu},
+    {34, dtype::uint32}, {35, dtype::uint64},
+    // clang-format on
+}};
+
+inline dtype dtype_of_code(std::int64_t code) {
+  const auto* found =
+      std::ranges::find(dtype_codes, code, [](const auto& row) { return row.first; });
+  return found == dtype_codes.end() ? dtype::unknown : found->second;
+}
+
+inline std::optional<std::int64_t> code_of_dtype(dtype type) {
+  const auto* found =
+      std::ranges::find(dtype_codes, type, [](const auto& row) { return row.second; });
+  return found == dtype_codes.end() ? std::nullopt : std::optional(found->first);
+}
+
+/// A union is an object with one field that is not null. Returns that field; its key is the choice.
+inline json_view alternative(json_view choice) {
+  for (const json_view field : choice.members()) {
+    if (!field.is(json_kind::null)) return field;
+  }
+  choice.fail("expected one alternative of a union");
+}
+
+/// Calls `visit` with the name of each value that an argument refers to, as a `json_view`. Nested
+/// graphs have names of their own, and are not entered.
+template <class Visit>
+void for_each_name(json_view argument, const Visit& visit) {
+  if (argument.is(json_kind::array)) {
+    for (const json_view item : argument.items()) for_each_name(item, visit);
+  } else if (argument.is(json_kind::object)) {
+    for (const json_view field : argument.members()) {
+      if (field.is(json_kind::string)) {
+        if (field.key() == "name" || field.key() == "as_name") visit(field);
+      } else if (field.key() == "as_string_to_argument" && field.is(json_kind::object)) {
+        for (const json_view entry : field.members()) for_each_name(entry, visit);
+      } else if (field.key() != "as_graph") {
+        for_each_name(field, visit);
+      }
+    }
+  }
+}
+
+/// The JSON text of an argument that refers to no value.
+inline std::string literal_text(json_view argument) {
+  const json_view chosen = alternative(argument);
+  if (chosen.key() == "as_none") return "null";
+  if (chosen.key() != "as_scalar_type") return chosen.text();
+  return detail::concat("\"", name_of(dtype_of_code(chosen.integer())), "\"");
+}
+
+/// torch 2.6 and earlier wrote Infinity and NaN bare, which is not JSON. Returns the text with them
+/// in quotes, as later versions write them; or nothing, if there are none.
+inline std::optional<std::string> quote_non_finite(std::string_view text) {
+  constexpr auto absent = std::string_view::npos;
+  if (text.find("Infinity") == absent && text.find("NaN") == absent) return std::nullopt;
+  std::string quoted;
+  std::size_t done = 0;
+  for (auto at = text.find_first_of("\"IN"); at != absent;
+       at = text.find_first_of("\"IN", at + 1)) {
+    if (text[at] == '"') {
+      for (++at; at < text.size() && text[at] != '"'; ++at) at += text[at] == '\\' ? 1U : 0U;
+      continue;
+    }
+    const std::string_view word = text[at] == 'I' ? "Infinity" : "NaN";
+    if (!text.substr(at).starts_with(word)) continue;
+    const std::size_t start = at > done && text[at - 1] == '-' ? at - 1 : at;
+    quoted.append(text, done, start - done);
+    done = at + word.size();
+    quoted.append("\"").append(text, start, done - start).append("\"");
+    at = done - 1;
+  }
+  return done == 0 ? std::nullopt : std::optional(std::move(quoted.append(text, done)));
+}
+
+/// The path of the innermost module in an `nn_module_stack`: items "key,path,type" joined by ';'.
+inline std::string_view innermost_module(std::string_view stack) {
+  std::string_view item = stack.substr(stack.rfind(';') + 1);
+  item = item.substr(0, item.rfind(','));
+  // Key and path may both hold commas: the key inside brackets, or as often as the path does.
+  std::vector<std::size_t> commas;
+  int depth = 0;
+  for (std::size_t at = 0; at < item.size(); ++at) {
+    if (item[at] == '(' || item[at] == '[') ++depth;
+    if (item[at] == ')' || item[at] == ']') --depth;
+    if (item[at] == ',' && depth == 0) commas.push_back(at);
+  }
+  if (commas.empty()) return {};
+  const bool key_is_path = item.starts_with("L__self__");
+  return item.substr(commas[key_is_path ? commas.size() / 2 : 0] + 1);
+}
+
+}  // namespace fxgraph::pt2
+
+// ---- fxgraph/formats/pt2/symbol_table.hpp
+
+namespace fxgraph::pt2 {
+
+/// Gives each symbolic dimension of a program a size: the user's if there is one, else the hint
+/// that the export recorded, else none.
+class symbol_table {
+ public:
+  /// Throws `input_error` if a size from the user is outside the range that was exported.
+  symbol_table(json_view program, const read_options& options) : options_(&options) {
+    for (const auto& [name, size] : options.dims) {
+      check_range(program, name, size);
+      sizes_[name] = static_cast<double>(size);
+    }
+  }
+
+  /// Reads a SymInt. Inputs must come first, since their hints bind the symbols. `origin()` says
+  /// where a new symbol was found.
+  dim read(json_view size, auto origin) {
+    const json_view chosen = alternative(size);
+    if (chosen.key() != "as_expr") return {chosen.count()};
+    const std::string_view text = chosen["expr_str"].string();
+    if (const auto known = dims_.find(text); known != dims_.end()) return known->second;
+
+    double hint = formula::unknown;
+    if (const auto given = chosen.find("hint")) {
+      hint = (given->is(json_kind::object) ? alternative(*given) : *given).real();
+    }
+    formula parsed = formula_parser::parse(text, sizes_);
+    if (std::isnan(parsed.value) && solve(text, parsed, hint)) {
+      parsed = formula_parser::parse(text, sizes_);
+    }
+    const auto is_given = [this](const std::string& name) { return options_->dims.contains(name); };
+    if (std::isnan(parsed.value) && std::ranges::none_of(parsed.symbols, is_given)) {
+      parsed.value = hint;
+    }
+    for (const std::string& name : parsed.symbols) {
+      if (origins_.contains(name)) continue;
+      origins_[name] = parsed.is_symbol() ? origin() : parsed.text + " is " + origin();
+    }
+    if (parsed.symbols.empty()) parsed.text.clear();
+    return dims_[text] = dim(parsed.text, as_size(parsed.value));
+  }
+
+  std::vector<symbol> symbols() const {
+    std::vector<symbol> list;
+    for (const auto& [name, origin] : origins_) {
+      const auto bound = sizes_.find(name);
+      list.push_back({name, bound == sizes_.end() ? std::nullopt : as_size(bound->second), origin});
+    }
+    return list;
+  }
+
+ private:
+  static std::optional<std::uint64_t> as_size(double value) {
+    if (std::isnan(value) || value < 0 || value != std::floor(value)) return std::nullopt;
+    if (value > 0x1p53) detail::refuse_size();
+    return static_cast<std::uint64_t>(value);
+  }
+
+  static void check_range(json_view program, const std::string& name, std::uint64_t size) {
+    const auto ranges = program.find("range_constraints");
+    const auto range = ranges ? ranges->find(name) : std::nullopt;
+    if (!range) return;
+    const auto bound = [&](const char* field, double otherwise) {
+      const auto given = range->find(field);
+      return given && !given->is(json_kind::string) ? given->real() : otherwise;
+    };
+    // torch records 2 as the least size of every dimension, and still accepts 0 and 1.
+    const double least = bound("min_val", 0) <= 2 ? 0 : bound("min_val", 0);
+    const auto wanted = static_cast<double>(size);
+    if (wanted >= least && wanted <= bound("max_val", wanted)) return;
+    throw input_error(name, "=", size, " is outside the exported range ", range->text());
+  }
+
+  /// Binds the one free symbol of a size such as s0 or 2*s0 + 1, from its hint.
+  bool solve(std::string_view text, const formula& parsed, double hint) {
+    const auto is_free = [this](const std::string& name) { return !sizes_.contains(name); };
+    if (std::ranges::count_if(parsed.symbols, is_free) != 1) return false;
+    const std::string& name = *std::ranges::find_if(parsed.symbols, is_free);
+    const auto value_at = [&](double size) {
+      sizes_[name] = size;
+      return formula_parser::parse(text, sizes_).value;
+    };
+    const double base = value_at(0);
+    const double solution = (hint - base) / (value_at(1) - base);
+    if (parsed.symbols.size() == 1 && std::isfinite(solution) && value_at(solution) == hint)
+      return true;
+    sizes_.erase(name);
+    return false;
+  }
+
+  const read_options* options_;
+  bindings sizes_;
+  std::map<std::string, std::string> origins_;
+  std::unordered_map<std::string_view, dim> dims_;
+};
+
+}  // namespace fxgraph::pt2
+
+// ---- fxgraph/formats/pt2/graph_reader.hpp
+
+namespace fxgraph::pt2 {
+
+/// What a program's graph shares with the bodies nested in it.
+struct program_context {
+  symbol_table symbols;
+  bool is_functional = false;  ///< Its dialect promises that no operator writes an argument.
+  std::unordered_map<std::string_view, operator_facts> operators{};
+  std::set<std::string_view> distrusted{};  ///< Operators that were assumed to write everything.
+};
+
+/// Reads one serialised graph. Node `n` is the n-th of the file.
+class graph_reader {
+ public:
+  /// Where a value came from: its name in the file, and its entry in a table such as tensor_values.
+  struct origin {
+    std::string_view name{};
+    std::optional<json_view> meta{};
+    std::string_view table{};
+  };
+
+  graph_reader(json_view fields, program_context& context) : fields_(fields), context_(&context) {
+    for (const char* table : {"tensor_values", "sym_int_values", "sym_bool_values",
+                              "sym_float_values", "custom_obj_values"}) {
+      for (const json_view meta : fields.members_of(table)) {
+        scope_[meta.key()].from = {meta.key(), meta, table};
+      }
+    }
+  }
+
+  graph& draft() { return builder_.draft(); }
+  const std::vector<origin>& origins() const { return origins_; }
+
+  /// Adds the value that `name` stands for, with the type that the file gives it.
+  value_id define(json_view name, value_kind kind) {
+    entry& known = scope_[name.string()];
+    if (known.id != no_id) name.fail("'", name.string(), "' is defined twice");
+    known.from.name = name.string();
+    value made{.name = std::string(name.string()), .kind = kind};
+    if (known.from.table == "tensor_values") {
+      read_tensor_type(*known.from.meta, made);
+    } else {
+      made.may_cross = false;  // A size, a flag or an object.
+      if (known.from.table.starts_with("sym_")) made.bytes = sizeof(std::int64_t);
+    }
+    return known.id = add(std::move(made), known.from);
+  }
+
+  /// Lets nodes name `name` without there being a value for it.
+  void ignore(json_view name) { scope_[name.string()].is_ignored = true; }
+
+  value_id resolve(json_view name) const {
+    const auto found = scope_.find(name.string());
+    if (found == scope_.end() || found->second.id == no_id) {
+      name.fail("'", name.string(), "' is used before anything defines it");
+    }
+    return found->second.id;
+  }
+
+  /// Adds a graph input: a named value, or a literal that the export fixed.
+  void add_input(json_view argument, std::string_view literal_name = {}) {
+    const std::size_t before = origins_.size();
+    for_each_name(argument, [&](json_view name) { define(name, value_kind::input); });
+    if (origins_.size() == before) add_literal(argument, value_kind::input, literal_name);
+  }
+
+  void add_output(json_view argument) {
+    const std::size_t before = draft().outputs.size();
+    for_each_name(argument, [&](json_view name) { builder_.output(resolve(name)); });
+    if (draft().outputs.size() > before) return;
+    builder_.output(add_literal(argument, value_kind::activation, "literal"));
+  }
+
+  void read_nodes() {
+    for (const json_view call : fields_["nodes"].items()) read_node(call);
+  }
+
+  void add_node(node made, memory_effects effects) {
+    builder_.add_node(std::move(made));
+    effects_.push_back(std::move(effects));
+  }
+
+  /// Applies the rules for in-place operators, and hands over the graph.
+  std::pair<graph, effect_summary> finish() {
+    const effect_summary summary = in_place_analysis::apply(draft(), effects_);
+    return {builder_.build(), summary};
+  }
+
+ private:
+  struct entry {
+    origin from{};
+    value_id id = no_id;
+    bool is_ignored = false;
+  };
+
+  value_id add(value made, const origin& from) {
+    origins_.push_back(from);
+    return builder_.add_value(std::move(made));
+  }
+
+  value_id add_literal(json_view argument, value_kind kind, std::string_view name) {
+    return add(
+        {.name = std::string(name), .bytes = 0, .kind = kind, .literal = literal_text(argument)},
+        {});
+  }
+
+  void read_tensor_type(json_view meta, value& tensor) {
+    tensor.dtype = dtype_of_code(meta["dtype"].integer());
+    shape& dims = tensor.shape.emplace();
+    for (const json_view size : meta["sizes"].items()) {
+      dims.push_back(context_->symbols.read(
+          size, [&] { return detail::concat("dimension ", dims.size(), " of ", tensor.name); }));
+    }
+  }
+
+  const operator_facts& facts_for(std::string_view target) {
+    const auto [found, is_new] = context_->operators.try_emplace(target);
+    if (is_new) found->second = facts_of(target);
+    return found->second;
+  }
+
+  void read_node(json_view call) {
+    const operator_facts& facts = facts_for(call["target"].string());
+    node made{.op = std::string(facts.op), .family = facts.family};
+    std::vector<value_id> destinations;
+    std::vector<effect_summary> summaries;
+    for (const json_view argument : call["inputs"].items()) {
+      const attribute& read = read_argument(argument, made, summaries);
+      if (!is_destination(argument, read, facts)) continue;
+      destinations.insert(destinations.end(), read.values.begin(), read.values.end());
+    }
+    for_each_name(call["outputs"], [&](json_view name) {
+      made.outputs.push_back(define(name, value_kind::activation));
+    });
+    describe(call, made);
+
+    if (!facts.is_known) {
+      const bool may_write = !context_->is_functional;
+      summaries.push_back(
+          {.writes_inputs = may_write, .returns_views = may_write, .is_ordered = true});
+      if (may_write) context_->distrusted.insert(facts.op);
+    }
+    effect_finder finder(draft(), made, facts);
+    finder.add_destinations(destinations);
+    for (const effect_summary& summary : summaries) finder.add_summary(summary);
+    memory_effects effects = finder.result();
+    made.pure = effects.writes.empty() && !effects.is_ordered && !made.outputs.empty() &&
+                facts.family != op_family::assertion;
+    add_node(std::move(made), std::move(effects));
+  }
+
+  const attribute& read_argument(json_view argument, node& call,
+                                 std::vector<effect_summary>& summaries) {
+    attribute& read =
+        call.attributes.emplace_back(attribute{std::string(argument["name"].string())});
+    const json_view given = argument["arg"];
+    if (const json_view chosen = alternative(given); chosen.key() == "as_graph") {
+      read.text = chosen["name"].text();
+      auto [body, summary] = read_body(chosen["graph"]);
+      call.bodies.push_back(std::move(body));
+      summaries.push_back(summary);
+      return read;
+    }
+    for_each_name(given, [&](json_view name) {
+      const auto found = scope_.find(name.string());
+      if (found == scope_.end() || !found->second.is_ignored) read.values.push_back(resolve(name));
+    });
+    call.inputs.insert(call.inputs.end(), read.values.begin(), read.values.end());
+    if (read.values.empty()) read.text = literal_text(given);
+    return read;
+  }
+
+  bool is_destination(json_view argument, const attribute& read,
+                      const operator_facts& facts) const {
+    constexpr int by_keyword = 2;
+    if (read.values.empty() || context_->is_functional || !facts.op.starts_with("aten."))
+      return false;
+    const auto kind = argument.find("kind");
+    if (!kind) return read.name == "out";
+    return kind->integer() == by_keyword && !is_listed(read.name, read_only_keywords);
+  }
+
+  std::pair<graph, effect_summary> read_body(json_view fields) {
+    graph_reader body(fields, *context_);
+    for (const json_view argument : fields["inputs"].items()) body.add_input(argument);
+    body.read_nodes();
+    for (const json_view argument : fields["outputs"].items()) body.add_output(argument);
+    return body.finish();
+  }
+
+  void describe(json_view call, node& made) {
+    if (const auto name = call.find("name")) {
+      made.name = name->string();
+    } else if (!made.outputs.empty()) {
+      made.name = draft().values[made.outputs[0]].name;
+    } else {
+      made.name = detail::concat("node_", draft().nodes.size());
+    }
+    for (const json_view note : call.members_of("metadata")) {
+      if (!note.is(json_kind::string)) continue;
+      made.metadata.push_back({std::string(note.key()), std::string(note.string())});
+      if (note.key() == "nn_module_stack") made.module = innermost_module(note.string());
+    }
+  }
+
+  json_view fields_;
+  program_context* context_;
+  graph_builder builder_;
+  std::unordered_map<std::string_view, entry> scope_;
+  std::vector<origin> origins_;
+  std::vector<memory_effects> effects_;
+};
+
+}  // namespace fxgraph::pt2
+
+// ---- fxgraph/formats/torch_save/pickle.hpp
+
+// Reads a Python pickle as inert data. A class is only its name, and a call is only a record of
+// what would have been called, so nothing is ever run.
+
+namespace fxgraph::pickle {
+
+inline constexpr std::size_t max_objects = std::size_t{1} << 23;
+
+enum class kind : std::uint8_t {
+  none,
+  boolean,
+  integer,
+  opaque,  ///< A float, or an integer of over 64 bits.
+  text,
+  bytes,
+  global,      ///< `module` and `text` name a class or function.
+  sequence,    ///< A tuple, list or set, of `items`.
+  dict,        ///< Keys and values alternate in `entries`.
+  call,        ///< `callee(*arguments)`, which may then be given items, entries and a state.
+  persistent,  ///< `arguments` is the id of something stored outside the pickle.
+};
+
+using object_id = std::uint32_t;
+
+/// Objects refer to each other by id, since a pickle may share them and fill them in later.
+struct object {
+  pickle::kind kind = pickle::kind::none;
+  object_id callee = 0;  // Object 0 is always None.
+  object_id arguments = 0;
+  object_id state = 0;
+  std::int64_t number = 0;
+  std::string_view text{};
+  std::string_view module{};
+  std::vector<object_id> items{};
+  std::vector<object_id> entries{};
+};
+
+/// The objects of one pickle of protocol 2 to 5. The bytes must outlive it.
+class document {
+ public:
+  /// Linear, and without recursion. Throws `input_error` for damage, and past `max_objects`.
+  explicit document(std::string_view bytes) : in_(bytes, "the pickle"), objects_(1) {
+    for (auto code = in_.read<std::uint8_t>(); code != '.'; code = in_.read<std::uint8_t>()) {
+      if (!read_scalar(code) && !read_container(code) && !read_call(code) && !read_control(code)) {
+        fail(detail::concat("has the unknown opcode ", code));
+      }
+      if (stack_.size() + marks_.size() + memo_.size() + references_ > 4 * max_objects) {
+        fail("holds over 2^25 references");
+      }
+    }
+    root_ = pop();
+  }
+
+  const object& root() const { return objects_[root_]; }
+  const object& operator[](object_id id) const { return objects_[id]; }
+  /// How many bytes the pickle took.
+  std::size_t length() const { return in_.position(); }
+
+ private:
+  bool read_scalar(std::uint8_t code) {
+    switch (code) {
+      case 'N': return push({});
+      case 0x88: return push({.kind = kind::boolean, .number = 1});
+      case 0x89: return push({.kind = kind::boolean});
+      case 'J': return push_integer(in_.read<std::int32_t>());
+      case 'K': return push_integer(in_.read<std::uint8_t>());
+      case 'M': return push_integer(in_.read<std::uint16_t>());
+      case 0x8a: return push_long(in_.take(in_.read<std::uint8_t>()));
+      case 0x8b: return push_long(in_.take(in_.read<std::uint32_t>()));
+      case 'G': return push({.kind = kind::opaque, .text = in_.take(8)});
+      case 'U':
+      case 0x8c: return push_string<std::uint8_t>(kind::text);
+      case 'T':
+      case 'X': return push_string<std::uint32_t>(kind::text);
+      case 0x8d: return push_string<std::uint64_t>(kind::text);
+      case 'C': return push_string<std::uint8_t>(kind::bytes);
+      case 'B': return push_string<std::uint32_t>(kind::bytes);
+      case 0x8e:
+      case 0x96: return push_string<std::uint64_t>(kind::bytes);
+      default: return false;
+    }
+  }
+
+  bool read_container(std::uint8_t code) {
+    switch (code) {
+      case ')':
+      case ']':
+      case 0x8f: return push({.kind = kind::sequence});
+      case '}': return push({.kind = kind::dict});
+      case 0x85:
+      case 0x86:
+      case 0x87: return push({.kind = kind::sequence, .items = pop_last(code - 0x84U)});
+      case 't':
+      case 'l':
+      case 0x91: return push({.kind = kind::sequence, .items = pop_marked()});
+      case 'a': return extend(&object::items, pop_last(1));
+      case 'e':
+      case 0x90: return extend(&object::items, pop_marked());
+      case 's': return extend(&object::entries, pop_last(2));
+      case 'u': return extend(&object::entries, pop_marked());
+      default: return false;
+    }
+  }
+
+  bool read_call(std::uint8_t code) {
+    switch (code) {
+      case 'c': {
+        const std::string_view module = read_line();
+        return push({.kind = kind::global, .text = read_line(), .module = module});
+      }
+      case 0x93: {
+        const auto names = pop_last(2);
+        return push({.kind = kind::global,
+                     .text = objects_[names[1]].text,
+                     .module = objects_[names[0]].text});
+      }
+      case 'R':
+      case 0x81:
+      case 0x92: {
+        const auto parts = pop_last(code == 0x92 ? 3 : 2);
+        return push({.kind = kind::call, .callee = parts[0], .arguments = parts[1]});
+      }
+      case 'b': {
+        const object_id state = pop();
+        objects_[top()].state = state;
+        return true;
+      }
+      case 'Q': return push({.kind = kind::persistent, .arguments = pop()});
+      default: return false;
+    }
+  }
+
+  bool read_control(std::uint8_t code) {
+    switch (code) {
+      case 0x80: in_.take(1); break;
+      case 0x95: in_.take(8); break;
+      case '(': marks_.push_back(stack_.size()); break;
+      case '0': pop(); break;
+      case '1': pop_marked(); break;
+      case '2': stack_.push_back(top()); break;
+      case 'q': memo_[in_.read<std::uint8_t>()] = top(); break;
+      case 'r': memo_[in_.read<std::uint32_t>()] = top(); break;
+      case 0x94: memo_.emplace(static_cast<std::uint32_t>(memo_.size()), top()); break;
+      case 'h': recall(in_.read<std::uint8_t>()); break;
+      case 'j': recall(in_.read<std::uint32_t>()); break;
+      default: return false;
+    }
+    return true;
+  }
+
+  [[noreturn]] void fail(std::string_view cause) const {
+    throw input_error("the pickle ", cause, " at its byte ", in_.position() - 1);
+  }
+
+  bool push(object made) {
+    if (objects_.size() == max_objects) fail("holds over 2^23 objects");
+    references_ += made.items.size();
+    stack_.push_back(static_cast<object_id>(objects_.size()));
+    objects_.push_back(std::move(made));
+    return true;
+  }
+  bool push_integer(std::int64_t number) { return push({.kind = kind::integer, .number = number}); }
+
+  template <class Length>
+  bool push_string(kind type) {
+    return push({.kind = type, .text = in_.take(in_.read<Length>())});
+  }
+
+  bool push_long(std::string_view digits) {
+    if (digits.size() > 8) return push({.kind = kind::opaque, .text = digits});
+    const bool negative = !digits.empty() && (digits.back() & 0x80) != 0;
+    std::string extended(digits);
+    extended.resize(8, negative ? '\xff' : '\0');
+    return push_integer(binary_reader(extended, "").read<std::int64_t>());
+  }
+
+  bool extend(std::vector<object_id> object::*list, const std::vector<object_id>& more) {
+    if (list == &object::entries && more.size() % 2 != 0) fail("has a key without a value");
+    auto& target = objects_[top()].*list;
+    target.insert(target.end(), more.begin(), more.end());
+    references_ += more.size();
+    return true;
+  }
+
+  std::string_view read_line() {
+    const std::string_view line = in_.take(std::min(in_.rest().find('\n'), in_.rest().size()));
+    in_.take(1);
+    return line;
+  }
+
+  void recall(std::uint32_t key) {
+    const auto found = memo_.find(key);
+    if (found == memo_.end()) fail("refers to an object that it never stored");
+    stack_.push_back(found->second);
+  }
+
+  object_id top() const {
+    if (stack_.empty()) fail("takes from an empty stack");
+    return stack_.back();
+  }
+  object_id pop() { return pop_last(1)[0]; }
+
+  std::vector<object_id> pop_last(std::size_t count) {
+    if (count > stack_.size()) fail("takes from an empty stack");
+    std::vector<object_id> taken(stack_.end() - static_cast<std::ptrdiff_t>(count), stack_.end());
+    stack_.resize(stack_.size() - count);
+    return taken;
+  }
+
+  std::vector<object_id> pop_marked() {
+    if (marks_.empty()) fail("lacks a mark");
+    const std::size_t mark = marks_.back();
+    marks_.pop_back();
+    return pop_last(stack_.size() - mark);
+  }
+
+  binary_reader in_;
+  std::vector<object> objects_;
+  std::vector<object_id> stack_;
+  std::vector<std::size_t> marks_;
+  std::unordered_map<std::uint32_t, object_id> memo_;
+  std::size_t references_ = 0;
+  object_id root_ = 0;
+};
+
+}  // namespace fxgraph::pickle
+
+// ---- fxgraph/formats/torch_save/tensor.hpp
+
+namespace fxgraph::torch_save {
+
+/// How a tensor's elements lie in its storage. Strides and the offset count elements.
+struct tensor_layout {
+  fxgraph::dtype dtype = fxgraph::dtype::unknown;
+  std::vector<std::uint64_t> sizes{};
+  std::vector<std::uint64_t> strides{};
+  std::uint64_t offset = 0;
+
+  byte_count offset_bytes() const { return tensor_bytes(dtype, {dim(offset)}).value_or(0); }
+
+  /// The least size of a storage that holds it; zero if the dtype is unknown.
+  byte_count extent() const {
+    if (sizes.size() != strides.size()) throw input_error("its sizes and strides differ in number");
+    if (std::ranges::count(sizes, 0U) > 0) return 0;
+    std::uint64_t elements = checked_sum(offset, 1);
+    for (std::size_t i = 0; i < sizes.size(); ++i) {
+      elements = checked_sum(elements, checked_product(sizes[i] - 1, strides[i]));
+    }
+    return tensor_bytes(dtype, {dim(elements)}).value_or(0);
+  }
+};
+
+/// A plain, dense tensor in a pickle.
+struct tensor {
+  tensor_layout layout{};
+  std::string_view storage_key{};  ///< Its bytes are the entry "data/KEY".
+  std::string_view device{};
+  bool is_parameter = false;
+  bool requires_grad = false;
+};
+
+/// The dtype of "FloatStorage" and its like.
+inline dtype dtype_of_storage(std::string_view name) {
+  using enum dtype;
+  static constexpr std::array<std::pair<std::string_view, dtype>, 17> classes{{
+      // clang-format off
+      {"Float", float32}, {"Double", float64}, {"Half", float16}, {"BFloat16", bfloat16},
+      {"Long", int64}, {"Int", int32}, {"Short", int16}, {"Char", int8}, {"Byte", uint8},
+      {"Bool", boolean}, {"ComplexFloat", complex64}, {"ComplexDouble", complex128},
+      {"QInt8", qint8}, {"QInt32", qint32}, {"QUInt8", quint8}, {"QUInt4x2", quint4x2},
+      {"QUInt2x4", quint2x4},
+      // clang-format on
+  }};
+  for (const auto& [prefix, type] : classes) {
+    if (name.starts_with(prefix) && name.substr(prefix.size()) == "Storage") return type;
+  }
+  return unknown;
+}
+
+inline std::uint64_t count_in(const pickle::object& number) {
+  if (number.kind == pickle::kind::integer && number.number >= 0) {
+    return static_cast<std::uint64_t>(number.number);
+  }
+  throw input_error("a tensor's size, stride or offset is not a count");
+}
+
+inline std::vector<std::uint64_t> counts_in(const pickle::document& objects,
+                                            pickle::object_id list) {
+  constexpr std::size_t max_rank = 64;
+  if (objects[list].items.size() > max_rank) throw input_error("a tensor has over 64 dimensions");
+  std::vector<std::uint64_t> counts;
+  for (const auto id : objects[list].items) counts.push_back(count_in(objects[id]));
+  return counts;
+}
+
+/// The arguments, if `call` is to this function of torch's and has at least `least` of them.
+inline const std::vector<pickle::object_id>* arguments_to(const pickle::document& objects,
+                                                          const pickle::object& call,
+                                                          std::string_view function,
+                                                          std::size_t least) {
+  const pickle::object& callee = objects[call.callee];
+  const auto& arguments = objects[call.arguments].items;
+  const bool matches = call.kind == pickle::kind::call && callee.module == "torch._utils" &&
+                       callee.text == function && arguments.size() >= least;
+  return matches ? &arguments : nullptr;
+}
+
+inline std::optional<tensor> as_bare_tensor(const pickle::document& objects,
+                                            const pickle::object& candidate) {
+  const auto* typed = arguments_to(objects, candidate, "_rebuild_tensor_v3", 7);
+  const auto* found = typed ? typed : arguments_to(objects, candidate, "_rebuild_tensor_v2", 5);
+  if (found == nullptr) return std::nullopt;
+  const auto& arguments = *found;
+  const pickle::object& storage = objects[arguments[0]];
+  const auto& id = objects[storage.arguments].items;  // "storage", class, key, device, count
+  if (storage.kind != pickle::kind::persistent || id.size() < 5) return std::nullopt;
+  const dtype type = typed ? dtype_named(objects[arguments[6]].text).value_or(dtype::unknown)
+                           : dtype_of_storage(objects[id[1]].text);
+  return tensor{.layout = {type, counts_in(objects, arguments[2]), counts_in(objects, arguments[3]),
+                           count_in(objects[arguments[1]])},
+                .storage_key = objects[id[2]].text,
+                .device = objects[id[3]].text,
+                .requires_grad = objects[arguments[4]].number != 0};
+}
+
+/// The tensor or parameter that an object stands for, if it is a plain one. Throws `input_error`.
+inline std::optional<tensor> as_tensor(const pickle::document& objects,
+                                       const pickle::object& candidate) {
+  for (const char* function : {"_rebuild_parameter", "_rebuild_parameter_with_state"}) {
+    const auto* arguments = arguments_to(objects, candidate, function, 2);
+    if (arguments == nullptr) continue;
+    auto found = as_bare_tensor(objects, objects[(*arguments)[0]]);
+    if (!found) return std::nullopt;
+    found->is_parameter = true;
+    found->requires_grad = objects[(*arguments)[1]].number != 0;
+    return found;
+  }
+  return as_bare_tensor(objects, candidate);
+}
+
+}  // namespace fxgraph::torch_save
+
+// ---- fxgraph/formats/zip/blob.hpp
+
+namespace fxgraph::zip {
+
+inline constexpr std::string_view local_signature = "PK\x03\x04";
+inline constexpr std::string_view central_signature = "PK\x01\x02";
+inline constexpr std::string_view end_signature = "PK\x05\x06";
+inline constexpr std::string_view wide_end_signature = "PK\x06\x06";
+inline constexpr std::string_view locator_signature = "PK\x06\x07";
+inline constexpr std::uint16_t wide_tag = 1;
+inline constexpr std::uint16_t stored = 0;
+inline constexpr std::uint16_t deflated = 8;
+
+/// The most that a compressed entry may take in memory. Weights are never inflated to be copied.
+inline constexpr byte_count max_inflated_bytes = 1_GiB;
+
+inline std::uint32_t checksum(std::string_view bytes) {
+  return static_cast<std::uint32_t>(
+      crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+}
+
+/// The content of an entry, as it lies in its archive.
+struct blob {
+  byte_source packed;
+  byte_count size = 0;
+  std::uint32_t crc = 0;
+  std::uint16_t method = stored;
+
+  /// The content itself: in place if it is stored, else inflated. Throws `input_error`.
+  byte_source unpacked() const {
+    if (method == stored) return packed;
+    if (size > max_inflated_bytes || packed.size() > max_inflated_bytes) {
+      throw input_error("it inflates to ", size, " bytes, over the limit of 1 GiB");
+    }
+    constexpr byte_count best_ratio = 1032;  // Deflate can do no better.
+    if (size > packed.size() * best_ratio) throw input_error("its stated size is impossible");
+    std::string bytes(size, '\0');
+    z_stream stream{};
+    stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(packed.bytes().data()));
+    stream.avail_in = static_cast<uInt>(packed.size());
+    stream.next_out = reinterpret_cast<Bytef*>(bytes.data());
+    stream.avail_out = static_cast<uInt>(size);
+    const bool whole = inflateInit2(&stream, -MAX_WBITS) == Z_OK &&
+                       inflate(&stream, Z_FINISH) == Z_STREAM_END && stream.avail_out == 0;
+    inflateEnd(&stream);
+    if (!whole) throw input_error("it does not inflate to its stated ", size, " bytes");
+    return byte_source::own(packed.name(), std::move(bytes));
+  }
+
+  /// `unpacked`, and checked against its checksum, which reads every byte.
+  byte_source verified() const {
+    byte_source content = unpacked();
+    if (checksum(content.bytes()) != crc) throw input_error("its checksum is wrong; it is damaged");
+    return content;
+  }
+};
+
+}  // namespace fxgraph::zip
+
+// ---- fxgraph/formats/zip/archive.hpp
+
+// The zip libraries at hand hide where an entry's bytes lie, or misread entries past 4 GiB. Weights
+// must be copied from there, so the directory is read here.
+
+namespace fxgraph::zip {
+
+/// A line of the central directory.
+struct entry {
+  std::string_view name;
+  std::uint64_t header_offset = 0;
+  byte_count packed_size = 0;
+  byte_count size = 0;
+  std::uint32_t crc = 0;
+  std::uint16_t flags = 0;
+  std::uint16_t method = 0;
+};
+
+/// The directory of a zip file, which may lie inside another. Every fault throws `input_error`.
+class archive {
+ public:
+  static bool has_signature(const byte_source& source) {
+    return source.bytes().starts_with(local_signature);
+  }
+
+  /// Linear in the directory; no entry is touched.
+  explicit archive(byte_source source) : source_(std::move(source)) {
+    binary_reader lines(find_directory().bytes(), "the zip directory");
+    while (!lines.rest().empty()) {
+      entries_.push_back(read_entry(lines));
+      if (!index_.emplace(entries_.back().name, entries_.size() - 1).second) {
+        throw input_error("the zip has two entries called ", entries_.back().name);
+      }
+    }
+  }
+
+  const std::vector<entry>& entries() const { return entries_; }
+
+  const entry* find(std::string_view name) const {
+    const auto found = index_.find(name);
+    return found == index_.end() ? nullptr : &entries_[found->second];
+  }
+  const entry& at(std::string_view name) const {
+    if (const entry* found = find(name)) return *found;
+    throw input_error("the archive lacks ", name);
+  }
+
+  /// An entry's bytes as they are stored.
+  blob open(const entry& file) const { return locate(file).data; }
+
+  /// Labels all the archive's own bytes, and calls `label_data(entry, blob)` for each entry's.
+  void map_bytes(byte_map& map, auto label_data) const {
+    constexpr std::string_view headers = "zip_headers";
+    for (const entry& file : entries_) {
+      const auto [data, extra_size] = locate(file);
+      const std::uint64_t header = source_.offset() + file.header_offset;
+      const std::uint64_t extra = data.packed.offset() - extra_size;
+      map.add(headers, header, extra - header);
+      map.add(section::padding, extra, extra_size);  // torch aligns entries with this field.
+      label_data(file, data);
+      map.add(headers, data.packed.offset() + data.packed.size(), descriptor_size(file, data));
+    }
+    map.add(headers, source_.offset() + directory_offset_, source_.size() - directory_offset_);
+  }
+
+ private:
+  static constexpr std::uint64_t local_header_size = 30;
+
+  byte_source find_directory() {
+    constexpr std::size_t end_size = 22;
+    const std::string_view bytes = source_.bytes();
+    const std::size_t tail = bytes.size() - std::min(bytes.size(), end_size + UINT16_MAX);
+    const std::size_t found = bytes.substr(tail).rfind(end_signature);
+    if (found == std::string_view::npos) {
+      throw input_error("the zip archive is cut off: it ends after ", bytes.size(),
+                        " bytes without its directory; was the download interrupted?");
+    }
+    const std::size_t end = tail + found;
+    binary_reader record(bytes.substr(end), "the zip's end record");
+    record.take(12);
+    std::uint64_t size = record.read<std::uint32_t>();
+    directory_offset_ = record.read<std::uint32_t>();
+    record.take(record.read<std::uint16_t>());  // The comment.
+
+    if (end >= 20 && bytes.substr(end - 20).starts_with(locator_signature)) {
+      const auto offset = binary_reader(bytes.substr(end - 12), "").read<std::uint64_t>();
+      binary_reader wide(source_.slice(offset, 56, "the zip64 end record").bytes(), "");
+      if (wide.take(4) != wide_end_signature) throw input_error("the zip64 end record is damaged");
+      wide.take(36);
+      size = wide.read<std::uint64_t>();
+      directory_offset_ = wide.read<std::uint64_t>();
+    }
+    return source_.slice(directory_offset_, size, "the zip directory");
+  }
+
+  entry read_entry(binary_reader& line) const {
+    if (line.take(4) != central_signature) {
+      throw input_error("the zip directory is damaged at byte ",
+                        source_.offset() + directory_offset_ + line.position() - 4);
+    }
+    entry file;
+    line.take(4);  // Versions.
+    file.flags = line.read<std::uint16_t>();
+    file.method = line.read<std::uint16_t>();
+    line.take(4);  // Time and date.
+    file.crc = line.read<std::uint32_t>();
+    file.packed_size = line.read<std::uint32_t>();
+    file.size = line.read<std::uint32_t>();
+    const auto name_size = line.read<std::uint16_t>();
+    const auto extra_size = line.read<std::uint16_t>();
+    const auto comment_size = line.read<std::uint16_t>();
+    line.take(8);  // Disk and attributes.
+    file.header_offset = line.read<std::uint32_t>();
+    file.name = line.take(name_size);
+    for (binary_reader extra(line.take(extra_size), "a zip extra field");
+         extra.rest().size() >= 4;) {
+      const auto tag = extra.read<std::uint16_t>();
+      binary_reader field(extra.take(extra.read<std::uint16_t>()), "a zip64 field");
+      for (std::uint64_t* number : {&file.size, &file.packed_size, &file.header_offset}) {
+        if (tag == wide_tag && *number == UINT32_MAX) *number = field.read<std::uint64_t>();
+      }
+    }
+    line.take(comment_size);
+    return file;
+  }
+
+  struct location {
+    blob data;
+    std::uint64_t extra_size;
+  };
+
+  location locate(const entry& file) const {
+    if ((file.flags & 1U) != 0) throw input_error(file.name, " is encrypted");
+    if (file.method != stored && file.method != deflated) {
+      throw input_error(file.name, " uses zip method ", file.method, "; only deflate is read");
+    }
+    const auto header = source_.slice(file.header_offset, local_header_size, file.name).copy();
+    if (!header.starts_with(local_signature) ||
+        (file.method == stored && file.size != file.packed_size)) {
+      throw input_error("the zip header of ", file.name, " at byte ",
+                        source_.offset() + file.header_offset, " is damaged");
+    }
+    binary_reader sizes(std::string_view(header).substr(26), "");
+    const std::uint64_t name_size = sizes.read<std::uint16_t>();
+    const std::uint64_t extra_size = sizes.read<std::uint16_t>();
+    const std::uint64_t start = file.header_offset + local_header_size + name_size + extra_size;
+    return {{source_.slice(start, file.packed_size, file.name), file.size, file.crc, file.method},
+            extra_size};
+  }
+
+  /// The record that follows the data of a streamed entry repeats its sizes, in 4 or 8 bytes each.
+  std::uint64_t descriptor_size(const entry& file, const blob& data) const {
+    if ((file.flags & 8U) == 0) return 0;
+    const std::uint64_t start = data.packed.offset() + data.packed.size() - source_.offset();
+    const std::string record = source_.slice(start, 24, file.name).copy();
+    const std::size_t sizes_at = record.starts_with("PK\x07\x08") ? 8 : 4;
+    std::string wide_sizes;
+    append_fields<std::uint64_t>(wide_sizes, file.packed_size, file.size);
+    return sizes_at + (record.substr(sizes_at, 16) == wide_sizes ? 16 : 8);
+  }
+
+  byte_source source_;
+  std::uint64_t directory_offset_ = 0;
+  std::vector<entry> entries_;
+  std::unordered_map<std::string_view, std::size_t> index_;
+};
+
+}  // namespace fxgraph::zip
+
+// ---- fxgraph/formats/torch_save/archive.hpp
+
+namespace fxgraph::torch_save {
+
+/// The folder, with its slash, that holds an entry called `name` at the top of a zip.
+inline std::optional<std::string> folder_holding(const zip::archive& files, std::string_view name) {
+  for (const zip::entry& file : files.entries()) {
+    const auto slash = file.name.find('/');
+    if (slash != std::string_view::npos && file.name.substr(slash + 1) == name) {
+      return std::string(file.name.substr(0, slash + 1));
+    }
+  }
+  return std::nullopt;
+}
+
+/// What `torch.save` writes: a zip of one pickle and the storages that it refers to.
+class archive {
+ public:
+  /// Reads the pickle and no storage. Throws `input_error`.
+  explicit archive(const byte_source& source)
+      : files_(source), root_(find_root()), pickled_(read_pickle()), objects_(pickled_.bytes()) {}
+
+  const zip::archive& files() const { return files_; }
+  const pickle::document& objects() const { return objects_; }
+
+  /// The key of the storage in an entry, if it holds one.
+  std::optional<std::string_view> storage_key(const zip::entry& file) const {
+    if (!file.name.starts_with(root_ + "data/") || file.name.ends_with('/')) return std::nullopt;
+    return file.name.substr(root_.size() + 5);
+  }
+
+ private:
+  std::string find_root() const {
+    if (auto root = folder_holding(files_, "data.pkl")) return std::move(*root);
+    throw input_error("the archive lacks data.pkl");
+  }
+
+  byte_source read_pickle() const {
+    return within("data.pkl",
+                  [&] { return files_.open(files_.at(root_ + "data.pkl")).verified(); });
+  }
+
+  zip::archive files_;
+  std::string root_;
+  byte_source pickled_;
+  pickle::document objects_;
+};
+
+}  // namespace fxgraph::torch_save
+
+// ---- fxgraph/formats/pt2/payloads.hpp
+
+namespace fxgraph::pt2 {
+
+/// Where a parameter, buffer or constant is stored.
+struct payload {
+  bool is_constant = false;  ///< torch keeps constants in a folder apart from weights.
+  storage_info storage{};
+  std::string file_name{};  ///< Of its blob, in that folder.
+  zip::blob blob{};
+  std::string config{};    ///< Its entry for the folder's config file, as JSON.
+  std::string obstacle{};  ///< Why a shard cannot hold it, if that is so.
+};
+
+/// Payloads by their dotted names.
+using payload_table = std::map<std::string, payload, std::less<>>;
+
+/// Finds the payloads of an archive, and adds their storages to a model.
+class payload_reader {
+ public:
+  payload_reader(const zip::archive& files, model& loaded) : files_(&files), model_(&loaded) {}
+
+  /// From torch 2.9: a config file beside one raw blob for each storage.
+  void read_config(const zip::entry& config, bool is_constant, payload_table& table) {
+    const byte_source text = files_->open(config).verified();
+    const json_document document(text.bytes());
+    const std::string folder(config.name.substr(0, config.name.rfind('/') + 1));
+    for (const json_view fields : document.root()["config"].members()) {
+      payload& found = table[std::string(fields.key())];
+      found.is_constant = is_constant;
+      found.file_name = fields["path_name"].string();
+      found.config = fields.text();
+      std::optional<torch_save::tensor_layout> layout;
+      if (!fields["use_pickle"].boolean()) layout = layout_of(fields["tensor_meta"]);
+      const zip::entry& file = files_->at(folder + found.file_name);
+      within(fields.key(), [&] { attach(found, files_->open(file), layout); });
+      stored_entries_.emplace(file.name, nullptr);
+    }
+  }
+
+  /// Up to torch 2.8: a `torch.save` of one dict.
+  void read_pickled(const zip::entry& file, bool is_constant, payload_table& table) {
+    const zip::blob outer = files_->open(file);
+    if (outer.size == 0) return;
+    const auto saved = std::make_shared<const torch_save::archive>(outer.unpacked());
+    stored_entries_.emplace(file.name, outer.method == zip::stored ? saved : nullptr);
+    const pickle::document& objects = saved->objects();
+    std::map<std::string_view, const zip::entry*> blobs;
+    for (const zip::entry& inner : saved->files().entries()) {
+      if (const auto key = saved->storage_key(inner)) blobs[*key] = &inner;
+    }
+
+    const auto& entries = objects.root().entries;
+    for (std::size_t i = 0; i < entries.size(); i += 2) {
+      const std::string name(objects[entries[i]].text);
+      payload& found = table[name];
+      found.is_constant = is_constant;
+      const auto tensor = torch_save::as_tensor(objects, objects[entries[i + 1]]);
+      if (!tensor || !code_of_dtype(tensor->layout.dtype)) {
+        found.storage = {add_storage({})};
+        found.obstacle = "is not a plain tensor; export the model again with torch 2.9 or later";
+        continue;
+      }
+      const auto blob = blobs.find(tensor->storage_key);
+      if (blob == blobs.end()) throw input_error("the storage of ", name, " is missing");
+      found.file_name = detail::concat(is_constant ? "tensor_" : "weight_", tensor->storage_key);
+      found.config = config_of(*tensor, found.file_name);
+      within(name, [&] { attach(found, saved->files().open(*blob->second), tensor->layout); });
+    }
+  }
+
+  /// Labels an entry if it holds payloads, and returns whether it does.
+  bool map_bytes(const zip::entry& file, const zip::blob& data, byte_map& map) const {
+    const auto found = stored_entries_.find(file.name);
+    if (found == stored_entries_.end()) return false;
+    if (const auto& saved = found->second) {
+      saved->files().map_bytes(map, [&](const zip::entry& inner, const zip::blob& part) {
+        map.add(saved->storage_key(inner) ? section::tensors : "tensor_index", part.packed.offset(),
+                part.packed.size());
+      });
+    } else {
+      map.add(section::tensors, data.packed.offset(), data.packed.size());
+    }
+    return true;
+  }
+
+ private:
+  static torch_save::tensor_layout layout_of(json_view meta) {
+    torch_save::tensor_layout layout{.dtype = dtype_of_code(meta["dtype"].integer()),
+                                     .offset = alternative(meta["storage_offset"]).count()};
+    for (const json_view size : meta["sizes"].items())
+      layout.sizes.push_back(alternative(size).count());
+    for (const json_view step : meta["strides"].items()) {
+      layout.strides.push_back(alternative(step).count());
+    }
+    return layout;
+  }
+
+  static std::string config_of(const torch_save::tensor& tensor, const std::string& file_name) {
+    const auto integers = [](const std::vector<std::uint64_t>& numbers) {
+      json list = json::array();
+      for (const auto number : numbers) list.push_back({{"as_int", number}});
+      return list;
+    };
+    const auto colon = tensor.device.find(':');
+    const json index = colon == std::string_view::npos
+                           ? json()
+                           : json::parse(tensor.device.substr(colon + 1), nullptr, false);
+    constexpr int strided = 7;
+    const json meta{
+        {"dtype", *code_of_dtype(tensor.layout.dtype)},
+        {"sizes", integers(tensor.layout.sizes)},
+        {"requires_grad", tensor.requires_grad},
+        {"device",
+         {{"type", tensor.device.substr(0, colon)}, {"index", index.is_number() ? index : json()}}},
+        {"strides", integers(tensor.layout.strides)},
+        {"storage_offset", {{"as_int", tensor.layout.offset}}},
+        {"layout", strided}};
+    return json_text({{"path_name", file_name},
+                      {"is_param", tensor.is_parameter},
+                      {"use_pickle", false},
+                      {"tensor_meta", meta}},
+                     -1);
+  }
+
+  std::size_t add_storage(stored_data data) {
+    model_->storages.push_back(std::move(data));
+    return model_->storages.size() - 1;
+  }
+
+  /// `layout` is absent for a pickled object, whose blob is more than its elements.
+  void attach(payload& found, const zip::blob& blob,
+              const std::optional<torch_save::tensor_layout>& layout) {
+    found.blob = blob;
+    if (found.file_name.find_first_of("/\\") != std::string::npos || found.file_name.size() > 255) {
+      throw input_error("its blob's name '", found.file_name, "' is not a plain file name");
+    }
+    const byte_count needed = layout ? layout->extent() : 0;
+    if (blob.size == 0 && needed > 0) {  // It can still be planned for, by its shape.
+      found.storage = {add_storage({0})};
+      found.obstacle = "has no data in the file, as happens with meta and fake tensors";
+      return;
+    }
+    if (needed > blob.size) {
+      throw input_error("it needs ", needed, " bytes, but its blob has only ", blob.size);
+    }
+    const auto [known, is_new] = storage_at_.try_emplace(blob.packed.bytes().data());
+    const bool is_raw = layout && blob.method == zip::stored;
+    if (is_new) {
+      known->second =
+          add_storage({blob.packed.size(), is_raw ? std::optional(blob.packed) : std::nullopt});
+      held_.push_back(blob.packed);
+    }
+    found.storage = {known->second, blob.size, layout ? layout->offset_bytes() : 0};
+  }
+
+  const zip::archive* files_;
+  model* model_;
+  std::map<const char*, std::size_t> storage_at_;
+  std::vector<byte_source> held_;  // So that no address in `storage_at_` is used again.
+  std::map<std::string_view, std::shared_ptr<const torch_save::archive>> stored_entries_;
+};
+
+}  // namespace fxgraph::pt2
+
+// ---- fxgraph/formats/pt2/program.hpp
+
+namespace fxgraph::pt2 {
+
+/// One exported program: its JSON, and what ties the graph that is read from it back to that JSON.
+class program {
+ public:
+  /// Throws `input_error`.
+  program(const byte_source& text, payload_table payloads)
+      : text_(strict_json(text)), document_(text_.bytes()), payloads_(std::move(payloads)) {}
+
+  /// Reads the graph, with all but its writer. Call it once. Throws `input_error`.
+  method read(std::string name, const read_options& options) {
+    program_context context{symbol_table(root(), options), is_functional()};
+    const json_view fields = root()["graph_module"]["graph"];
+    const json_view signature = root()["graph_module"]["signature"];
+    graph_reader reader(fields, context);
+
+    auto argument = fields["inputs"].items().begin();
+    for (const json_view spec : signature["input_specs"].items()) {
+      if (argument == fields["inputs"].items().end()) spec.fail("the graph has no such input");
+      read_input(reader, spec, *argument++);
+    }
+    reader.read_nodes();
+    for (const json_view call : fields["nodes"].items()) nodes.push_back(call);
+    for (const json_view spec : signature["output_specs"].items()) read_output(reader, spec);
+    tie_effect_tokens(reader);
+    origins = reader.origins();
+
+    method result{std::move(name), reader.finish().first, context.symbols.symbols()};
+    for (const std::string_view op : context.distrusted) {
+      result.notes.push_back(detail::concat(
+          "the file has no schema for ", op, ", so it is taken to write its arguments, which can ",
+          "rule out cuts; an export after run_decompositions({}) has no such limit"));
+    }
+    return result;
+  }
+
+  json_view root() const { return document_.root(); }
+
+  std::int64_t schema_major() const {
+    const json_view version = root()["schema_version"];
+    return (version.is(json_kind::object) ? version["major"] : version).integer();
+  }
+
+  /// A graph input that the module supplies itself.
+  struct lifted_input {
+    json_view argument;
+    json_view spec;
+    const payload* stored;
+  };
+
+  std::vector<graph_reader::origin> origins;  ///< By value.
+  std::unordered_map<value_id, lifted_input> weights;
+  /// By node. Past the file's own nodes come the output specs that write a result back to an input.
+  std::vector<json_view> nodes;
+  /// Tokens order the effects of a functional program. One shard holds all the nodes that pass
+  /// them.
+  std::vector<lifted_input> token_inputs;
+  std::vector<json_view> token_outputs;
+
+ private:
+  static byte_source strict_json(const byte_source& text) {
+    auto quoted = quote_non_finite(text.bytes());
+    return quoted ? byte_source::own(text.name(), std::move(*quoted)) : text;
+  }
+
+  bool is_functional() const {
+    const auto is_strict = [](json_view name) {
+      return name.string() == "ATEN" || name.string() == "EDGE";
+    };
+    const auto dialect = root().find("dialect");
+    return dialect ? is_strict(*dialect)
+                   : std::ranges::any_of(root().items_of("verifiers"), is_strict);
+  }
+
+  void read_input(graph_reader& reader, json_view spec, json_view argument) {
+    const json_view chosen = alternative(spec);
+    if (chosen.key() == "user_input") return reader.add_input(argument);
+    if (chosen.key() == "constant_input")
+      return reader.add_input(argument, chosen["name"].string());
+    const json_view name = chosen["arg"]["name"];
+    if (chosen.key() == "token") {
+      token_inputs.push_back({argument, spec, nullptr});
+      return reader.ignore(name);
+    }
+
+    const json_view path = chosen[detail::concat(chosen.key(), "_name")];
+    const auto stored = payloads_.find(path.string());
+    if (stored == payloads_.end()) path.fail("the archive does not hold '", path.string(), "'");
+    const value_id id = reader.define(name, value_kind::weight);
+    value& weight = reader.draft().values[id];
+    weight.name = path.string();
+    weight.module = parent_path(weight.name);
+    weight.storage = stored->second.storage;
+    weight.may_cross = true;
+    weights.emplace(id, lifted_input{argument, spec, &stored->second});
+    weight_named_.emplace(path.string(), id);
+  }
+
+  void read_output(graph_reader& reader, json_view spec) {
+    const json_view chosen = alternative(spec);
+    if (chosen.key() == "user_output") return reader.add_output(chosen["arg"]);
+    if (chosen.key() == "token") return token_outputs.push_back(spec);
+    const value_id result = reader.resolve(chosen["arg"]["name"]);
+    if (!chosen.key().ends_with("_mutation")) return reader.draft().outputs.push_back(result);
+
+    // To the rules for in-place operators, this is a copy_ at the very end.
+    const value_id target = target_of_mutation(reader, chosen);
+    reader.add_node({.name = "write_back_" + std::string(reader.origins()[target].name),
+                     .inputs = {target, result},
+                     .op = "aten.copy_.default",
+                     .family = op_family::layout,
+                     .module = reader.draft().values[target].module},
+                    {.writes = {target}});
+    nodes.push_back(spec);
+  }
+
+  value_id target_of_mutation(const graph_reader& reader, json_view mutation) const {
+    if (const auto input = mutation.find("user_input_name")) return reader.resolve(*input);
+    const json_view path =
+        mutation[mutation.find("buffer_name") ? "buffer_name" : "parameter_name"];
+    const auto found = weight_named_.find(path.string());
+    if (found == weight_named_.end()) path.fail("the graph has no '", path.string(), "'");
+    return found->second;
+  }
+
+  void tie_effect_tokens(graph_reader& reader) const {
+    if (token_inputs.empty()) return;
+    for (const node& call : reader.draft().nodes) {
+      if (call.op != "higher_order.with_effects" || call.outputs.empty()) continue;
+      reader.draft().values[call.outputs[0]].may_cross = false;
+    }
+  }
+
+  byte_source text_;
+  json_document document_;
+  payload_table payloads_;
+  std::unordered_map<std::string_view, value_id> weight_named_;
+};
+
+}  // namespace fxgraph::pt2
+
+// ---- fxgraph/formats/pt2/shard_symbols.hpp
+
+namespace fxgraph::pt2 {
+
+/// Rewrites the symbolic sizes of one shard so that torch accepts them.
+///
+/// torch checks an input by solving its sizes for their symbols, which it cannot do for n//2. And
+/// it insists that some value gives each data-dependent symbol, which may now be in another shard.
+/// In both cases the formula becomes a fresh symbol.
+class shard_symbols {
+ public:
+  /// Notes a value's type. All of them must be noted before any is rewritten.
+  void note(json_view meta, bool is_received) {
+    if (!is_symbolic(meta)) return;
+    const auto sizes = meta.find("sizes");
+    if (!sizes) return note_size(meta, false);
+    for (const json_view size : sizes->items()) note_size(size, is_received);
+  }
+
+  /// The type as JSON.
+  std::string rewrite(json_view meta) {
+    if (!is_symbolic(meta)) return meta.text();
+    json fields = json::parse(meta.source(), nullptr, true, true);
+    rewrite_formulas(fields);
+    return fields.dump();
+  }
+
+  /// The `range_constraints` for all that was rewritten.
+  std::string ranges(json_view program) const {
+    json kept = json::object();
+    for (const json_view range : program.members_of("range_constraints")) {
+      if (!used_.contains(canonical(parse(range.key()).text))) continue;
+      kept[std::string(range.key())] = json::parse(range.text(), nullptr, true, true);
+    }
+    for (const auto& [text, name] : fresh_) kept[name] = {{"min_val", 0}, {"max_val", nullptr}};
+    return kept.dump();
+  }
+
+ private:
+  static bool is_symbolic(json_view meta) {
+    return meta.source().find("\"expr_str\"") != std::string_view::npos;
+  }
+
+  static formula parse(std::string_view text) { return formula_parser::parse(text, {}); }
+
+  /// Enough to match "2*s0 + 1", a key of the ranges, to its longer form, whose terms may be
+  /// swapped.
+  static std::string canonical(std::string text) {
+    if (text.find(' ') != std::string::npos) std::ranges::sort(text);
+    return text;
+  }
+
+  void note_size(json_view size, bool is_received) {
+    const json_view chosen = alternative(size);
+    if (chosen.key() != "as_expr") return;
+    const formula parsed = parse(chosen["expr_str"].string());
+    if (parsed.is_symbol()) {
+      given_.insert(parsed.text);
+    } else if (is_received) {
+      unsolvable_.insert(parsed.text);
+    }
+  }
+
+  void rewrite_formulas(json& fields) {
+    if (!fields.is_structured()) return;
+    if (!fields.contains("expr_str") || !fields["expr_str"].is_string()) {
+      for (json& field : fields) rewrite_formulas(field);
+      return;
+    }
+    const formula parsed = parse(fields["expr_str"].get_ref<const std::string&>());
+    const auto is_lost = [this](const std::string& name) {
+      return name.starts_with('u') && !given_.contains(name);
+    };
+    if (unsolvable_.contains(parsed.text) || std::ranges::any_of(parsed.symbols, is_lost)) {
+      fields["expr_str"] =
+          "Symbol('" + fresh_name(parsed.text) + "', nonnegative=True, integer=True)";
+      return;
+    }
+    used_.insert(canonical(parsed.text));
+    used_.insert(parsed.symbols.begin(), parsed.symbols.end());
+  }
+
+  /// torch numbers its own symbols from below 100. A shard of a shard must avoid ours too.
+  const std::string& fresh_name(const std::string& text) {
+    std::string& name = fresh_[text];
+    while (name.empty() || given_.contains(name)) name = detail::concat("s", next_number_++);
+    return name;
+  }
+
+  std::set<std::string> given_;
+  std::set<std::string> unsolvable_;
+  std::set<std::string> used_;
+  std::map<std::string, std::string> fresh_;
+  std::size_t next_number_ = 100000;
+};
+
+}  // namespace fxgraph::pt2
+
+// ---- fxgraph/formats/pt2/shard_program.hpp
+
+namespace fxgraph::pt2 {
+
+/// The items of a JSON list or object, gathered as text so that the source's can be copied.
+class json_items {
+ public:
+  void add(std::string_view item) { text_.append(text_.empty() ? "" : ", ").append(item); }
+  void add(std::string_view key, std::string_view item) {
+    add(json(key).dump() + ": ");
+    text_ += item;
+  }
+  std::string list() const { return "[" + text_ + "]"; }
+  std::string object() const { return "{" + text_ + "}"; }
+
+ private:
+  std::string text_;
+};
+
+/// Composes the `model.json` of one shard. It takes its inputs by position and returns a tuple.
+class shard_program {
+ public:
+  shard_program(const program& source, const graph& whole, const shard& part)
+      : source_(&source), whole_(&whole), part_(&part) {}
+
+  std::string text() {
+    const bool has_tokens = std::ranges::any_of(part_->nodes, [this](node_id id) {
+      return whole_->nodes[id].op == "higher_order.with_effects";
+    });
+    if (has_tokens) add_tokens();
+    add_weights();
+    for (const value_id id : part_->inputs) {
+      const std::string argument = argument_for(id);
+      add_input(argument, wrap("user_input", wrap("arg", argument)));
+      add_type(source_->origins[id], whole_->values[id].kind != value_kind::input);
+    }
+    for (const node_id id : part_->nodes) add_node(id);
+    for (const value_id id : part_->outputs) {
+      outputs_.add(argument_for(id));
+      output_specs_.add(wrap("user_output", wrap("arg", argument_for(id))));
+    }
+    return program_text();
+  }
+
+ private:
+  static std::string wrap(std::string_view key, std::string_view item) {
+    return detail::concat("{\"", key, "\": ", item, "}");
+  }
+
+  std::string argument_for(value_id id) const {
+    const graph_reader::origin& from = source_->origins[id];
+    const std::string name = json(from.name).dump();
+    if (!from.table.starts_with("sym_")) return wrap("as_tensor", wrap("name", name));
+    const auto type = from.table.substr(0, from.table.rfind('_'));
+    return wrap(detail::concat("as_", type), wrap("as_name", name));
+  }
+
+  void add_input(std::string_view argument, std::string_view spec) {
+    inputs_.add(argument);
+    input_specs_.add(spec);
+  }
+
+  void add_type(const graph_reader::origin& from, bool is_received = false) {
+    if (!from.meta) return;
+    symbols_.note(*from.meta, is_received);
+    types_.push_back(from);
+  }
+
+  /// Outputs that are not the user's come first: tokens, then mutations.
+  void add_special_output(json_view spec) {
+    outputs_.add(wrap("as_tensor", alternative(spec)["arg"].source()));
+    output_specs_.add(spec.source());
+  }
+
+  void add_tokens() {
+    const json_view types = source_->root()["graph_module"]["graph"]["tensor_values"];
+    for (const auto& token : source_->token_inputs) {
+      add_input(token.argument.source(), token.spec.source());
+      const std::string_view name = alternative(token.spec)["arg"]["name"].string();
+      add_type({name, types.find(name), "tensor_values"});
+    }
+    for (const json_view spec : source_->token_outputs) add_special_output(spec);
+  }
+
+  void add_weights() {
+    std::vector<value_id> weights = part_->weights;
+    std::ranges::sort(weights);  // The source's order: parameters, buffers, constants.
+    for (const value_id id : weights) {
+      const auto& weight = source_->weights.at(id);
+      add_input(weight.argument.source(), weight.spec.source());
+      add_type(source_->origins[id]);
+    }
+  }
+
+  void add_node(node_id id) {
+    const json_view fields = source_->nodes[id];
+    if (!fields.find("target")) return add_special_output(fields);
+    nodes_.add(fields.source());
+    for (const value_id result : whole_->nodes[id].outputs) add_type(source_->origins[result]);
+  }
+
+  std::string graph_text() {
+    std::map<std::string_view, json_items> tables{
+        {"tensor_values", {}}, {"sym_int_values", {}}, {"sym_bool_values", {}}};
+    for (const auto& from : types_) tables[from.table].add(from.name, symbols_.rewrite(*from.meta));
+    json_items fields;
+    fields.add("inputs", inputs_.list());
+    fields.add("outputs", outputs_.list());
+    fields.add("nodes", nodes_.list());
+    for (const auto& [name, table] : tables) fields.add(name, table.object());
+    return fields.object();
+  }
+
+  /// How Python arguments and results map to flat lists, in torch's own notation.
+  std::string call_graph_text() const {
+    const auto container = [](const char* type, const char* context,
+                              const json::array_t& children) {
+      return json{{"type", type}, {"context", context}, {"children_spec", children}};
+    };
+    const json leaf{{"type", nullptr}, {"context", nullptr}, {"children_spec", json::array()}};
+    const auto tuple_of = [&](std::size_t count) {
+      return container("builtins.tuple", "null", json::array_t(count, leaf));
+    };
+    const json arguments =
+        container("builtins.tuple", "null",
+                  {tuple_of(part_->inputs.size()), container("builtins.dict", "[]", {})});
+    const json signature{{"inputs", json::array()},
+                         {"outputs", json::array()},
+                         {"in_spec", json::array({1, arguments}).dump()},
+                         {"out_spec", json::array({1, tuple_of(part_->outputs.size())}).dump()}};
+    return json::array({json{{"fqn", ""}, {"signature", signature}}}).dump();
+  }
+
+  std::string program_text() {
+    json_items signature;
+    signature.add("input_specs", input_specs_.list());
+    signature.add("output_specs", output_specs_.list());
+    json_items module;
+    module.add("graph", graph_text());
+    module.add("signature", signature.object());
+    module.add("module_call_graph", call_graph_text());
+
+    const json_view root = source_->root();
+    json_items fields;
+    fields.add("graph_module", module.object());
+    fields.add("range_constraints", symbols_.ranges(root));
+    for (const char* name : {"opset_version", "schema_version", "verifiers", "torch_version"}) {
+      if (const auto field = root.find(name)) fields.add(name, field->text());
+    }
+    return fields.object();
+  }
+
+  const program* source_;
+  const graph* whole_;
+  const shard* part_;
+  json_items inputs_;
+  json_items input_specs_;
+  json_items outputs_;
+  json_items output_specs_;
+  json_items nodes_;
+  std::vector<graph_reader::origin> types_;
+  shard_symbols symbols_;
+};
+
+}  // namespace fxgraph::pt2
+
+// ---- fxgraph/formats/zip/writer.hpp
+
+namespace fxgraph::zip {
+
+/// Writes a zip file whose entries begin at multiples of 64, as torch's do, so that they can be
+/// mapped. The same entries always give the same bytes.
+class writer {
+ public:
+  explicit writer(output_file& out) : out_(&out) {}
+
+  void add(std::string_view name, std::string_view content) {
+    write_header(name, stored, checksum(content), content.size(), content.size());
+    out_->write(content);
+  }
+
+  /// Copies an entry of another archive whole, and so its checksum too.
+  void add(std::string_view name, const blob& content) {
+    write_header(name, content.method, content.crc, content.packed.size(), content.size);
+    out_->copy(content.packed);
+  }
+
+  /// Writes the directory. Nothing may be added afterwards.
+  void finish() {
+    const std::uint64_t offset = out_->size();
+    const std::uint64_t size = directory_.size();
+    std::string end(wide_end_signature);
+    append_fields<std::uint64_t>(end, 44);
+    append_fields<std::uint16_t>(end, version, version);
+    append_fields<std::uint32_t>(end, 0, 0);
+    append_fields<std::uint64_t>(end, count_, count_, size, offset);
+
+    end += locator_signature;
+    append_fields<std::uint32_t>(end, 0);
+    append_fields<std::uint64_t>(end, offset + size);
+    append_fields<std::uint32_t>(end, 1);
+
+    end += end_signature;
+    const auto count = std::min<std::uint64_t>(count_, UINT16_MAX);
+    append_fields<std::uint16_t>(end, 0, 0, count, count);
+    append_fields<std::uint32_t>(end, narrow(size), narrow(offset));
+    append_fields<std::uint16_t>(end, 0);
+    out_->write(directory_ + end);
+  }
+
+ private:
+  static constexpr std::uint16_t version = 45;  // The first with zip64.
+  static constexpr std::uint64_t alignment = 64;
+
+  static std::uint64_t narrow(std::uint64_t number) {
+    return std::min<std::uint64_t>(number, UINT32_MAX);
+  }
+
+  static std::string wide_field(const std::string& numbers) {
+    std::string field;
+    if (!numbers.empty()) append_fields<std::uint16_t>(field, wide_tag, numbers.size());
+    return field + numbers;
+  }
+
+  void write_header(std::string_view name, std::uint16_t method, std::uint32_t crc,
+                    std::uint64_t packed_size, std::uint64_t size) {
+    const std::uint64_t offset = out_->size();
+    const bool is_large = std::max(size, packed_size) >= UINT32_MAX;
+    std::string wide;
+    if (is_large) append_fields<std::uint64_t>(wide, size, packed_size);
+
+    constexpr std::uint16_t utf8_names = 1U << 11;
+    constexpr std::uint16_t first_of_january_1980 = 0x21;
+    std::string common;
+    append_fields<std::uint16_t>(common, version, utf8_names, method, 0, first_of_january_1980);
+    append_fields<std::uint32_t>(common, crc, is_large ? UINT32_MAX : packed_size,
+                                 is_large ? UINT32_MAX : size);
+    append_fields<std::uint16_t>(common, name.size());
+
+    std::string extra = wide_field(wide) + "FB";  // The tag that torch pads with.
+    const std::uint64_t unpadded = offset + 30 + name.size() + extra.size() + 2;
+    const std::uint64_t padding = (alignment - unpadded % alignment) % alignment;
+    append_fields<std::uint16_t>(extra, padding);
+    extra.append(padding, '\0');
+    std::string local = std::string(local_signature) + common;
+    append_fields<std::uint16_t>(local, extra.size());
+    out_->write(local.append(name) + extra);
+
+    if (offset >= UINT32_MAX) append_fields<std::uint64_t>(wide, offset);
+    extra = wide_field(wide);
+    directory_ += central_signature;
+    append_fields<std::uint16_t>(directory_, version);
+    directory_ += common;
+    append_fields<std::uint16_t>(directory_, extra.size(), 0, 0, 0);
+    append_fields<std::uint32_t>(directory_, 0, narrow(offset));
+    directory_.append(name).append(extra);
+    ++count_;
+  }
+
+  output_file* out_;
+  std::string directory_;
+  std::uint64_t count_ = 0;
+};
+
+}  // namespace fxgraph::zip
+
+// ---- fxgraph/formats/pt2/writer.hpp
+
+namespace fxgraph::pt2 {
+
+/// Writes shards as archives that torch 2.9 and later load.
+class writer final : public shard_writer {
+ public:
+  writer(std::shared_ptr<const program> source, std::string byte_order)
+      : source_(std::move(source)), byte_order_(std::move(byte_order)) {}
+
+  std::string_view extension() const override { return ".pt2"; }
+
+  std::string port_name(const graph&, value_id id) const override {
+    return std::string(source_->origins[id].name);
+  }
+
+  void check(const graph& whole, const shard& part) const override {
+    constexpr int loadable_schema = 8;
+    if (const auto major = source_->schema_major(); major != loadable_schema) {
+      throw input_error("its schema version ", major, " is too ",
+                        major < loadable_schema
+                            ? "old to give shards that torch loads; export it again with torch "
+                              "2.6 or later"
+                            : "new for this fxgraph to write; it knows version 8");
+    }
+    for (const value_id id : part.weights) {
+      const std::string& obstacle = source_->weights.at(id).stored->obstacle;
+      if (!obstacle.empty()) throw input_error("weight '", whole.values[id].name, "' ", obstacle);
+    }
+  }
+
+  void write(const graph& whole, const shard& part, output_file& out) const override {
+    zip::writer archive(out);
+    archive.add("shard/archive_format", "pt2");
+    archive.add("shard/archive_version", "0");
+    archive.add("shard/.data/version", "6\n");
+    archive.add("shard/byteorder", byte_order_);
+    archive.add("shard/data/sample_inputs/model.pt", "");
+    write_payloads(whole, part, false, archive);
+    write_payloads(whole, part, true, archive);
+    archive.add("shard/models/model.json", shard_program(*source_, whole, part).text());
+    archive.finish();
+  }
+
+ private:
+  void write_payloads(const graph& whole, const shard& part, bool constants,
+                      zip::writer& archive) const {
+    const std::string kind = constants ? "constants" : "weights";
+    const std::string folder = "shard/data/" + kind + "/";
+    json_items config;
+    std::set<std::string_view> written;
+    for (const value_id id : part.weights) {
+      const payload& stored = *source_->weights.at(id).stored;
+      if (stored.is_constant != constants) continue;
+      config.add(whole.values[id].name, stored.config);
+      if (written.insert(stored.file_name).second)
+        archive.add(folder + stored.file_name, stored.blob);
+    }
+    archive.add(folder + "model_" + kind + "_config.json", "{\"config\": " + config.object() + "}");
+  }
+
+  std::shared_ptr<const program> source_;
+  std::string byte_order_;
+};
+
+}  // namespace fxgraph::pt2
+
+// ---- fxgraph/formats/pt2/format.hpp
+
+namespace fxgraph {
+namespace pt2 {
+
+/// The one graph of the flat layout, which torch wrote up to 2.7.
+inline constexpr std::string_view flat_graph_name = "serialized_exported_program.json";
+
+/// Reads a whole archive, in any of its three layouts.
+class archive_reader {
+ public:
+  archive_reader(const byte_source& source, const read_options& options)
+      : model_{.files = {{source}}},
+        files_(source),
+        payloads_(files_, model_),
+        options_(&options) {}
+
+  model read() {
+    if (const zip::entry* flat = files_.find(flat_graph_name)) {
+      read_flat(*flat);
+    } else {
+      read_foldered();
+    }
+    map_bytes();
+    return std::move(model_);
+  }
+
+ private:
+  void read_flat(const zip::entry& graph_file) {
+    payload_table table;
+    for (const zip::entry& file : files_.entries()) {  // They have ended in .json and in .pt.
+      if (file.name.starts_with("serialized_state_dict.")) read_pickled(file, false, table);
+      if (file.name.starts_with("serialized_constants.")) read_pickled(file, true, table);
+    }
+    add_method("model", graph_file, std::move(table));
+  }
+
+  void read_foldered() {
+    root_ = torch_save::folder_holding(files_, "archive_format").value_or("");
+    for (const zip::entry& file : files_.entries()) {
+      const std::string folder = root_ + "models/";
+      if (!file.name.starts_with(folder) || !file.name.ends_with(".json")) continue;
+      const std::string name(file.name.substr(folder.size(), file.name.size() - folder.size() - 5));
+      payload_table table;
+      read_payloads(name, "weights", table);
+      read_payloads(name, "constants", table);
+      add_method(name, file, std::move(table));
+    }
+    if (!model_.methods.empty()) return;
+    throw input_error("the archive holds no exported program; compiled packages have no graph");
+  }
+
+  void read_payloads(const std::string& name, const std::string& kind, payload_table& table) {
+    const std::string stem = root_ + "data/" + kind + "/" + name;
+    if (const zip::entry* pickled = files_.find(stem + ".pt")) {
+      return read_pickled(*pickled, kind == "constants", table);
+    }
+    const zip::entry& config = files_.at(stem + "_" + kind + "_config.json");
+    within(config.name, [&] { payloads_.read_config(config, kind == "constants", table); });
+  }
+
+  void read_pickled(const zip::entry& file, bool is_constant, payload_table& table) {
+    within(file.name, [&] { payloads_.read_pickled(file, is_constant, table); });
+  }
+
+  void add_method(std::string name, const zip::entry& file, payload_table table) {
+    std::string byte_order = "little";
+    if (const zip::entry* stated = files_.find(root_ + "byteorder")) {
+      byte_order = within(stated->name, [&] { return files_.open(*stated).verified().copy(); });
+    }
+    within(file.name, [&] {
+      const auto source = std::make_shared<program>(files_.open(file).verified(), std::move(table));
+      model_.methods.push_back(source->read(std::move(name), *options_));
+      model_.methods.back().writer = std::make_shared<writer>(source, byte_order);
+    });
+  }
+
+  std::string_view label_of(std::string_view name) const {
+    if (name.starts_with(root_)) name.remove_prefix(root_.size());
+    if (name == flat_graph_name || name.starts_with("models/")) return section::graph;
+    if (is_listed(name, "data/sample_inputs/* serialized_example_inputs.*")) return "sample_inputs";
+    if (is_listed(name, "data/weights/*_config.json data/constants/*_config.json"))
+      return "tensor_index";
+    if (is_listed(name, "data/weights/* data/constants/*")) return section::unreferenced;
+    if (name.starts_with("data/aotinductor/")) return "compiled_code";
+    if (is_listed(name, "archive_* byteorder version .data/*")) return "version_marks";
+    return "extra_files";
+  }
+
+  void map_bytes() {
+    model_file& file = model_.files.front();
+    files_.map_bytes(file.map, [&](const zip::entry& entry, const zip::blob& data) {
+      if (payloads_.map_bytes(entry, data, file.map)) return;
+      file.map.add(label_of(entry.name), data.packed.offset(), data.packed.size());
+    });
+    file.map.tile(file.source.size(), section::unreferenced);
+  }
+
+  model model_;
+  zip::archive files_;
+  payload_reader payloads_;
+  const read_options* options_;
+  std::string root_;
+};
+
+}  // namespace pt2
+
+/// What `torch.export.save` writes, from torch 2.4 on.
+struct pt2_format {
+  static constexpr std::string_view key = "pt2";
+
+  static bool recognises(const byte_source& source) {
+    if (!zip::archive::has_signature(source)) return false;
+    const zip::archive files(source);
+    return files.find(pt2::flat_graph_name) != nullptr ||
+           torch_save::folder_holding(files, "archive_format");
+  }
+
+  static model read(const byte_source& source, const read_options& options) {
+    return pt2::archive_reader(source, options).read();
+  }
+};
+
+}  // namespace fxgraph
+
+// ---- fxgraph/formats/load.hpp
+
+namespace fxgraph {
+
+/// A file format: it knows its own files by their content, and reads them. Both may throw
+/// `input_error` with the place and the cause; the file's name is added for them.
+template <class F>
+concept model_format = keyed<F> && requires(const F& format, const byte_source& source) {
+  { format.recognises(source) } -> std::same_as<bool>;
+  { format.read(source, read_options{}) } -> std::same_as<model>;
+};
+
+/// The built-in formats. The first that recognises a file reads it.
+using builtin_formats = registry<pt2_format, graph_json_format>;
+
+namespace detail {
+
+inline void check_dims_are_known(const model& loaded, const read_options& options) {
+  for (const auto& [name, size] : options.dims) {
+    std::string known;
+    bool found = false;
+    for (const method& entry : loaded.methods) {
+      for (const symbol& candidate : entry.symbols) {
+        found = found || candidate.name == name;
+        known += concat(known.empty() ? "" : ", ", candidate.name, " (", candidate.origin, ")");
+      }
+    }
+    if (found) continue;
+    throw input_error("no dimension is called '", name, "'; ",
+                      known.empty() ? "every size is fixed" : "the model has " + known);
+  }
+}
+
+}  // namespace detail
+
+/// Reads a model in whichever of `formats` it is. Only its metadata is touched, and nothing in it
+/// is executed. Throws `input_error` with the file's name, the place and the cause.
+template <model_format... Formats>
+model read_model(const byte_source& source, const read_options& options,
+                 const registry<Formats...>& formats) {
+  return within(source.name(), [&] {
+    std::optional<model> loaded;
+    formats.for_each([&](const auto& format) {
+      if (loaded || !format.recognises(source)) return;
+      loaded = format.read(source, options);
+      loaded->format = format.key;
+    });
+    if (!loaded) {
+      const std::string cause = detail::diagnose(source.bytes());
+      if (!cause.empty()) throw input_error(cause);
+      throw input_error("not a model in a known format (", formats.key_list(), ")");
+    }
+    detail::check_dims_are_known(*loaded, options);
+    return std::move(*loaded);
+  });
+}
+
+/// `read_model` on a file, with the built-in formats. Also throws `io_error`.
+inline model load_model(const std::filesystem::path& path, const read_options& options = {}) {
+  return read_model(byte_source::open(path), options, builtin_formats{});
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/formats/write_split.hpp
+
+namespace fxgraph {
+
+/// `make_plan`, with the file names, port names and assumed sizes of a method's own format.
+inline plan plan_for(const method& source, const partition& parts) {
+  plan steps = make_plan(source.graph, parts, source.writer ? source.writer->extension() : "");
+  for (const symbol& assumed : source.symbols) steps.dims.emplace_back(assumed.name, assumed.size);
+  if (!source.writer) return steps;
+  const auto rename = [&](std::vector<port>& ports, const std::vector<value_id>& values) {
+    for (std::size_t i = 0; i < ports.size(); ++i) {
+      ports[i].name = source.writer->port_name(source.graph, values[i]);
+    }
+  };
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    rename(steps.actions[i].inputs, parts[i].inputs);
+    rename(steps.actions[i].outputs, parts[i].outputs);
+  }
+  return steps;
+}
+
+/// Hears how many bytes of weights have been written, and how many there are.
+using progress_listener = std::function<void(byte_count done, byte_count total)>;
+
+namespace detail {
+
+inline std::optional<std::vector<std::string>> files_of_plan(json_view root) {
+  if (!root.is(json_kind::object) || !root.find("fxgraph_plan")) return std::nullopt;
+  std::vector<std::string> files;
+  for (const char* field : {"files", "replacing"}) {
+    for (const json_view file : root.items_of(field)) files.emplace_back(file.string());
+  }
+  return files;
+}
+
+inline std::string plan_text(json fields, const std::string& prefix,
+                             const std::set<std::string>& replacing) {
+  const auto move = [&](json& path) { path = prefix + path.get<std::string>(); };
+  for (json& file : fields["files"]) move(file);
+  for (json& part : fields["shards"]) move(part["model"]);
+  for (json& step : fields["actions"]) move(step["model"]);
+  if (!replacing.empty()) fields["replacing"] = replacing;
+  return json_text(fields);
+}
+
+}  // namespace detail
+
+/// Writes the shards of `parts` and their `plan.json` to `folder`, and returns the plan. An earlier
+/// result there is replaced whole or not at all, and other files are left alone. Throws
+/// `input_error`, before writing, if the shards would not load or a file is in the way; and
+/// `io_error`.
+inline plan write_split(const model& loaded, const method& source, const partition& parts,
+                        const std::filesystem::path& folder,
+                        const progress_listener& on_progress = {}) try {
+  byte_count total = 0;
+  within(loaded.path(), [&] {
+    if (!source.writer) throw input_error("shards cannot be written as ", loaded.format);
+    for (const shard& part : parts) {
+      source.writer->check(source.graph, part);
+      total += part.weight_bytes;
+    }
+  });
+
+  plan steps = plan_for(source, parts);
+  std::vector<std::filesystem::path> inputs;
+  for (const model_file& file : loaded.files) inputs.emplace_back(file.source.name());
+  output_folder output(folder, "plan.json", detail::files_of_plan, steps.files, inputs);
+  byte_count done = 0;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    output_file file(output.staged(steps.shards[i].model), [&](byte_count copied_bytes) {
+      if (on_progress) on_progress(done += copied_bytes, total);
+    });
+    within(loaded.path(), [&] { source.writer->write(source.graph, parts[i], file); });
+    file.start_flush();
+  }
+  const json fields = plan_json(steps);
+  output.commit([&](const std::string& prefix, const std::set<std::string>& replacing) {
+    return detail::plan_text(fields, prefix, replacing);
+  });
+  return steps;
+} catch (const std::filesystem::filesystem_error& cause) {
+  throw io_error("cannot write ", cause.path1().string(), ": ", cause.code().message());
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/report/size.hpp
+
+namespace fxgraph {
+
+/// One stored tensor, under all its names.
+struct tensor_size {
+  std::string name{};
+  std::vector<std::string> aliases{};
+  std::string module{};
+  std::optional<std::string> module_stack{};  ///< Of the first node that reads it.
+  fxgraph::dtype dtype = fxgraph::dtype::unknown;
+  std::optional<fxgraph::shape> shape{};
+  std::optional<std::uint64_t> elements{};
+  std::optional<byte_count> bytes{};  ///< What its elements take.
+  /// What its storage takes on disk. Different views of one storage charge it to the largest.
+  std::optional<byte_count> stored_bytes{};
+};
+
+/// Where the bytes of some files are. The lists are sorted largest first.
+struct size_report {
+  byte_count model_size = 0;
+  std::vector<std::pair<std::string, byte_count>> sections{};  ///< They sum to `model_size`.
+  byte_total tensor_bytes{};                                   ///< Each stored byte once.
+  byte_count delegate_bytes = 0;
+  byte_count metadata_bytes = 0;  ///< All sections but tensors and delegates.
+  std::vector<tensor_size> tensors{};
+  std::vector<delegate_blob> delegates{};
+  std::vector<stored_object> objects{};
+};
+
+namespace detail {
+
+/// Lists the weights of all of a model's graphs. Names for the same elements become one tensor.
+class tensor_lister {
+ public:
+  tensor_lister(const model& loaded, std::vector<tensor_size>& tensors)
+      : model_(&loaded), tensors_(&tensors) {}
+
+  void list() {
+    for (const method& entry : model_->methods) add_graph(entry.graph);
+    for (const auto& [storage, row] : largest_on_) {
+      (*tensors_)[row].stored_bytes = model_->storages[storage].disk_bytes;
+    }
+  }
+
+ private:
+  void add_graph(const graph& source) {
+    std::vector<const node*> first_reader(source.values.size());
+    for (const node& reader : source.nodes) {
+      for (const value_id id : reader.inputs) {
+        if (first_reader[id] == nullptr) first_reader[id] = &reader;
+      }
+      for (const graph& body : reader.bodies) add_graph(body);
+    }
+    for (value_id id = 0; id < source.values.size(); ++id) {
+      const value& weight = source.values[id];
+      if (weight.kind == value_kind::weight && weight.storage) add(weight, first_reader[id]);
+    }
+  }
+
+  void add(const value& weight, const node* reader) {
+    const storage_info& storage = *weight.storage;
+    const auto [found, is_new] = row_of_.try_emplace(
+        {storage.id, storage.offset, weight.bytes, weight.dtype}, tensors_->size());
+    tensor_size& row = is_new ? add_row(weight) : (*tensors_)[found->second];
+    if (weight.name != row.name && std::ranges::count(row.aliases, weight.name) == 0) {
+      row.aliases.push_back(weight.name);
+    }
+    if (reader == nullptr || row.module_stack) return;
+    const auto note = std::ranges::find(reader->metadata, "nn_module_stack", &attribute::name);
+    if (note != reader->metadata.end()) row.module_stack = note->text;
+  }
+
+  tensor_size& add_row(const value& weight) {
+    std::size_t& largest =
+        largest_on_.try_emplace(weight.storage->id, tensors_->size()).first->second;
+    tensors_->push_back({.name = weight.name,
+                         .module = weight.module,
+                         .dtype = weight.dtype,
+                         .shape = weight.shape,
+                         .elements = weight.shape ? element_count(*weight.shape) : std::nullopt,
+                         .bytes = weight.bytes,
+                         .stored_bytes = 0});
+    if (weight.bytes > (*tensors_)[largest].bytes) largest = tensors_->size() - 1;
+    return tensors_->back();
+  }
+
+  const model* model_;
+  std::vector<tensor_size>* tensors_;
+  std::map<std::tuple<std::size_t, byte_count, std::optional<byte_count>, dtype>, std::size_t>
+      row_of_;
+  std::map<std::size_t, std::size_t> largest_on_;
+};
+
+}  // namespace detail
+
+/// Measures some models as one. O(n log n) in their tensors; no weight is read.
+inline size_report measure_size(std::span<const model> models) {
+  size_report report;
+  std::map<std::string, byte_count, std::less<>> sections;
+  for (const auto label :
+       {section::tensors, section::delegates, section::graph, section::padding}) {
+    sections.emplace(label, 0);
+  }
+  for (const model& loaded : models) {
+    for (const model_file& file : loaded.files) {
+      report.model_size += file.source.size();
+      for (const labelled_range& range : file.map.ranges()) sections[range.label] += range.size;
+    }
+    for (const stored_data& storage : loaded.storages) report.tensor_bytes.add(storage.disk_bytes);
+    report.delegates.insert(report.delegates.end(), loaded.delegates.begin(),
+                            loaded.delegates.end());
+    report.objects.insert(report.objects.end(), loaded.objects.begin(), loaded.objects.end());
+    detail::tensor_lister(loaded, report.tensors).list();
+  }
+  for (const auto& [label, bytes] : sections) {
+    report.sections.emplace_back(label, bytes);
+    if (label != section::tensors && label != section::delegates) report.metadata_bytes += bytes;
+  }
+  for (const delegate_blob& blob : report.delegates) report.delegate_bytes += blob.bytes;
+
+  std::ranges::stable_sort(report.sections, std::greater(),
+                           [](const auto& row) { return row.second; });
+  std::ranges::stable_sort(report.delegates, std::greater(), &delegate_blob::bytes);
+  std::ranges::stable_sort(report.tensors, std::greater(), [](const tensor_size& row) {
+    return std::pair(row.bytes, row.stored_bytes);
+  });
+  return report;
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/report/size_groups.hpp
+
+namespace fxgraph {
+
+enum class grouping : std::uint8_t { module, dtype };
+
+/// The tensors that share a module or a dtype.
+struct size_group {
+  std::string name{};
+  std::size_t tensors = 0;
+  byte_total elements{};
+  byte_total stored_bytes{};
+  std::vector<size_group> groups{};  ///< By the next grouping.
+};
+
+/// The first `depth` components of a dotted path; all of them for a depth of zero.
+constexpr std::string_view fold_path(std::string_view path, std::size_t depth) {
+  for (std::size_t at = 0; at < path.size(); ++at) {
+    if (path[at] == '.' && --depth == 0) return path.substr(0, at);
+  }
+  return path;
+}
+
+namespace detail {
+
+inline std::vector<size_group> group_rows(const std::vector<const tensor_size*>& rows,
+                                          std::span<const grouping> by, std::size_t depth) {
+  if (by.empty()) return {};
+  std::map<std::string_view, std::vector<const tensor_size*>> members;
+  for (const tensor_size* row : rows) {
+    members[by[0] == grouping::dtype ? name_of(row->dtype) : fold_path(row->module, depth)]
+        .push_back(row);
+  }
+  std::vector<size_group> groups;
+  for (const auto& [name, list] : members) {
+    size_group& group = groups.emplace_back(size_group{std::string(name), list.size()});
+    for (const tensor_size* row : list) {
+      group.elements.add(row->elements);
+      group.stored_bytes.add(row->stored_bytes);
+    }
+    group.groups = group_rows(list, by.subspan(1), depth);
+  }
+  std::ranges::stable_sort(groups, std::greater(),
+                           [](const size_group& group) { return group.stored_bytes.bytes; });
+  return groups;
+}
+
+}  // namespace detail
+
+/// Groups tensors by each of `by` in turn, largest first. Modules are folded to `depth`.
+inline std::vector<size_group> group_tensors(const size_report& report,
+                                             std::span<const grouping> by, std::size_t depth = 0) {
+  std::vector<const tensor_size*> rows;
+  rows.reserve(report.tensors.size());
+  for (const tensor_size& row : report.tensors) rows.push_back(&row);
+  return detail::group_rows(rows, by, depth);
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/report/size_json.hpp
+
+namespace fxgraph {
+namespace detail {
+
+/// In bytes, so a fraction for a dtype of less than one.
+inline json element_size_json(dtype type) {
+  const auto bits = bits_of(type);
+  if (!bits) return {};
+  return *bits % 8 == 0 ? json(*bits / 8) : json(*bits / 8.0);
+}
+
+inline json tensor_json(const tensor_size& tensor) {
+  return {{"name", tensor.name},
+          {"numel", json_or_null(tensor.elements)},
+          {"dtype", dtype_json(tensor.dtype)},
+          {"element_size", element_size_json(tensor.dtype)},
+          {"shape", shape_json(tensor.shape)},
+          {"num_bytes", json_or_null(tensor.bytes)},
+          {"stored_bytes", json_or_null(tensor.stored_bytes)},
+          {"nn_module_stack", json_or_null(tensor.module_stack)},
+          {"aliases", tensor.aliases},
+          {"module", tensor.module}};
+}
+
+inline json delegate_json(const delegate_blob& blob) {
+  return {{"name", blob.name}, {"backend_id", blob.backend_id}, {"num_bytes", blob.bytes}};
+}
+
+inline json group_json(const size_group& group) {
+  json fields{{"name", group.name},
+              {"tensors", group.tensors},
+              {"numel", group.elements.unknown > 0 ? json() : json(group.elements.bytes)},
+              {"stored_bytes", group.stored_bytes.bytes},
+              {"partial", group.stored_bytes.unknown > 0}};
+  if (!group.groups.empty()) fields["groups"] = json_list(group.groups, group_json);
+  return fields;
+}
+
+}  // namespace detail
+
+/// The report as `fxgraph size --json` prints it.
+inline json size_json(const size_report& report, const std::vector<size_group>& groups = {}) {
+  json sections;
+  for (const auto& [label, bytes] : report.sections) sections[label] = bytes;
+  json fields{{"overview",
+               {{"model_size", report.model_size},
+                {"total_tensor_data_size", report.tensor_bytes.bytes},
+                {"total_delegate_blob_data_size", report.delegate_bytes},
+                {"serialization_metadata_size", report.metadata_bytes},
+                {"partial", report.tensor_bytes.unknown > 0}}},
+              {"sections", sections}};
+  fields["tensor_data"] = json_list(report.tensors, detail::tensor_json);
+  fields["delegate_blob_data"] = json_list(report.delegates, detail::delegate_json);
+  for (const stored_object& object : report.objects) {
+    fields["objects"].push_back({{"name", object.name}, {"type", object.type}});
+  }
+  if (!groups.empty()) fields["groups"] = json_list(groups, detail::group_json);
+  return fields;
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/report/table.hpp
+
+namespace fxgraph {
+
+/// `text` with its control characters spelt out, so that a name from a file cannot steer a
+/// terminal.
+inline std::string printable(std::string_view text) {
+  std::string safe;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    auto code = static_cast<unsigned char>(text[i]);
+    const bool is_wide_control =  // U+0080 to U+009F
+        code == 0xC2 && i + 1 < text.size() && (text[i + 1] & 0xE0) == 0x80;
+    if (is_wide_control) code = static_cast<unsigned char>(text[++i]);
+    if (is_wide_control || code < 0x20 || code == 0x7F) {
+      constexpr std::string_view digits = "0123456789abcdef";
+      safe += {'\\', 'x', digits[code / 16U], digits[code % 16U]};
+    } else {
+      safe += text[i];
+    }
+  }
+  return safe;
+}
+
+inline std::string format_size(std::optional<byte_count> bytes) {
+  return bytes ? format_bytes(*bytes) : "unknown";
+}
+
+/// A total that leaves something out ends in " + ?".
+inline std::string format_total(byte_total total) {
+  return format_bytes(total.bytes) + (total.unknown > 0 ? " + ?" : "");
+}
+
+/// "1,234,567"
+inline std::string format_count(std::uint64_t count) {
+  std::string digits = std::to_string(count);
+  for (auto at = digits.size(); at > 3;) digits.insert(at -= 3, ",");
+  return digits;
+}
+
+/// "1 shard", "2 shards"
+inline std::string counted(std::uint64_t count, std::string_view noun) {
+  return detail::concat(format_count(count), " ", noun, count == 1 ? "" : "s");
+}
+
+/// "12.5%"
+inline std::string format_share(byte_count part, byte_count whole) {
+  if (whole == 0) return "";
+  const auto tenths =
+      static_cast<byte_count>(2000.0 * static_cast<double>(part) / static_cast<double>(whole) + 1) /
+      2;
+  return detail::concat(tenths / 10, ".", tenths % 10, "%");
+}
+
+enum class align : bool { left, right };
+
+struct column {
+  std::string title{};
+  fxgraph::align align = fxgraph::align::left;
+};
+
+/// Rows of text under titles. A row may be short, but not longer than `columns`.
+struct table {
+  std::vector<column> columns{};
+  std::vector<std::vector<std::string>> rows{};
+};
+
+/// The table in aligned columns, safe for a terminal.
+inline std::string table_text(const table& cells) {
+  std::vector<std::vector<std::string>> lines(1);
+  for (const column& heading : cells.columns) lines[0].push_back(heading.title);
+  lines.insert(lines.end(), cells.rows.begin(), cells.rows.end());
+
+  const auto width_of = [](const std::string& text) {
+    return static_cast<std::size_t>(
+        std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; }));
+  };
+  std::vector<std::size_t> widths(cells.columns.size());
+  for (auto& line : lines) {
+    for (std::size_t i = 0; i < line.size(); ++i) {
+      line[i] = printable(line[i]);
+      widths[i] = std::max(widths[i], width_of(line[i]));
+    }
+  }
+
+  std::string text;
+  for (const auto& line : lines) {
+    std::string row;
+    for (std::size_t i = 0; i < line.size(); ++i) {
+      const std::string gap(widths[i] - width_of(line[i]), ' ');
+      row += (cells.columns[i].align == align::right ? gap + line[i] : line[i] + gap) + "  ";
+    }
+    text.append(row, 0, row.find_last_not_of(' ') + 1) += '\n';
+  }
+  return text;
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/report/size_text.hpp
+
+namespace fxgraph {
+
+inline table section_table(const size_report& report) {
+  table sections{{{"Section"}, {"Size", align::right}, {"Share", align::right}}};
+  for (const auto& [label, bytes] : report.sections) {
+    if (bytes == 0) continue;
+    sections.rows.push_back({label, format_bytes(bytes), format_share(bytes, report.model_size)});
+  }
+  sections.rows.push_back({"total", format_bytes(report.model_size)});
+  return sections;
+}
+
+/// The `most` largest tensors, and one row for all the rest.
+inline table tensor_table(const size_report& report, std::size_t most) {
+  table tensors{{{"Tensor"},
+                 {"Type"},
+                 {"Shape"},
+                 {"Stored", align::right},
+                 {"Share", align::right},
+                 {"Notes"}}};
+  const auto share = [&](byte_count bytes) {
+    return format_share(bytes, report.tensor_bytes.bytes);
+  };
+  for (const tensor_size& row : report.tensors | ranges::views::take(most)) {
+    std::string notes =
+        row.bytes == row.stored_bytes ? "" : format_size(row.bytes) + " of elements";
+    for (const auto& alias : row.aliases | ranges::views::take(3)) {
+      notes += (notes.empty() ? "also " : ", also ") + alias;
+    }
+    if (row.aliases.size() > 3) notes += " and " + counted(row.aliases.size() - 3, "more name");
+    tensors.rows.push_back(
+        {row.name, std::string(name_of(row.dtype)), row.shape ? format_shape(*row.shape) : "?",
+         format_size(row.stored_bytes), row.stored_bytes ? share(*row.stored_bytes) : "", notes});
+  }
+  if (report.tensors.size() <= most) return tensors;
+  byte_total rest;
+  for (const tensor_size& row : report.tensors | ranges::views::drop(most))
+    rest.add(row.stored_bytes);
+  tensors.rows.push_back({"(" + counted(report.tensors.size() - most, "more tensor") + ")", "", "",
+                          format_total(rest), share(rest.bytes)});
+  return tensors;
+}
+
+namespace detail {
+
+inline void add_group_rows(table& cells, const std::vector<size_group>& groups, byte_count whole,
+                           std::size_t most, const std::string& indent) {
+  const auto add_row = [&](const size_group& group) {
+    cells.rows.push_back(
+        {indent + (group.name.empty() ? "(no module)" : group.name), format_count(group.tensors),
+         group.elements.unknown > 0 ? "?" : format_count(group.elements.bytes),
+         format_total(group.stored_bytes), format_share(group.stored_bytes.bytes, whole)});
+  };
+  for (const size_group& group : groups | ranges::views::take(most)) {
+    add_row(group);
+    add_group_rows(cells, group.groups, whole, most, indent + "  ");
+  }
+  if (groups.size() <= most) return;
+  size_group rest{"(" + counted(groups.size() - most, "more group") + ")"};
+  for (const size_group& group : groups | ranges::views::drop(most)) {
+    rest.tensors += group.tensors;
+    rest.elements += group.elements;
+    rest.stored_bytes += group.stored_bytes;
+  }
+  add_row(rest);
+}
+
+}  // namespace detail
+
+/// The `most` largest groups at each level, and one row for all the rest.
+inline table group_table(const size_report& report, const std::vector<size_group>& groups,
+                         std::size_t most) {
+  table cells{{{"Group"},
+               {"Tensors", align::right},
+               {"Elements", align::right},
+               {"Stored", align::right},
+               {"Share", align::right}}};
+  detail::add_group_rows(cells, groups, report.tensor_bytes.bytes, most, "");
+  return cells;
+}
+
+inline table object_table(const size_report& report, std::size_t most) {
+  table objects{{{"Other object"}, {"Type"}}};
+  for (const auto& [name, type] : report.objects | ranges::views::take(most)) {
+    objects.rows.push_back({name, type});
+  }
+  if (report.objects.size() <= most) return objects;
+  objects.rows.push_back({"(" + counted(report.objects.size() - most, "more object") + ")"});
+  return objects;
+}
+
+/// The report as `fxgraph size` prints it: sections, then `groups` or else tensors.
+inline std::string size_text(const size_report& report, const std::vector<size_group>& groups = {},
+                             std::size_t most = 20) {
+  byte_total elements;
+  for (const tensor_size& row : report.tensors) elements.add(row.elements);
+  std::string text = table_text(section_table(report));
+  text += detail::concat("\n", counted(report.tensors.size(), "tensor"), ", ",
+                         elements.unknown > 0 ? "" : counted(elements.bytes, "element") + ", ",
+                         format_total(report.tensor_bytes), "\n");
+  const auto add_table = [&](const table& cells) {
+    if (!cells.rows.empty()) text += "\n" + table_text(cells);
+  };
+  add_table(groups.empty() ? tensor_table(report, most) : group_table(report, groups, most));
+  add_table(object_table(report, most));
+  return text;
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/report/split_text.hpp
+
+namespace fxgraph {
+namespace detail {
+
+/// The first and last modules whose weights a shard holds; failing that, its first and last nodes.
+inline std::string span_of(const graph& whole, const shard& part) {
+  const auto is_weight = [&](value_id id) { return whole.values[id].kind == value_kind::weight; };
+  auto ends = part.nodes | ranges::views::filter([&](node_id id) {
+                const node& call = whole.nodes[id];
+                return !call.module.empty() && std::ranges::any_of(call.inputs, is_weight);
+              }) |
+              ranges::to_vector;
+  const auto label = ends.empty() ? &node::name : &node::module;
+  if (ends.empty()) ends = part.nodes;
+  if (ends.empty()) return "";
+  const std::string& first = whole.nodes[ends.front()].*label;
+  const std::string& last = whole.nodes[ends.back()].*label;
+  return first == last ? first : first + " .. " + last;
+}
+
+/// The largest few of the tensors that a shard takes from earlier ones.
+inline std::string crossings_of(const graph& whole, const shard& part) {
+  constexpr std::size_t most = 3;
+  auto crossing = part.inputs | ranges::views::filter([&](value_id id) {
+                    return whole.values[id].kind != value_kind::input;
+                  }) |
+                  ranges::to_vector;
+  std::ranges::stable_sort(crossing, std::greater(), [&](value_id id) {
+    return whole.values[id].bytes.value_or(UINT64_MAX);
+  });
+  std::string text;
+  for (const value_id id : crossing | ranges::views::take(most)) {
+    const value& tensor = whole.values[id];
+    text += (text.empty() ? "" : ", ") + tensor.name;
+    if (tensor.shape) text += " " + format_shape(*tensor.shape);
+  }
+  return crossing.size() > most ? concat(text, " and ", crossing.size() - most, " more") : text;
+}
+
+inline std::string cost_of(const partition& parts) {
+  return counted(parts.size(), "shard") + ", " +
+         format_total({parts.traffic_bytes, parts.unknown_crossings}) + " of traffic";
+}
+
+inline std::string proof_of(const partition& parts) {
+  if (parts.optimal == optimality::all_orders) return "optimal over all orders";
+  const std::string claim =
+      parts.optimal == optimality::this_order ? "optimal for this order" : "not proved optimal";
+  if (parts.least_shards >= parts.size()) return claim;
+  return claim + "; any order needs at least " + counted(parts.least_shards, "shard");
+}
+
+inline std::string budgets_of(const partition& parts) {
+  std::size_t count = parts.size();
+  while (count > 1 && parts[count - 1].budget == parts[count - 2].budget) --count;
+  std::string text;
+  for (const shard& part : parts.shards | ranges::views::take(count)) {
+    text += concat(text.empty() ? "" : ", then ", format_bytes(part.budget), " (", part.budget,
+                   " bytes)");
+  }
+  return text;
+}
+
+}  // namespace detail
+
+/// One row for each shard. `steps` is the plan that was made from `parts`.
+inline table shard_table(const graph& whole, const partition& parts, const plan& steps) {
+  table shards{{{"Shard", align::right},
+                {"Weight", align::right},
+                {"Activations", align::right},
+                {"Nodes", align::right},
+                {"Modules"},
+                {"Receives", align::right},
+                {"Tensors"}}};
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    const shard& part = parts[i];
+    shards.rows.push_back(
+        {std::to_string(i), (part.oversized ? "oversized " : "") + format_bytes(part.weight_bytes),
+         format_total(steps.shards[i].peak_activations), format_count(part.nodes.size()),
+         detail::span_of(whole, part), format_total({part.traffic_bytes, part.unknown_crossings}),
+         detail::crossings_of(whole, part)});
+  }
+  return shards;
+}
+
+/// A split as `fxgraph split` prints it, beside what `greedy` gives, if that finds a split.
+inline std::string split_text(const graph& whole, const partition& parts, const plan& steps,
+                              const std::optional<partition>& by_greedy) {
+  if (parts.empty()) return "The graph computes nothing, so it needs no shard.\n";
+  std::string text = table_text(shard_table(whole, parts, steps)) + "\n";
+  const auto add_line = [&](const char* label, const std::string& content) {
+    text += label + printable(content) + "\n";
+  };
+  add_line("Budget:  ", detail::budgets_of(parts));
+  for (const dim& assumed : steps.dims) {
+    if (assumed.size) add_line("Assumed: ", detail::concat(assumed.symbol, "=", *assumed.size));
+  }
+  add_line("Plan:    ", detail::cost_of(parts) + " (" + detail::proof_of(parts) + ")");
+  add_line("Greedy:  ", by_greedy ? detail::cost_of(*by_greedy) : "finds no split");
+  if (parts.duplicated_bytes > 0) {
+    add_line("Shared:  ", format_bytes(parts.duplicated_bytes) + " of weights are duplicated");
+  }
+  return text;
+}
+
+inline table sweep_table(const std::vector<sweep_point>& points) {
+  table cells{{{"Budget", align::right},
+               {"Shards", align::right},
+               {"Largest", align::right},
+               {"Traffic", align::right},
+               {"Duplicated", align::right},
+               {"Optimal"}}};
+  for (const sweep_point& point : points) {
+    cells.rows.push_back({format_bytes(point.budget), format_count(point.shards),
+                          format_bytes(point.largest_shard), format_total(point.traffic),
+                          format_bytes(point.duplicated_bytes),
+                          std::string(name_of(point.optimal))});
+  }
+  return cells;
+}
+
+inline json sweep_json(const std::vector<sweep_point>& points) {
+  return {{"sweep", json_list(points, [](const sweep_point& point) {
+             return json{{"budget", point.budget},
+                         {"shards", point.shards},
+                         {"largest_shard_bytes", point.largest_shard},
+                         {"traffic_bytes", point.traffic.bytes},
+                         {"traffic_partial", point.traffic.unknown > 0},
+                         {"duplicated_bytes", point.duplicated_bytes},
+                         {"optimal", name_of(point.optimal)}};
+           })}};
+}
+
+}  // namespace fxgraph

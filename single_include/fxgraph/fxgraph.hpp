@@ -483,6 +483,7 @@ struct value_info {
 struct storage_info {
   std::size_t id = 0;
   std::optional<byte_count> bytes{};  ///< The whole storage; by default its largest value.
+  byte_count offset = 0;              ///< Where in the storage this value begins.
 };
 
 /// Specialise this to make a type a graph. Five static functions are required:
@@ -2075,6 +2076,84 @@ auto analyze(const G&, Analyzers...) {
 
 }  // namespace fxgraph
 
+// ---- fxgraph/analysis/total_weight.hpp
+
+namespace fxgraph {
+
+/// A sum of sizes that keeps count of those it does not know.
+struct byte_total {
+  byte_count bytes = 0;
+  std::size_t unknown = 0;  ///< Above zero, `bytes` is only a lower bound.
+
+  void add(std::optional<byte_count> size) { *this += {size.value_or(0), size ? 0U : 1U}; }
+  byte_total& operator+=(const byte_total& other) {
+    bytes = checked_sum(bytes, other.bytes);
+    unknown += other.unknown;
+    return *this;
+  }
+  bool operator==(const byte_total&) const = default;
+};
+
+/// The stored bytes of all weights, each storage once.
+struct total_weight {
+  static constexpr std::string_view key = "total_weight";
+  byte_total total{};
+
+  void on_weight(const auto& weight) { total.add(weight.stored_bytes()); }
+  byte_total result() const { return total; }
+};
+
+}  // namespace fxgraph
+
+// ---- fxgraph/analysis/peak_activations.hpp
+
+namespace fxgraph {
+
+/// The most bytes of activations that are alive at once, if the nodes run in order and each value
+/// is freed after its last reader. A view counts as a copy, and no kernel's scratch space counts.
+class peak_activations {
+ public:
+  static constexpr std::string_view key = "peak_activations";
+  static constexpr bool in_run_order = true;
+
+  void on_graph(const auto& graph) {
+    readers_left_.assign(graph.value_count(), 0);
+    for (const auto node : graph.nodes()) {
+      for (const auto value : node.inputs()) ++readers_left_[value.id()];
+    }
+    for (const value_id id : graph.outputs()) ++readers_left_[id];  // The caller is a reader too.
+    for (const value_id id : graph.inputs()) {
+      if (readers_left_[id] > 0) allocate(graph.value(id));
+    }
+  }
+
+  void on_node(const auto& node) {
+    for (const auto value : node.outputs()) allocate(value);
+    for (const auto value : node.outputs()) {
+      if (readers_left_[value.id()] == 0) release(value);
+    }
+    for (const auto value : node.inputs()) {
+      if (--readers_left_[value.id()] == 0 && !value.is_weight()) release(value);
+    }
+  }
+
+  byte_total result() const { return peak_; }
+
+ private:
+  void allocate(const auto& value) {
+    alive_ = checked_sum(alive_, value.bytes().value_or(0));
+    peak_.bytes = std::max(peak_.bytes, alive_);
+    peak_.unknown += value.bytes() ? 0U : 1U;
+  }
+  void release(const auto& value) { alive_ -= std::min(alive_, value.bytes().value_or(0)); }
+
+  std::vector<std::uint32_t> readers_left_;
+  byte_count alive_ = 0;
+  byte_total peak_;
+};
+
+}  // namespace fxgraph
+
 // ---- fxgraph/analysis/registry.hpp
 
 namespace fxgraph {
@@ -2134,35 +2213,6 @@ class registry {
   static_assert(((count(Entries::key) == 1) && ...), "fxgraph: two entries have the same key.");
 
   std::tuple<Entries...> entries_;
-};
-
-}  // namespace fxgraph
-
-// ---- fxgraph/analysis/total_weight.hpp
-
-namespace fxgraph {
-
-/// A sum of sizes that keeps count of those it does not know.
-struct byte_total {
-  byte_count bytes = 0;
-  std::size_t unknown = 0;  ///< Above zero, `bytes` is only a lower bound.
-
-  bool operator==(const byte_total&) const = default;
-};
-
-/// The stored bytes of all weights, each storage once.
-struct total_weight {
-  static constexpr std::string_view key = "total_weight";
-  byte_total total{};
-
-  void on_weight(const auto& weight) {
-    if (const auto bytes = weight.stored_bytes()) {
-      total.bytes = checked_sum(total.bytes, *bytes);
-    } else {
-      ++total.unknown;
-    }
-  }
-  byte_total result() const { return total; }
 };
 
 }  // namespace fxgraph
@@ -4967,6 +5017,79 @@ class problem_builder {
 
 }  // namespace fxgraph::detail
 
+// ---- fxgraph/split/shard_graph.hpp
+
+namespace fxgraph {
+
+/// One shard as a graph of its own, so that any analyzer can measure it. Its nodes and values are
+/// numbered afresh. The whole graph and the shard must outlive it. O(E log V), for the shard alone.
+template <computation_graph G>
+class shard_graph {
+ public:
+  shard_graph(const G& whole, const shard& part) : whole_(whole), part_(&part) {
+    values_ = part.weights;
+    values_.insert(values_.end(), part.inputs.begin(), part.inputs.end());
+    for (const node_id id : part.nodes) {
+      for (const auto value : whole_.node(id).outputs()) values_.push_back(value.id());
+    }
+    std::sort(values_.begin(), values_.end());
+    for (const node_id id : part.nodes) {
+      for (const auto value : whole_.node(id).inputs()) inputs_.push(local_id(value.id()));
+      for (const auto value : whole_.node(id).outputs()) outputs_.push(local_id(value.id()));
+      inputs_.end_row();
+      outputs_.end_row();
+    }
+  }
+
+  /// The node or value of the whole graph behind an id of this one.
+  node_view<G> node(std::size_t id) const { return whole_.node(part_->nodes[id]); }
+  value_view<G> value(std::size_t id) const { return whole_.value(values_[id]); }
+
+ private:
+  friend graph_traits<shard_graph>;
+
+  value_id local_id(value_id id) const {
+    return static_cast<value_id>(std::lower_bound(values_.begin(), values_.end(), id) -
+                                 values_.begin());
+  }
+  std::vector<value_id> local_ids(std::vector<value_id> ids) const {
+    for (value_id& id : ids) id = local_id(id);
+    return ids;
+  }
+
+  graph_view<G> whole_;
+  const shard* part_;
+  std::vector<value_id> values_;
+  adjacency inputs_;
+  adjacency outputs_;
+};
+
+template <class Whole>
+struct graph_traits<shard_graph<Whole>> {
+  using G = shard_graph<Whole>;
+  using id = std::size_t;
+
+  static id node_count(const G& g) { return g.part_->nodes.size(); }
+  static id value_count(const G& g) { return g.values_.size(); }
+  static auto inputs(const G& g, id n) { return g.inputs_[n]; }
+  static auto outputs(const G& g, id n) { return g.outputs_[n]; }
+  static value_info value(const G& g, id v) { return {g.value(v).bytes(), g.value(v).is_weight()}; }
+  static auto graph_inputs(const G& g) { return g.local_ids(g.part_->inputs); }
+  static auto graph_outputs(const G& g) { return g.local_ids(g.part_->outputs); }
+
+  static decltype(auto) node_name(const G& g, id n) { return g.node(n).name(); }
+  static decltype(auto) op(const G& g, id n) { return g.node(n).op(); }
+  static decltype(auto) module(const G& g, id n) { return g.node(n).module(); }
+  static auto family(const G& g, id n) { return g.node(n).family(); }
+  static decltype(auto) value_name(const G& g, id v) { return g.value(v).name(); }
+  static decltype(auto) value_module(const G& g, id v) { return g.value(v).module(); }
+  static decltype(auto) shape(const G& g, id v) { return g.value(v).shape(); }
+  static auto dtype(const G& g, id v) { return g.value(v).dtype(); }
+  static auto storage(const G& g, id v) { return g.value(v).storage(); }
+};
+
+}  // namespace fxgraph
+
 // ---- fxgraph/split/verify.hpp
 
 namespace fxgraph {
@@ -5377,6 +5500,55 @@ partition split(const G&, const Limits& = {}, Strategy&& = {}) {
 
 }  // namespace fxgraph
 
+// ---- fxgraph/split/sweep.hpp
+
+namespace fxgraph {
+
+/// What one budget buys.
+struct sweep_point {
+  byte_count budget = 0;
+  std::size_t shards = 0;
+  byte_count largest_shard = 0;
+  byte_total traffic{};
+  byte_count duplicated_bytes = 0;
+  optimality optimal = optimality::unproven;
+};
+
+/// Splits at the least budget that works, and then at round budgets (2, 3, 4, 6, 8, 12 ... times a
+/// power of 1,024) until one holds every weight. Budgets below a 256th of that are left out, and
+/// `options.budgets` is ignored. Throws what `split` throws.
+template <computation_graph G, split_strategy Strategy = default_strategy>
+std::vector<sweep_point> sweep(const G& graph, const split_options& options = {},
+                               Strategy&& strategy = {}) {
+  splitter<G> prepared(graph, options);
+  const byte_count total = analyze(graph, total_weight{}).bytes;
+  std::vector<sweep_point> points;
+  const auto add_point = [&](byte_count budget) {
+    prepared.set_budget(budget);
+    const partition parts = prepared.run(strategy);
+    byte_count largest = 0;
+    for (const shard& part : parts) largest = std::max(largest, part.weight_bytes);
+    points.push_back({budget,
+                      parts.size(),
+                      largest,
+                      {parts.traffic_bytes, parts.unknown_crossings},
+                      parts.duplicated_bytes,
+                      parts.optimal});
+  };
+
+  const byte_count least = prepared.least_budget();
+  if (least >= total / 256) add_point(least);
+  const auto is_done = [&] {
+    return !points.empty() && (points.back().shards <= 1 || points.back().budget >= total);
+  };
+  for (byte_count budget = 2; !is_done(); budget += budget / (budget % 3 == 0 ? 3 : 2)) {
+    if (budget > least && budget >= total / 256) add_point(budget);
+  }
+  return points;
+}
+
+}  // namespace fxgraph
+
 // ---- fxgraph/plan/plan.hpp
 
 namespace fxgraph {
@@ -5405,6 +5577,7 @@ struct plan_shard {
   byte_count weight_bytes = 0;
   byte_count budget = 0;
   bool oversized = false;
+  byte_total peak_activations{};
   std::vector<std::string> nodes{};
 };
 
@@ -5459,7 +5632,7 @@ inline void schedule_releases(plan& steps, std::size_t tensor_count) {
 }  // namespace detail
 
 /// The plan that runs the shards of `parts` in turn. Shard 0 is the file "shard-0" + `extension`.
-/// Unnamed nodes and values are called "n7" and "v7", by id. Linear.
+/// Unnamed nodes and values are called "n7" and "v7", by id. O(E log V).
 template <computation_graph G>
 plan make_plan(const G& source, const partition& parts, std::string_view extension = "") {
   const graph_view graph(source);
@@ -5495,7 +5668,8 @@ plan make_plan(const G& source, const partition& parts, std::string_view extensi
     const std::string model = detail::concat("shard-", result.shards.size(), extension);
     result.budget = std::max(result.budget, part.budget);
     result.files.push_back(model);
-    result.shards.push_back({model, part.weight_bytes, part.budget, part.oversized});
+    result.shards.push_back({model, part.weight_bytes, part.budget, part.oversized,
+                             analyze(shard_graph(source, part), peak_activations{})});
     for (const node_id id : part.nodes) {
       result.shards.back().nodes.push_back(name_of(graph.node(id), "n"));
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string_view>
 
 #include <fxgraph/core/bytes.hpp>
@@ -12,6 +13,12 @@ struct byte_total {
   byte_count bytes = 0;
   std::size_t unknown = 0;  ///< Above zero, `bytes` is only a lower bound.
 
+  void add(std::optional<byte_count> size) { *this += {size.value_or(0), size ? 0U : 1U}; }
+  byte_total& operator+=(const byte_total& other) {
+    bytes = checked_sum(bytes, other.bytes);
+    unknown += other.unknown;
+    return *this;
+  }
   bool operator==(const byte_total&) const = default;
 };
 
@@ -20,13 +27,7 @@ struct total_weight {
   static constexpr std::string_view key = "total_weight";
   byte_total total{};
 
-  void on_weight(const auto& weight) {
-    if (const auto bytes = weight.stored_bytes()) {
-      total.bytes = checked_sum(total.bytes, *bytes);
-    } else {
-      ++total.unknown;
-    }
-  }
+  void on_weight(const auto& weight) { total.add(weight.stored_bytes()); }
   byte_total result() const { return total; }
 };
 

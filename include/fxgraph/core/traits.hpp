@@ -23,6 +23,7 @@ struct value_info {
 struct storage_info {
   std::size_t id = 0;
   std::optional<byte_count> bytes{};  ///< The whole storage; by default its largest value.
+  byte_count offset = 0;              ///< Where in the storage this value begins.
 };
 
 /// Specialise this to make a type a graph. Five static functions are required:

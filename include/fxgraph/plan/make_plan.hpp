@@ -7,9 +7,10 @@
 #include <string_view>
 #include <vector>
 
-#include <fxgraph/core/graph_view.hpp>
+#include <fxgraph/analysis/analyze.hpp>
+#include <fxgraph/analysis/peak_activations.hpp>
 #include <fxgraph/plan/plan.hpp>
-#include <fxgraph/split/partition.hpp>
+#include <fxgraph/split/shard_graph.hpp>
 
 namespace fxgraph {
 namespace detail {
@@ -32,7 +33,7 @@ inline void schedule_releases(plan& steps, std::size_t tensor_count) {
 }  // namespace detail
 
 /// The plan that runs the shards of `parts` in turn. Shard 0 is the file "shard-0" + `extension`.
-/// Unnamed nodes and values are called "n7" and "v7", by id. Linear.
+/// Unnamed nodes and values are called "n7" and "v7", by id. O(E log V).
 template <computation_graph G>
 plan make_plan(const G& source, const partition& parts, std::string_view extension = "") {
   const graph_view graph(source);
@@ -68,7 +69,8 @@ plan make_plan(const G& source, const partition& parts, std::string_view extensi
     const std::string model = detail::concat("shard-", result.shards.size(), extension);
     result.budget = std::max(result.budget, part.budget);
     result.files.push_back(model);
-    result.shards.push_back({model, part.weight_bytes, part.budget, part.oversized});
+    result.shards.push_back({model, part.weight_bytes, part.budget, part.oversized,
+                             analyze(shard_graph(source, part), peak_activations{})});
     for (const node_id id : part.nodes) {
       result.shards.back().nodes.push_back(name_of(graph.node(id), "n"));
     }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <fxgraph/analysis/total_weight.hpp>
 #include <fxgraph/core/shape.hpp>
 #include <fxgraph/split/strategy.hpp>
 
@@ -34,6 +35,7 @@ struct plan_shard {
   byte_count weight_bytes = 0;
   byte_count budget = 0;
   bool oversized = false;
+  byte_total peak_activations{};
   std::vector<std::string> nodes{};
 };
 

@@ -1,0 +1,40 @@
+#include "terminal.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <string>
+
+#include <fmt/core.h>
+
+#include <fxgraph/report/table.hpp>
+
+namespace fxgraph::cli {
+
+void print_result(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw io_error("cannot write to standard output");
+  }
+}
+
+void print_message(std::string_view message) {
+  std::fputs(fmt::format("fxgraph: {}\n", printable(message)).c_str(), stderr);
+}
+
+progress_bar::~progress_bar() {
+  if (is_drawn_) std::fputs("\r\x1b[K", stderr);
+}
+
+void progress_bar::update(byte_count done, byte_count total) {
+  if (clock::now() < next_drawing_ || total == 0) return;
+  next_drawing_ = clock::now() + std::chrono::milliseconds(100);
+  if (isatty(STDERR_FILENO) == 0) return;
+  constexpr byte_count width = 15;  // Small enough that no size times it overflows.
+  const std::string filled(2 * (std::min(done, total) * width / total), '#');
+  fmt::print(stderr, "\r\x1b[KWriting [{:<{}}] {} of {}", filled, 2 * width, format_bytes(done),
+             format_bytes(total));
+  is_drawn_ = true;
+}
+
+}  // namespace fxgraph::cli

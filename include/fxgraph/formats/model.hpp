@@ -1,0 +1,109 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <fxgraph/core/graph.hpp>
+#include <fxgraph/formats/byte_map.hpp>
+#include <fxgraph/formats/io/output_file.hpp>
+#include <fxgraph/split/partition.hpp>
+
+namespace fxgraph {
+
+/// Writes the shards of one graph in the format that it was read from.
+class shard_writer {
+ public:
+  virtual ~shard_writer() = default;
+
+  /// With its dot.
+  virtual std::string_view extension() const = 0;
+
+  /// Throws `input_error` with the reason if `part` would not load. Asked before anything is
+  /// written.
+  virtual void check(const graph& whole, const shard& part) const = 0;
+
+  virtual void write(const graph& whole, const shard& part, output_file& out) const = 0;
+
+  /// What a shard calls one of its inputs or outputs.
+  virtual std::string port_name(const graph& whole, value_id id) const {
+    return whole.values[id].name;
+  }
+};
+
+/// A dimension that varies at run time.
+struct symbol {
+  std::string name{};
+  std::optional<std::uint64_t> size{};  ///< What the sizes in the graph assume.
+  std::string origin{};                 ///< Such as "dimension 0 of x".
+};
+
+/// One graph of a model: a method, or a signature.
+struct method {
+  std::string name{};
+  fxgraph::graph graph{};
+  std::vector<symbol> symbols{};
+  std::shared_ptr<const shard_writer> writer{};  ///< Null if the format has none.
+  std::vector<std::string> notes{};  ///< What had to be assumed that can change a split.
+};
+
+/// A run of stored weights. `storage_info::id` is its index in `model::storages`.
+struct stored_data {
+  std::optional<byte_count> disk_bytes{};  ///< Unknown if they are in a file that is not at hand.
+  std::optional<byte_source> raw{};        ///< Its bytes, if the file holds them as plain elements.
+};
+
+/// The part of a program that a backend compiled for itself.
+struct delegate_blob {
+  std::string name{};
+  std::string backend_id{};
+  byte_count bytes = 0;
+};
+
+/// Something stored that is not a tensor, such as an epoch or an instance of a class.
+struct stored_object {
+  std::string name{};
+  std::string type{};
+};
+
+struct model_file {
+  byte_source source{};
+  byte_map map{};
+};
+
+/// What a reader makes of a file. It keeps the file open.
+struct model {
+  std::string format{};
+  std::vector<model_file> files{};  ///< The one that was opened, then any that it refers to.
+  std::vector<method> methods{};
+  std::vector<stored_data> storages{};
+  std::vector<delegate_blob> delegates{};
+  std::vector<stored_object> objects{};
+
+  const std::string& path() const { return files.front().source.name(); }
+
+  /// The method of this name; with no name, the only one. Throws `input_error`, listing them.
+  const method& select(std::string_view name = {}) const {
+    if (name.empty() && methods.size() == 1) return methods.front();
+    std::string names;
+    for (const method& candidate : methods) {
+      if (!name.empty() && candidate.name == name) return candidate;
+      names.append(names.empty() ? "" : ", ").append(candidate.name);
+    }
+    const auto problem =
+        name.empty() ? "choose a method" : detail::concat("no method '", name, "'");
+    throw input_error(path(), ": ", problem, "; it has: ", names.empty() ? "none" : names);
+  }
+};
+
+struct read_options {
+  /// Sizes for symbolic dimensions, in place of those that the file suggests.
+  std::map<std::string, std::uint64_t, std::less<>> dims{};
+};
+
+}  // namespace fxgraph

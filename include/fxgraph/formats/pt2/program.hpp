@@ -1,0 +1,155 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include <fxgraph/formats/pt2/graph_reader.hpp>
+#include <fxgraph/formats/pt2/payloads.hpp>
+
+namespace fxgraph::pt2 {
+
+/// One exported program: its JSON, and what ties the graph that is read from it back to that JSON.
+class program {
+ public:
+  /// Throws `input_error`.
+  program(const byte_source& text, payload_table payloads)
+      : text_(strict_json(text)), document_(text_.bytes()), payloads_(std::move(payloads)) {}
+
+  /// Reads the graph, with all but its writer. Call it once. Throws `input_error`.
+  method read(std::string name, const read_options& options) {
+    program_context context{symbol_table(root(), options), is_functional()};
+    const json_view fields = root()["graph_module"]["graph"];
+    const json_view signature = root()["graph_module"]["signature"];
+    graph_reader reader(fields, context);
+
+    auto argument = fields["inputs"].items().begin();
+    for (const json_view spec : signature["input_specs"].items()) {
+      if (argument == fields["inputs"].items().end()) spec.fail("the graph has no such input");
+      read_input(reader, spec, *argument++);
+    }
+    reader.read_nodes();
+    for (const json_view call : fields["nodes"].items()) nodes.push_back(call);
+    for (const json_view spec : signature["output_specs"].items()) read_output(reader, spec);
+    tie_effect_tokens(reader);
+    origins = reader.origins();
+
+    method result{std::move(name), reader.finish().first, context.symbols.symbols()};
+    for (const std::string_view op : context.distrusted) {
+      result.notes.push_back(detail::concat(
+          "the file has no schema for ", op, ", so it is taken to write its arguments, which can ",
+          "rule out cuts; an export after run_decompositions({}) has no such limit"));
+    }
+    return result;
+  }
+
+  json_view root() const { return document_.root(); }
+
+  std::int64_t schema_major() const {
+    const json_view version = root()["schema_version"];
+    return (version.is(json_kind::object) ? version["major"] : version).integer();
+  }
+
+  /// A graph input that the module supplies itself.
+  struct lifted_input {
+    json_view argument;
+    json_view spec;
+    const payload* stored;
+  };
+
+  std::vector<graph_reader::origin> origins;  ///< By value.
+  std::unordered_map<value_id, lifted_input> weights;
+  /// By node. Past the file's own nodes come the output specs that write a result back to an input.
+  std::vector<json_view> nodes;
+  /// Tokens order the effects of a functional program. One shard holds all the nodes that pass
+  /// them.
+  std::vector<lifted_input> token_inputs;
+  std::vector<json_view> token_outputs;
+
+ private:
+  static byte_source strict_json(const byte_source& text) {
+    auto quoted = quote_non_finite(text.bytes());
+    return quoted ? byte_source::own(text.name(), std::move(*quoted)) : text;
+  }
+
+  bool is_functional() const {
+    const auto is_strict = [](json_view name) {
+      return name.string() == "ATEN" || name.string() == "EDGE";
+    };
+    const auto dialect = root().find("dialect");
+    return dialect ? is_strict(*dialect)
+                   : std::ranges::any_of(root().items_of("verifiers"), is_strict);
+  }
+
+  void read_input(graph_reader& reader, json_view spec, json_view argument) {
+    const json_view chosen = alternative(spec);
+    if (chosen.key() == "user_input") return reader.add_input(argument);
+    if (chosen.key() == "constant_input")
+      return reader.add_input(argument, chosen["name"].string());
+    const json_view name = chosen["arg"]["name"];
+    if (chosen.key() == "token") {
+      token_inputs.push_back({argument, spec, nullptr});
+      return reader.ignore(name);
+    }
+
+    const json_view path = chosen[detail::concat(chosen.key(), "_name")];
+    const auto stored = payloads_.find(path.string());
+    if (stored == payloads_.end()) path.fail("the archive does not hold '", path.string(), "'");
+    const value_id id = reader.define(name, value_kind::weight);
+    value& weight = reader.draft().values[id];
+    weight.name = path.string();
+    weight.module = parent_path(weight.name);
+    weight.storage = stored->second.storage;
+    weight.may_cross = true;
+    weights.emplace(id, lifted_input{argument, spec, &stored->second});
+    weight_named_.emplace(path.string(), id);
+  }
+
+  void read_output(graph_reader& reader, json_view spec) {
+    const json_view chosen = alternative(spec);
+    if (chosen.key() == "user_output") return reader.add_output(chosen["arg"]);
+    if (chosen.key() == "token") return token_outputs.push_back(spec);
+    const value_id result = reader.resolve(chosen["arg"]["name"]);
+    if (!chosen.key().ends_with("_mutation")) return reader.draft().outputs.push_back(result);
+
+    // To the rules for in-place operators, this is a copy_ at the very end.
+    const value_id target = target_of_mutation(reader, chosen);
+    reader.add_node({.name = "write_back_" + std::string(reader.origins()[target].name),
+                     .inputs = {target, result},
+                     .op = "aten.copy_.default",
+                     .family = op_family::layout,
+                     .module = reader.draft().values[target].module},
+                    {.writes = {target}});
+    nodes.push_back(spec);
+  }
+
+  value_id target_of_mutation(const graph_reader& reader, json_view mutation) const {
+    if (const auto input = mutation.find("user_input_name")) return reader.resolve(*input);
+    const json_view path =
+        mutation[mutation.find("buffer_name") ? "buffer_name" : "parameter_name"];
+    const auto found = weight_named_.find(path.string());
+    if (found == weight_named_.end()) path.fail("the graph has no '", path.string(), "'");
+    return found->second;
+  }
+
+  void tie_effect_tokens(graph_reader& reader) const {
+    if (token_inputs.empty()) return;
+    for (const node& call : reader.draft().nodes) {
+      if (call.op != "higher_order.with_effects" || call.outputs.empty()) continue;
+      reader.draft().values[call.outputs[0]].may_cross = false;
+    }
+  }
+
+  byte_source text_;
+  json_document document_;
+  payload_table payloads_;
+  std::unordered_map<std::string_view, value_id> weight_named_;
+};
+
+}  // namespace fxgraph::pt2

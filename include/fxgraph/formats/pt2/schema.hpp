@@ -1,0 +1,119 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <fxgraph/config/json_document.hpp>
+#include <fxgraph/core/dtype.hpp>
+
+// The small conventions of torch's serialised programs, which differ a little between versions.
+
+namespace fxgraph::pt2 {
+
+inline constexpr std::array<std::pair<std::int64_t, dtype>, 21> dtype_codes{{
+    // clang-format off
+    {1, dtype::uint8}, {2, dtype::int8}, {3, dtype::int16}, {4, dtype::int32}, {5, dtype::int64},
+    {6, dtype::float16}, {7, dtype::float32}, {8, dtype::float64}, {9, dtype::complex32},
+    {10, dtype::complex64}, {11, dtype::complex128}, {12, dtype::boolean}, {13, dtype::bfloat16},
+    {28, dtype::uint16}, {29, dtype::float8_e4m3fn}, {30, dtype::float8_e5m2},
+    {31, dtype::float8_e4m3fnuz}, {32, dtype::float8_e5m2fnuz}, {33, dtype::float8_e8m0fnu},
+    {34, dtype::uint32}, {35, dtype::uint64},
+    // clang-format on
+}};
+
+inline dtype dtype_of_code(std::int64_t code) {
+  const auto* found =
+      std::ranges::find(dtype_codes, code, [](const auto& row) { return row.first; });
+  return found == dtype_codes.end() ? dtype::unknown : found->second;
+}
+
+inline std::optional<std::int64_t> code_of_dtype(dtype type) {
+  const auto* found =
+      std::ranges::find(dtype_codes, type, [](const auto& row) { return row.second; });
+  return found == dtype_codes.end() ? std::nullopt : std::optional(found->first);
+}
+
+/// A union is an object with one field that is not null. Returns that field; its key is the choice.
+inline json_view alternative(json_view choice) {
+  for (const json_view field : choice.members()) {
+    if (!field.is(json_kind::null)) return field;
+  }
+  choice.fail("expected one alternative of a union");
+}
+
+/// Calls `visit` with the name of each value that an argument refers to, as a `json_view`. Nested
+/// graphs have names of their own, and are not entered.
+template <class Visit>
+void for_each_name(json_view argument, const Visit& visit) {
+  if (argument.is(json_kind::array)) {
+    for (const json_view item : argument.items()) for_each_name(item, visit);
+  } else if (argument.is(json_kind::object)) {
+    for (const json_view field : argument.members()) {
+      if (field.is(json_kind::string)) {
+        if (field.key() == "name" || field.key() == "as_name") visit(field);
+      } else if (field.key() == "as_string_to_argument" && field.is(json_kind::object)) {
+        for (const json_view entry : field.members()) for_each_name(entry, visit);
+      } else if (field.key() != "as_graph") {
+        for_each_name(field, visit);
+      }
+    }
+  }
+}
+
+/// The JSON text of an argument that refers to no value.
+inline std::string literal_text(json_view argument) {
+  const json_view chosen = alternative(argument);
+  if (chosen.key() == "as_none") return "null";
+  if (chosen.key() != "as_scalar_type") return chosen.text();
+  return detail::concat("\"", name_of(dtype_of_code(chosen.integer())), "\"");
+}
+
+/// torch 2.6 and earlier wrote Infinity and NaN bare, which is not JSON. Returns the text with them
+/// in quotes, as later versions write them; or nothing, if there are none.
+inline std::optional<std::string> quote_non_finite(std::string_view text) {
+  constexpr auto absent = std::string_view::npos;
+  if (text.find("Infinity") == absent && text.find("NaN") == absent) return std::nullopt;
+  std::string quoted;
+  std::size_t done = 0;
+  for (auto at = text.find_first_of("\"IN"); at != absent;
+       at = text.find_first_of("\"IN", at + 1)) {
+    if (text[at] == '"') {
+      for (++at; at < text.size() && text[at] != '"'; ++at) at += text[at] == '\\' ? 1U : 0U;
+      continue;
+    }
+    const std::string_view word = text[at] == 'I' ? "Infinity" : "NaN";
+    if (!text.substr(at).starts_with(word)) continue;
+    const std::size_t start = at > done && text[at - 1] == '-' ? at - 1 : at;
+    quoted.append(text, done, start - done);
+    done = at + word.size();
+    quoted.append("\"").append(text, start, done - start).append("\"");
+    at = done - 1;
+  }
+  return done == 0 ? std::nullopt : std::optional(std::move(quoted.append(text, done)));
+}
+
+/// The path of the innermost module in an `nn_module_stack`: items "key,path,type" joined by ';'.
+inline std::string_view innermost_module(std::string_view stack) {
+  std::string_view item = stack.substr(stack.rfind(';') + 1);
+  item = item.substr(0, item.rfind(','));
+  // Key and path may both hold commas: the key inside brackets, or as often as the path does.
+  std::vector<std::size_t> commas;
+  int depth = 0;
+  for (std::size_t at = 0; at < item.size(); ++at) {
+    if (item[at] == '(' || item[at] == '[') ++depth;
+    if (item[at] == ')' || item[at] == ']') --depth;
+    if (item[at] == ',' && depth == 0) commas.push_back(at);
+  }
+  if (commas.empty()) return {};
+  const bool key_is_path = item.starts_with("L__self__");
+  return item.substr(commas[key_is_path ? commas.size() / 2 : 0] + 1);
+}
+
+}  // namespace fxgraph::pt2

@@ -1,0 +1,176 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <fxgraph/formats/pt2/program.hpp>
+#include <fxgraph/formats/pt2/shard_symbols.hpp>
+
+namespace fxgraph::pt2 {
+
+/// The items of a JSON list or object, gathered as text so that the source's can be copied.
+class json_items {
+ public:
+  void add(std::string_view item) { text_.append(text_.empty() ? "" : ", ").append(item); }
+  void add(std::string_view key, std::string_view item) {
+    add(json(key).dump() + ": ");
+    text_ += item;
+  }
+  std::string list() const { return "[" + text_ + "]"; }
+  std::string object() const { return "{" + text_ + "}"; }
+
+ private:
+  std::string text_;
+};
+
+/// Composes the `model.json` of one shard. It takes its inputs by position and returns a tuple.
+class shard_program {
+ public:
+  shard_program(const program& source, const graph& whole, const shard& part)
+      : source_(&source), whole_(&whole), part_(&part) {}
+
+  std::string text() {
+    const bool has_tokens = std::ranges::any_of(part_->nodes, [this](node_id id) {
+      return whole_->nodes[id].op == "higher_order.with_effects";
+    });
+    if (has_tokens) add_tokens();
+    add_weights();
+    for (const value_id id : part_->inputs) {
+      const std::string argument = argument_for(id);
+      add_input(argument, wrap("user_input", wrap("arg", argument)));
+      add_type(source_->origins[id], whole_->values[id].kind != value_kind::input);
+    }
+    for (const node_id id : part_->nodes) add_node(id);
+    for (const value_id id : part_->outputs) {
+      outputs_.add(argument_for(id));
+      output_specs_.add(wrap("user_output", wrap("arg", argument_for(id))));
+    }
+    return program_text();
+  }
+
+ private:
+  static std::string wrap(std::string_view key, std::string_view item) {
+    return detail::concat("{\"", key, "\": ", item, "}");
+  }
+
+  std::string argument_for(value_id id) const {
+    const graph_reader::origin& from = source_->origins[id];
+    const std::string name = json(from.name).dump();
+    if (!from.table.starts_with("sym_")) return wrap("as_tensor", wrap("name", name));
+    const auto type = from.table.substr(0, from.table.rfind('_'));
+    return wrap(detail::concat("as_", type), wrap("as_name", name));
+  }
+
+  void add_input(std::string_view argument, std::string_view spec) {
+    inputs_.add(argument);
+    input_specs_.add(spec);
+  }
+
+  void add_type(const graph_reader::origin& from, bool is_received = false) {
+    if (!from.meta) return;
+    symbols_.note(*from.meta, is_received);
+    types_.push_back(from);
+  }
+
+  /// Outputs that are not the user's come first: tokens, then mutations.
+  void add_special_output(json_view spec) {
+    outputs_.add(wrap("as_tensor", alternative(spec)["arg"].source()));
+    output_specs_.add(spec.source());
+  }
+
+  void add_tokens() {
+    const json_view types = source_->root()["graph_module"]["graph"]["tensor_values"];
+    for (const auto& token : source_->token_inputs) {
+      add_input(token.argument.source(), token.spec.source());
+      const std::string_view name = alternative(token.spec)["arg"]["name"].string();
+      add_type({name, types.find(name), "tensor_values"});
+    }
+    for (const json_view spec : source_->token_outputs) add_special_output(spec);
+  }
+
+  void add_weights() {
+    std::vector<value_id> weights = part_->weights;
+    std::ranges::sort(weights);  // The source's order: parameters, buffers, constants.
+    for (const value_id id : weights) {
+      const auto& weight = source_->weights.at(id);
+      add_input(weight.argument.source(), weight.spec.source());
+      add_type(source_->origins[id]);
+    }
+  }
+
+  void add_node(node_id id) {
+    const json_view fields = source_->nodes[id];
+    if (!fields.find("target")) return add_special_output(fields);
+    nodes_.add(fields.source());
+    for (const value_id result : whole_->nodes[id].outputs) add_type(source_->origins[result]);
+  }
+
+  std::string graph_text() {
+    std::map<std::string_view, json_items> tables{
+        {"tensor_values", {}}, {"sym_int_values", {}}, {"sym_bool_values", {}}};
+    for (const auto& from : types_) tables[from.table].add(from.name, symbols_.rewrite(*from.meta));
+    json_items fields;
+    fields.add("inputs", inputs_.list());
+    fields.add("outputs", outputs_.list());
+    fields.add("nodes", nodes_.list());
+    for (const auto& [name, table] : tables) fields.add(name, table.object());
+    return fields.object();
+  }
+
+  /// How Python arguments and results map to flat lists, in torch's own notation.
+  std::string call_graph_text() const {
+    const auto container = [](const char* type, const char* context,
+                              const json::array_t& children) {
+      return json{{"type", type}, {"context", context}, {"children_spec", children}};
+    };
+    const json leaf{{"type", nullptr}, {"context", nullptr}, {"children_spec", json::array()}};
+    const auto tuple_of = [&](std::size_t count) {
+      return container("builtins.tuple", "null", json::array_t(count, leaf));
+    };
+    const json arguments =
+        container("builtins.tuple", "null",
+                  {tuple_of(part_->inputs.size()), container("builtins.dict", "[]", {})});
+    const json signature{{"inputs", json::array()},
+                         {"outputs", json::array()},
+                         {"in_spec", json::array({1, arguments}).dump()},
+                         {"out_spec", json::array({1, tuple_of(part_->outputs.size())}).dump()}};
+    return json::array({json{{"fqn", ""}, {"signature", signature}}}).dump();
+  }
+
+  std::string program_text() {
+    json_items signature;
+    signature.add("input_specs", input_specs_.list());
+    signature.add("output_specs", output_specs_.list());
+    json_items module;
+    module.add("graph", graph_text());
+    module.add("signature", signature.object());
+    module.add("module_call_graph", call_graph_text());
+
+    const json_view root = source_->root();
+    json_items fields;
+    fields.add("graph_module", module.object());
+    fields.add("range_constraints", symbols_.ranges(root));
+    for (const char* name : {"opset_version", "schema_version", "verifiers", "torch_version"}) {
+      if (const auto field = root.find(name)) fields.add(name, field->text());
+    }
+    return fields.object();
+  }
+
+  const program* source_;
+  const graph* whole_;
+  const shard* part_;
+  json_items inputs_;
+  json_items input_specs_;
+  json_items outputs_;
+  json_items output_specs_;
+  json_items nodes_;
+  std::vector<graph_reader::origin> types_;
+  shard_symbols symbols_;
+};
+
+}  // namespace fxgraph::pt2

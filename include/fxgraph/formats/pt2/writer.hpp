@@ -1,0 +1,75 @@
+#pragma once
+
+#include <memory>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <fxgraph/formats/pt2/shard_program.hpp>
+#include <fxgraph/formats/zip/writer.hpp>
+
+namespace fxgraph::pt2 {
+
+/// Writes shards as archives that torch 2.9 and later load.
+class writer final : public shard_writer {
+ public:
+  writer(std::shared_ptr<const program> source, std::string byte_order)
+      : source_(std::move(source)), byte_order_(std::move(byte_order)) {}
+
+  std::string_view extension() const override { return ".pt2"; }
+
+  std::string port_name(const graph&, value_id id) const override {
+    return std::string(source_->origins[id].name);
+  }
+
+  void check(const graph& whole, const shard& part) const override {
+    constexpr int loadable_schema = 8;
+    if (const auto major = source_->schema_major(); major != loadable_schema) {
+      throw input_error("its schema version ", major, " is too ",
+                        major < loadable_schema
+                            ? "old to give shards that torch loads; export it again with torch "
+                              "2.6 or later"
+                            : "new for this fxgraph to write; it knows version 8");
+    }
+    for (const value_id id : part.weights) {
+      const std::string& obstacle = source_->weights.at(id).stored->obstacle;
+      if (!obstacle.empty()) throw input_error("weight '", whole.values[id].name, "' ", obstacle);
+    }
+  }
+
+  void write(const graph& whole, const shard& part, output_file& out) const override {
+    zip::writer archive(out);
+    archive.add("shard/archive_format", "pt2");
+    archive.add("shard/archive_version", "0");
+    archive.add("shard/.data/version", "6\n");
+    archive.add("shard/byteorder", byte_order_);
+    archive.add("shard/data/sample_inputs/model.pt", "");
+    write_payloads(whole, part, false, archive);
+    write_payloads(whole, part, true, archive);
+    archive.add("shard/models/model.json", shard_program(*source_, whole, part).text());
+    archive.finish();
+  }
+
+ private:
+  void write_payloads(const graph& whole, const shard& part, bool constants,
+                      zip::writer& archive) const {
+    const std::string kind = constants ? "constants" : "weights";
+    const std::string folder = "shard/data/" + kind + "/";
+    json_items config;
+    std::set<std::string_view> written;
+    for (const value_id id : part.weights) {
+      const payload& stored = *source_->weights.at(id).stored;
+      if (stored.is_constant != constants) continue;
+      config.add(whole.values[id].name, stored.config);
+      if (written.insert(stored.file_name).second)
+        archive.add(folder + stored.file_name, stored.blob);
+    }
+    archive.add(folder + "model_" + kind + "_config.json", "{\"config\": " + config.object() + "}");
+  }
+
+  std::shared_ptr<const program> source_;
+  std::string byte_order_;
+};
+
+}  // namespace fxgraph::pt2

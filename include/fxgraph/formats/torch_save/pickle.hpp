@@ -1,0 +1,238 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include <fxgraph/formats/io/binary.hpp>
+
+// Reads a Python pickle as inert data. A class is only its name, and a call is only a record of
+// what would have been called, so nothing is ever run.
+
+namespace fxgraph::pickle {
+
+inline constexpr std::size_t max_objects = std::size_t{1} << 23;
+
+enum class kind : std::uint8_t {
+  none,
+  boolean,
+  integer,
+  opaque,  ///< A float, or an integer of over 64 bits.
+  text,
+  bytes,
+  global,      ///< `module` and `text` name a class or function.
+  sequence,    ///< A tuple, list or set, of `items`.
+  dict,        ///< Keys and values alternate in `entries`.
+  call,        ///< `callee(*arguments)`, which may then be given items, entries and a state.
+  persistent,  ///< `arguments` is the id of something stored outside the pickle.
+};
+
+using object_id = std::uint32_t;
+
+/// Objects refer to each other by id, since a pickle may share them and fill them in later.
+struct object {
+  pickle::kind kind = pickle::kind::none;
+  object_id callee = 0;  // Object 0 is always None.
+  object_id arguments = 0;
+  object_id state = 0;
+  std::int64_t number = 0;
+  std::string_view text{};
+  std::string_view module{};
+  std::vector<object_id> items{};
+  std::vector<object_id> entries{};
+};
+
+/// The objects of one pickle of protocol 2 to 5. The bytes must outlive it.
+class document {
+ public:
+  /// Linear, and without recursion. Throws `input_error` for damage, and past `max_objects`.
+  explicit document(std::string_view bytes) : in_(bytes, "the pickle"), objects_(1) {
+    for (auto code = in_.read<std::uint8_t>(); code != '.'; code = in_.read<std::uint8_t>()) {
+      if (!read_scalar(code) && !read_container(code) && !read_call(code) && !read_control(code)) {
+        fail(detail::concat("has the unknown opcode ", code));
+      }
+      if (stack_.size() + marks_.size() + memo_.size() + references_ > 4 * max_objects) {
+        fail("holds over 2^25 references");
+      }
+    }
+    root_ = pop();
+  }
+
+  const object& root() const { return objects_[root_]; }
+  const object& operator[](object_id id) const { return objects_[id]; }
+  /// How many bytes the pickle took.
+  std::size_t length() const { return in_.position(); }
+
+ private:
+  bool read_scalar(std::uint8_t code) {
+    switch (code) {
+      case 'N': return push({});
+      case 0x88: return push({.kind = kind::boolean, .number = 1});
+      case 0x89: return push({.kind = kind::boolean});
+      case 'J': return push_integer(in_.read<std::int32_t>());
+      case 'K': return push_integer(in_.read<std::uint8_t>());
+      case 'M': return push_integer(in_.read<std::uint16_t>());
+      case 0x8a: return push_long(in_.take(in_.read<std::uint8_t>()));
+      case 0x8b: return push_long(in_.take(in_.read<std::uint32_t>()));
+      case 'G': return push({.kind = kind::opaque, .text = in_.take(8)});
+      case 'U':
+      case 0x8c: return push_string<std::uint8_t>(kind::text);
+      case 'T':
+      case 'X': return push_string<std::uint32_t>(kind::text);
+      case 0x8d: return push_string<std::uint64_t>(kind::text);
+      case 'C': return push_string<std::uint8_t>(kind::bytes);
+      case 'B': return push_string<std::uint32_t>(kind::bytes);
+      case 0x8e:
+      case 0x96: return push_string<std::uint64_t>(kind::bytes);
+      default: return false;
+    }
+  }
+
+  bool read_container(std::uint8_t code) {
+    switch (code) {
+      case ')':
+      case ']':
+      case 0x8f: return push({.kind = kind::sequence});
+      case '}': return push({.kind = kind::dict});
+      case 0x85:
+      case 0x86:
+      case 0x87: return push({.kind = kind::sequence, .items = pop_last(code - 0x84U)});
+      case 't':
+      case 'l':
+      case 0x91: return push({.kind = kind::sequence, .items = pop_marked()});
+      case 'a': return extend(&object::items, pop_last(1));
+      case 'e':
+      case 0x90: return extend(&object::items, pop_marked());
+      case 's': return extend(&object::entries, pop_last(2));
+      case 'u': return extend(&object::entries, pop_marked());
+      default: return false;
+    }
+  }
+
+  bool read_call(std::uint8_t code) {
+    switch (code) {
+      case 'c': {
+        const std::string_view module = read_line();
+        return push({.kind = kind::global, .text = read_line(), .module = module});
+      }
+      case 0x93: {
+        const auto names = pop_last(2);
+        return push({.kind = kind::global,
+                     .text = objects_[names[1]].text,
+                     .module = objects_[names[0]].text});
+      }
+      case 'R':
+      case 0x81:
+      case 0x92: {
+        const auto parts = pop_last(code == 0x92 ? 3 : 2);
+        return push({.kind = kind::call, .callee = parts[0], .arguments = parts[1]});
+      }
+      case 'b': {
+        const object_id state = pop();
+        objects_[top()].state = state;
+        return true;
+      }
+      case 'Q': return push({.kind = kind::persistent, .arguments = pop()});
+      default: return false;
+    }
+  }
+
+  bool read_control(std::uint8_t code) {
+    switch (code) {
+      case 0x80: in_.take(1); break;
+      case 0x95: in_.take(8); break;
+      case '(': marks_.push_back(stack_.size()); break;
+      case '0': pop(); break;
+      case '1': pop_marked(); break;
+      case '2': stack_.push_back(top()); break;
+      case 'q': memo_[in_.read<std::uint8_t>()] = top(); break;
+      case 'r': memo_[in_.read<std::uint32_t>()] = top(); break;
+      case 0x94: memo_.emplace(static_cast<std::uint32_t>(memo_.size()), top()); break;
+      case 'h': recall(in_.read<std::uint8_t>()); break;
+      case 'j': recall(in_.read<std::uint32_t>()); break;
+      default: return false;
+    }
+    return true;
+  }
+
+  [[noreturn]] void fail(std::string_view cause) const {
+    throw input_error("the pickle ", cause, " at its byte ", in_.position() - 1);
+  }
+
+  bool push(object made) {
+    if (objects_.size() == max_objects) fail("holds over 2^23 objects");
+    references_ += made.items.size();
+    stack_.push_back(static_cast<object_id>(objects_.size()));
+    objects_.push_back(std::move(made));
+    return true;
+  }
+  bool push_integer(std::int64_t number) { return push({.kind = kind::integer, .number = number}); }
+
+  template <class Length>
+  bool push_string(kind type) {
+    return push({.kind = type, .text = in_.take(in_.read<Length>())});
+  }
+
+  bool push_long(std::string_view digits) {
+    if (digits.size() > 8) return push({.kind = kind::opaque, .text = digits});
+    const bool negative = !digits.empty() && (digits.back() & 0x80) != 0;
+    std::string extended(digits);
+    extended.resize(8, negative ? '\xff' : '\0');
+    return push_integer(binary_reader(extended, "").read<std::int64_t>());
+  }
+
+  bool extend(std::vector<object_id> object::*list, const std::vector<object_id>& more) {
+    if (list == &object::entries && more.size() % 2 != 0) fail("has a key without a value");
+    auto& target = objects_[top()].*list;
+    target.insert(target.end(), more.begin(), more.end());
+    references_ += more.size();
+    return true;
+  }
+
+  std::string_view read_line() {
+    const std::string_view line = in_.take(std::min(in_.rest().find('\n'), in_.rest().size()));
+    in_.take(1);
+    return line;
+  }
+
+  void recall(std::uint32_t key) {
+    const auto found = memo_.find(key);
+    if (found == memo_.end()) fail("refers to an object that it never stored");
+    stack_.push_back(found->second);
+  }
+
+  object_id top() const {
+    if (stack_.empty()) fail("takes from an empty stack");
+    return stack_.back();
+  }
+  object_id pop() { return pop_last(1)[0]; }
+
+  std::vector<object_id> pop_last(std::size_t count) {
+    if (count > stack_.size()) fail("takes from an empty stack");
+    std::vector<object_id> taken(stack_.end() - static_cast<std::ptrdiff_t>(count), stack_.end());
+    stack_.resize(stack_.size() - count);
+    return taken;
+  }
+
+  std::vector<object_id> pop_marked() {
+    if (marks_.empty()) fail("lacks a mark");
+    const std::size_t mark = marks_.back();
+    marks_.pop_back();
+    return pop_last(stack_.size() - mark);
+  }
+
+  binary_reader in_;
+  std::vector<object> objects_;
+  std::vector<object_id> stack_;
+  std::vector<std::size_t> marks_;
+  std::unordered_map<std::uint32_t, object_id> memo_;
+  std::size_t references_ = 0;
+  object_id root_ = 0;
+};
+
+}  // namespace fxgraph::pickle

@@ -1,0 +1,126 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <fxgraph/core/shape.hpp>
+#include <fxgraph/formats/torch_save/pickle.hpp>
+
+namespace fxgraph::torch_save {
+
+/// How a tensor's elements lie in its storage. Strides and the offset count elements.
+struct tensor_layout {
+  fxgraph::dtype dtype = fxgraph::dtype::unknown;
+  std::vector<std::uint64_t> sizes{};
+  std::vector<std::uint64_t> strides{};
+  std::uint64_t offset = 0;
+
+  byte_count offset_bytes() const { return tensor_bytes(dtype, {dim(offset)}).value_or(0); }
+
+  /// The least size of a storage that holds it; zero if the dtype is unknown.
+  byte_count extent() const {
+    if (sizes.size() != strides.size()) throw input_error("its sizes and strides differ in number");
+    if (std::ranges::count(sizes, 0U) > 0) return 0;
+    std::uint64_t elements = checked_sum(offset, 1);
+    for (std::size_t i = 0; i < sizes.size(); ++i) {
+      elements = checked_sum(elements, checked_product(sizes[i] - 1, strides[i]));
+    }
+    return tensor_bytes(dtype, {dim(elements)}).value_or(0);
+  }
+};
+
+/// A plain, dense tensor in a pickle.
+struct tensor {
+  tensor_layout layout{};
+  std::string_view storage_key{};  ///< Its bytes are the entry "data/KEY".
+  std::string_view device{};
+  bool is_parameter = false;
+  bool requires_grad = false;
+};
+
+/// The dtype of "FloatStorage" and its like.
+inline dtype dtype_of_storage(std::string_view name) {
+  using enum dtype;
+  static constexpr std::array<std::pair<std::string_view, dtype>, 17> classes{{
+      // clang-format off
+      {"Float", float32}, {"Double", float64}, {"Half", float16}, {"BFloat16", bfloat16},
+      {"Long", int64}, {"Int", int32}, {"Short", int16}, {"Char", int8}, {"Byte", uint8},
+      {"Bool", boolean}, {"ComplexFloat", complex64}, {"ComplexDouble", complex128},
+      {"QInt8", qint8}, {"QInt32", qint32}, {"QUInt8", quint8}, {"QUInt4x2", quint4x2},
+      {"QUInt2x4", quint2x4},
+      // clang-format on
+  }};
+  for (const auto& [prefix, type] : classes) {
+    if (name.starts_with(prefix) && name.substr(prefix.size()) == "Storage") return type;
+  }
+  return unknown;
+}
+
+inline std::uint64_t count_in(const pickle::object& number) {
+  if (number.kind == pickle::kind::integer && number.number >= 0) {
+    return static_cast<std::uint64_t>(number.number);
+  }
+  throw input_error("a tensor's size, stride or offset is not a count");
+}
+
+inline std::vector<std::uint64_t> counts_in(const pickle::document& objects,
+                                            pickle::object_id list) {
+  constexpr std::size_t max_rank = 64;
+  if (objects[list].items.size() > max_rank) throw input_error("a tensor has over 64 dimensions");
+  std::vector<std::uint64_t> counts;
+  for (const auto id : objects[list].items) counts.push_back(count_in(objects[id]));
+  return counts;
+}
+
+/// The arguments, if `call` is to this function of torch's and has at least `least` of them.
+inline const std::vector<pickle::object_id>* arguments_to(const pickle::document& objects,
+                                                          const pickle::object& call,
+                                                          std::string_view function,
+                                                          std::size_t least) {
+  const pickle::object& callee = objects[call.callee];
+  const auto& arguments = objects[call.arguments].items;
+  const bool matches = call.kind == pickle::kind::call && callee.module == "torch._utils" &&
+                       callee.text == function && arguments.size() >= least;
+  return matches ? &arguments : nullptr;
+}
+
+inline std::optional<tensor> as_bare_tensor(const pickle::document& objects,
+                                            const pickle::object& candidate) {
+  const auto* typed = arguments_to(objects, candidate, "_rebuild_tensor_v3", 7);
+  const auto* found = typed ? typed : arguments_to(objects, candidate, "_rebuild_tensor_v2", 5);
+  if (found == nullptr) return std::nullopt;
+  const auto& arguments = *found;
+  const pickle::object& storage = objects[arguments[0]];
+  const auto& id = objects[storage.arguments].items;  // "storage", class, key, device, count
+  if (storage.kind != pickle::kind::persistent || id.size() < 5) return std::nullopt;
+  const dtype type = typed ? dtype_named(objects[arguments[6]].text).value_or(dtype::unknown)
+                           : dtype_of_storage(objects[id[1]].text);
+  return tensor{.layout = {type, counts_in(objects, arguments[2]), counts_in(objects, arguments[3]),
+                           count_in(objects[arguments[1]])},
+                .storage_key = objects[id[2]].text,
+                .device = objects[id[3]].text,
+                .requires_grad = objects[arguments[4]].number != 0};
+}
+
+/// The tensor or parameter that an object stands for, if it is a plain one. Throws `input_error`.
+inline std::optional<tensor> as_tensor(const pickle::document& objects,
+                                       const pickle::object& candidate) {
+  for (const char* function : {"_rebuild_parameter", "_rebuild_parameter_with_state"}) {
+    const auto* arguments = arguments_to(objects, candidate, function, 2);
+    if (arguments == nullptr) continue;
+    auto found = as_bare_tensor(objects, objects[(*arguments)[0]]);
+    if (!found) return std::nullopt;
+    found->is_parameter = true;
+    found->requires_grad = objects[(*arguments)[1]].number != 0;
+    return found;
+  }
+  return as_bare_tensor(objects, candidate);
+}
+
+}  // namespace fxgraph::torch_save

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include <fxgraph/config/plan_json.hpp>
+#include <fxgraph/formats/io/output_folder.hpp>
+#include <fxgraph/formats/model.hpp>
+#include <fxgraph/plan/make_plan.hpp>
+
+namespace fxgraph {
+
+/// `make_plan`, with the file names, port names and assumed sizes of a method's own format.
+inline plan plan_for(const method& source, const partition& parts) {
+  plan steps = make_plan(source.graph, parts, source.writer ? source.writer->extension() : "");
+  for (const symbol& assumed : source.symbols) steps.dims.emplace_back(assumed.name, assumed.size);
+  if (!source.writer) return steps;
+  const auto rename = [&](std::vector<port>& ports, const std::vector<value_id>& values) {
+    for (std::size_t i = 0; i < ports.size(); ++i) {
+      ports[i].name = source.writer->port_name(source.graph, values[i]);
+    }
+  };
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    rename(steps.actions[i].inputs, parts[i].inputs);
+    rename(steps.actions[i].outputs, parts[i].outputs);
+  }
+  return steps;
+}
+
+/// Hears how many bytes of weights have been written, and how many there are.
+using progress_listener = std::function<void(byte_count done, byte_count total)>;
+
+namespace detail {
+
+inline std::optional<std::vector<std::string>> files_of_plan(json_view root) {
+  if (!root.is(json_kind::object) || !root.find("fxgraph_plan")) return std::nullopt;
+  std::vector<std::string> files;
+  for (const char* field : {"files", "replacing"}) {
+    for (const json_view file : root.items_of(field)) files.emplace_back(file.string());
+  }
+  return files;
+}
+
+inline std::string plan_text(json fields, const std::string& prefix,
+                             const std::set<std::string>& replacing) {
+  const auto move = [&](json& path) { path = prefix + path.get<std::string>(); };
+  for (json& file : fields["files"]) move(file);
+  for (json& part : fields["shards"]) move(part["model"]);
+  for (json& step : fields["actions"]) move(step["model"]);
+  if (!replacing.empty()) fields["replacing"] = replacing;
+  return json_text(fields);
+}
+
+}  // namespace detail
+
+/// Writes the shards of `parts` and their `plan.json` to `folder`, and returns the plan. An earlier
+/// result there is replaced whole or not at all, and other files are left alone. Throws
+/// `input_error`, before writing, if the shards would not load or a file is in the way; and
+/// `io_error`.
+inline plan write_split(const model& loaded, const method& source, const partition& parts,
+                        const std::filesystem::path& folder,
+                        const progress_listener& on_progress = {}) try {
+  byte_count total = 0;
+  within(loaded.path(), [&] {
+    if (!source.writer) throw input_error("shards cannot be written as ", loaded.format);
+    for (const shard& part : parts) {
+      source.writer->check(source.graph, part);
+      total += part.weight_bytes;
+    }
+  });
+
+  plan steps = plan_for(source, parts);
+  std::vector<std::filesystem::path> inputs;
+  for (const model_file& file : loaded.files) inputs.emplace_back(file.source.name());
+  output_folder output(folder, "plan.json", detail::files_of_plan, steps.files, inputs);
+  byte_count done = 0;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    output_file file(output.staged(steps.shards[i].model), [&](byte_count copied_bytes) {
+      if (on_progress) on_progress(done += copied_bytes, total);
+    });
+    within(loaded.path(), [&] { source.writer->write(source.graph, parts[i], file); });
+    file.start_flush();
+  }
+  const json fields = plan_json(steps);
+  output.commit([&](const std::string& prefix, const std::set<std::string>& replacing) {
+    return detail::plan_text(fields, prefix, replacing);
+  });
+  return steps;
+} catch (const std::filesystem::filesystem_error& cause) {
+  throw io_error("cannot write ", cause.path1().string(), ": ", cause.code().message());
+}
+
+}  // namespace fxgraph

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <zlib.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <fxgraph/core/bytes.hpp>
+#include <fxgraph/formats/io/byte_source.hpp>
+
+namespace fxgraph::zip {
+
+inline constexpr std::string_view local_signature = "PK\x03\x04";
+inline constexpr std::string_view central_signature = "PK\x01\x02";
+inline constexpr std::string_view end_signature = "PK\x05\x06";
+inline constexpr std::string_view wide_end_signature = "PK\x06\x06";
+inline constexpr std::string_view locator_signature = "PK\x06\x07";
+inline constexpr std::uint16_t wide_tag = 1;
+inline constexpr std::uint16_t stored = 0;
+inline constexpr std::uint16_t deflated = 8;
+
+/// The most that a compressed entry may take in memory. Weights are never inflated to be copied.
+inline constexpr byte_count max_inflated_bytes = 1_GiB;
+
+inline std::uint32_t checksum(std::string_view bytes) {
+  return static_cast<std::uint32_t>(
+      crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+}
+
+/// The content of an entry, as it lies in its archive.
+struct blob {
+  byte_source packed;
+  byte_count size = 0;
+  std::uint32_t crc = 0;
+  std::uint16_t method = stored;
+
+  /// The content itself: in place if it is stored, else inflated. Throws `input_error`.
+  byte_source unpacked() const {
+    if (method == stored) return packed;
+    if (size > max_inflated_bytes || packed.size() > max_inflated_bytes) {
+      throw input_error("it inflates to ", size, " bytes, over the limit of 1 GiB");
+    }
+    constexpr byte_count best_ratio = 1032;  // Deflate can do no better.
+    if (size > packed.size() * best_ratio) throw input_error("its stated size is impossible");
+    std::string bytes(size, '\0');
+    z_stream stream{};
+    stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(packed.bytes().data()));
+    stream.avail_in = static_cast<uInt>(packed.size());
+    stream.next_out = reinterpret_cast<Bytef*>(bytes.data());
+    stream.avail_out = static_cast<uInt>(size);
+    const bool whole = inflateInit2(&stream, -MAX_WBITS) == Z_OK &&
+                       inflate(&stream, Z_FINISH) == Z_STREAM_END && stream.avail_out == 0;
+    inflateEnd(&stream);
+    if (!whole) throw input_error("it does not inflate to its stated ", size, " bytes");
+    return byte_source::own(packed.name(), std::move(bytes));
+  }
+
+  /// `unpacked`, and checked against its checksum, which reads every byte.
+  byte_source verified() const {
+    byte_source content = unpacked();
+    if (checksum(content.bytes()) != crc) throw input_error("its checksum is wrong; it is damaged");
+    return content;
+  }
+};
+
+}  // namespace fxgraph::zip
