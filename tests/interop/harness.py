@@ -109,17 +109,19 @@ class Pipeline:
 
     def check_crossings(self):
         """Compares the plan with the last call, whose inputs must have had the planned sizes."""
-        made, traffic = {}, 0
+        made, traffic, is_partial = {}, 0, False
         for action, (arguments, results) in zip(self.plan["actions"], self.calls, strict=True):
             for port, argument in zip(action["inputs"], arguments, strict=True):
                 if port["tensor"] in made:
                     assert isinstance(argument, torch.Tensor), f"{port['name']} crosses, but is no tensor"
-                    traffic += argument.nbytes if has_known_size(made[port["tensor"]]) else 0
+                    is_known = has_known_size(made[port["tensor"]])
+                    traffic += argument.nbytes if is_known else 0
+                    is_partial |= not is_known
             for port, result in zip(action["outputs"], results, strict=True):
                 made[port["tensor"]] = port
                 if isinstance(result, torch.Tensor):
                     check_port(port, result)
-        assert traffic == self.plan["traffic_bytes"]
+        assert (traffic, is_partial) == (self.plan["traffic_bytes"], self.plan["traffic_partial"])
 
 
 class Original:
@@ -145,7 +147,7 @@ class Original:
     def split(self, *options, budgets=()):
         """Writes shards, checks them, and returns their plan."""
         if budgets:
-            options = (*options, "--budget", ",".join(map(str, budgets)))
+            options = (*options, "--budget", ",".join(f"{budget}B" for budget in budgets))
         print("fxgraph split", self.path, *options)
         shutil.rmtree(self.folder, ignore_errors=True)
         fxgraph("split", self.path, *options, "-o", self.folder)

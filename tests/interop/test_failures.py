@@ -19,22 +19,22 @@ POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\ns
 
 @pytest.mark.parametrize("verb", ["size", "split"])
 @pytest.mark.parametrize(
-    ("content", "causes"),
+    ("content", "cause"),
     [
-        (WHOLE[: len(WHOLE) // 2], ["truncated", "cut short", "incomplete"]),
-        (WHOLE[:-1], ["truncated", "cut short", "incomplete"]),
-        (POINTER.encode(), ["git lfs"]),
-        (b"<!DOCTYPE html>\n<html><body>404 Not Found</body></html>", ["html"]),
-        (b"", ["empty"]),
+        (WHOLE[: len(WHOLE) // 2], "cut off"),
+        (WHOLE[:-1], "cut off"),
+        (POINTER.encode(), "git lfs"),
+        (b"<!DOCTYPE html>\n<html><body>404 Not Found</body></html>", "html"),
+        (b"", "empty"),
     ],
     ids=["half", "all but a byte", "pointer", "page", "nothing"],
 )
-def test_a_failed_download_is_recognised(tmp_path, verb, content, causes):
+def test_a_failed_download_is_recognised(tmp_path, verb, content, cause):
     path = tmp_path / "model.pt2"
     path.write_bytes(content)
     message = refusal(2, verb, path)
     assert str(path) in message
-    assert any(cause in message.replace(str(path), "").lower() for cause in causes), message
+    assert cause in message.replace(str(path), "").lower()
 
 
 def test_a_pointer_tells_the_expected_length(tmp_path):

@@ -3,7 +3,7 @@
 import pytest
 import torch
 from command import FIXTURES, plan_for, refusal, strategies
-from harness import Original, Pipeline, has_known_size
+from harness import Original, Pipeline
 from layers import WIDTH, batch, exported
 from torch.export import Dim
 
@@ -55,7 +55,7 @@ def size_as_a_number(m, x):
 def test_a_dynamic_batch(saved, forward):
     program = exported(forward, (batch(6),), dynamic=ROWS)
     finest = saved(program, [batch(9), batch(14)]).split_every_way(reaching=4)
-    assert all(has_known_size(port) for action in finest["actions"] for port in action["outputs"])
+    assert not finest["traffic_partial"]
 
 
 def test_a_size_of_an_activation_that_is_not_at_hand(saved):
@@ -114,7 +114,7 @@ def test_a_size_that_depends_on_data(saved, forward):
 def test_a_tensor_of_unknown_size_may_cross(saved):
     plan = saved(exported(nonzero)).split_at_every_budget()[-1]
     assert len(plan["shards"]) == 4
-    assert not all(map(has_known_size, plan["actions"][1]["outputs"]))
+    assert plan["traffic_partial"]
 
 
 def test_an_assertion_is_never_dropped(saved):

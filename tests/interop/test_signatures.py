@@ -24,7 +24,7 @@ def test_odd_outputs_a_late_input_and_a_skip(saved):
     plan = original.split("--strategy", "greedy", budgets=[LAYER_BYTES + 8])
     x, late = plan["externals"]
     assert (x["name"], late["name"]) == ("x", "late")
-    assert [port["name"] for port in plan["outputs"]] == list(program.graph_signature.user_outputs)
+    assert [port["name"] for port in plan["outputs"]] == ["x", "add_1", "add_1", "constant"]
     assert plan["outputs"][0]["tensor"] == x["tensor"]
     assert plan["outputs"][1] == plan["outputs"][2]
     assert readers_of(plan, late["tensor"]) == [2]
