@@ -5624,6 +5624,7 @@ struct action {
   std::vector<port> inputs{};
   std::vector<port> outputs{};
   std::vector<tensor_id> release{};  ///< Tensors that nothing needs after this action.
+  std::string signature{};           ///< The entry point to call, in a format that names them.
 };
 
 /// What a device follows: it runs the actions in turn, and passes only tensors between them.
@@ -7012,12 +7013,14 @@ inline json action_json(const action& step) {
     add_type(fields, end);
     return fields;
   };
-  return {{"model", step.model},
-          {"phase", step.phase},
-          {"step", step.step},
-          {"release", json_list(step.release, tensor_key)},
-          {"inputs", json_list(step.inputs, port_json)},
-          {"outputs", json_list(step.outputs, typed_port)}};
+  json fields{{"model", step.model},
+              {"phase", step.phase},
+              {"step", step.step},
+              {"release", json_list(step.release, tensor_key)},
+              {"inputs", json_list(step.inputs, port_json)},
+              {"outputs", json_list(step.outputs, typed_port)}};
+  if (!step.signature.empty()) fields["signature"] = step.signature;
+  return fields;
 }
 
 }  // namespace detail
@@ -7534,6 +7537,9 @@ class shard_writer {
   virtual std::string port_name(const graph& whole, value_id id) const {
     return whole.values[id].name;
   }
+
+  /// The entry point of every shard, in a format that names them.
+  virtual std::string signature() const { return {}; }
 };
 
 /// A dimension that varies at run time.
@@ -10614,6 +10620,7 @@ inline plan plan_for(const method& source, const partition& parts) {
     }
   };
   for (std::size_t i = 0; i < parts.size(); ++i) {
+    steps.actions[i].signature = source.writer->signature();
     rename(steps.actions[i].inputs, parts[i].inputs);
     rename(steps.actions[i].outputs, parts[i].outputs);
   }

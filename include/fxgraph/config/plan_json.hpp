@@ -50,12 +50,14 @@ inline json action_json(const action& step) {
     add_type(fields, end);
     return fields;
   };
-  return {{"model", step.model},
-          {"phase", step.phase},
-          {"step", step.step},
-          {"release", json_list(step.release, tensor_key)},
-          {"inputs", json_list(step.inputs, port_json)},
-          {"outputs", json_list(step.outputs, typed_port)}};
+  json fields{{"model", step.model},
+              {"phase", step.phase},
+              {"step", step.step},
+              {"release", json_list(step.release, tensor_key)},
+              {"inputs", json_list(step.inputs, port_json)},
+              {"outputs", json_list(step.outputs, typed_port)}};
+  if (!step.signature.empty()) fields["signature"] = step.signature;
+  return fields;
 }
 
 }  // namespace detail

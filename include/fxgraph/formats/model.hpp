@@ -34,6 +34,9 @@ class shard_writer {
   virtual std::string port_name(const graph& whole, value_id id) const {
     return whole.values[id].name;
   }
+
+  /// The entry point of every shard, in a format that names them.
+  virtual std::string signature() const { return {}; }
 };
 
 /// A dimension that varies at run time.

@@ -26,6 +26,7 @@ inline plan plan_for(const method& source, const partition& parts) {
     }
   };
   for (std::size_t i = 0; i < parts.size(); ++i) {
+    steps.actions[i].signature = source.writer->signature();
     rename(steps.actions[i].inputs, parts[i].inputs);
     rename(steps.actions[i].outputs, parts[i].outputs);
   }

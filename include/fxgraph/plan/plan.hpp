@@ -47,6 +47,7 @@ struct action {
   std::vector<port> inputs{};
   std::vector<port> outputs{};
   std::vector<tensor_id> release{};  ///< Tensors that nothing needs after this action.
+  std::string signature{};           ///< The entry point to call, in a format that names them.
 };
 
 /// What a device follows: it runs the actions in turn, and passes only tensors between them.
