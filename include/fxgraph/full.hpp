@@ -63,6 +63,7 @@
 #include <fxgraph/formats/pt2/node_effects.hpp>
 #include <fxgraph/formats/pt2/operators.hpp>
 #include <fxgraph/formats/pt2/payloads.hpp>
+#include <fxgraph/formats/pt2/products.hpp>
 #include <fxgraph/formats/pt2/program.hpp>
 #include <fxgraph/formats/pt2/schema.hpp>
 #include <fxgraph/formats/pt2/shard_program.hpp>

@@ -235,7 +235,7 @@ namespace fxgraph {
 /// What an operator does, in words that are the same for every format.
 enum class op_family : std::uint8_t {
   other,
-  matmul,       ///< The first input's last dimension is summed away; a bias may follow.
+  matmul,       ///< This family and the next three should list their `dot_products`.
   convolution,  ///< Transposed ones too.
   attention,
   recurrent,
@@ -260,6 +260,29 @@ struct attribute {
   std::string name{};
   std::string text{};
   std::vector<value_id> values{};
+};
+
+/// Where a node multiplies and accumulates: it takes one dot product for each element of its first
+/// result (or of input `per_input`), as long as the axes `first` to `last` of input `along`, taken
+/// together. Inputs go by their place in the node's list, and a negative axis counts from the end.
+/// A node with none is reported as uncounted, never guessed.
+///
+///     a @ b                             {.along = 0}
+///     bias + a @ b, the bias first      {.along = 1}
+///     transposed(a) @ b                 {.along = 0, .first = -2, .last = -2}
+///     x @ transposed(w), w [out, in]    {.along = 1}
+///     convolution, w [out, ...]         {.along = 1, .first = 1}, whatever the groups
+///     depthwise, w [1, h, w, out]       {.along = 1, .first = 0, .last = 2}
+///     transposed convolution,
+///         w [in, ...]                   {.along = 1, .first = 1, .per_input = 0}
+///         w [out, h, w, in], x third    {.along = 1, .first = 0, .last = 2, .per_input = 2}
+///     attention(q, k, v), k [.., s, e]  {.along = 1, .first = -2, .last = -2, .per_input = 0},
+///                                       {.along = 1, .first = -2, .last = -2}
+struct dot_products {
+  std::uint32_t along = 0;
+  int first = -1;
+  int last = -1;
+  std::optional<std::uint32_t> per_input{};
 };
 
 }  // namespace fxgraph
@@ -530,7 +553,7 @@ concept shape_like = std::convertible_to<T, std::optional<shape>> || range_of<T,
 // that inherits from both the traits and `trait_names`, its name is ambiguous.
 struct trait_names {
   int graph_inputs, graph_outputs, node_name, op, family, module, attributes, bodies, pure, after,
-      group, value_name, value_module, dtype, shape, storage, may_cross, literal;
+      group, value_name, value_module, dtype, shape, storage, may_cross, literal, products;
 };
 template <class G>
 struct trait_probe : graph_traits<G>, trait_names {};
@@ -559,6 +582,7 @@ constexpr bool optional_traits_fit() {
   FXGRAPH_CHECK(family, (g, id), convertible_to<op_family>, "an op_family");
   FXGRAPH_CHECK(module, (g, id), text_like, "a string");
   FXGRAPH_CHECK(attributes, (g, id), range_of<attribute>, "a range of attribute");
+  FXGRAPH_CHECK(products, (g, id), range_of<dot_products>, "a range of dot_products");
   FXGRAPH_CHECK(bodies, (g, id), std::ranges::forward_range, "a range of graphs");
   FXGRAPH_CHECK(pure, (g, id), convertible_to<bool>, "a bool");
   FXGRAPH_CHECK(after, (g, id), id_range, "a range of node ids");
@@ -652,6 +676,7 @@ struct node {
   std::vector<graph> bodies{};
   std::vector<node_id> after{};
   std::optional<std::size_t> group{};
+  std::vector<dot_products> products{};
 };
 
 template <>
@@ -674,6 +699,7 @@ struct graph_traits<graph> {
   static auto family(const graph& g, id n) { return g.nodes[n].family; }
   static auto& module(const graph& g, id n) { return g.nodes[n].module; }
   static auto& attributes(const graph& g, id n) { return g.nodes[n].attributes; }
+  static auto& products(const graph& g, id n) { return g.nodes[n].products; }
   static auto& bodies(const graph& g, id n) { return g.nodes[n].bodies; }
   static auto pure(const graph& g, id n) { return g.nodes[n].pure; }
   static auto& after(const graph& g, id n) { return g.nodes[n].after; }
@@ -970,6 +996,15 @@ class node_view {
       return traits::attributes(*graph_, id_);
     } else {
       return std::span<const attribute>();
+    }
+  }
+
+  /// Trait `products`: a range of `dot_products`, the node's multiply-accumulates; none by default.
+  decltype(auto) products() const {
+    if constexpr (requires { traits::products(*graph_, id_); }) {
+      return traits::products(*graph_, id_);
+    } else {
+      return std::span<const dot_products>();
     }
   }
 

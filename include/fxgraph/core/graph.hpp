@@ -51,6 +51,7 @@ struct node {
   std::vector<graph> bodies{};
   std::vector<node_id> after{};
   std::optional<std::size_t> group{};
+  std::vector<dot_products> products{};
 };
 
 template <>
@@ -73,6 +74,7 @@ struct graph_traits<graph> {
   static auto family(const graph& g, id n) { return g.nodes[n].family; }
   static auto& module(const graph& g, id n) { return g.nodes[n].module; }
   static auto& attributes(const graph& g, id n) { return g.nodes[n].attributes; }
+  static auto& products(const graph& g, id n) { return g.nodes[n].products; }
   static auto& bodies(const graph& g, id n) { return g.nodes[n].bodies; }
   static auto pure(const graph& g, id n) { return g.nodes[n].pure; }
   static auto& after(const graph& g, id n) { return g.nodes[n].after; }

@@ -85,6 +85,15 @@ class node_view {
     }
   }
 
+  /// Trait `products`: a range of `dot_products`, the node's multiply-accumulates; none by default.
+  decltype(auto) products() const {
+    if constexpr (requires { traits::products(*graph_, id_); }) {
+      return traits::products(*graph_, id_);
+    } else {
+      return std::span<const dot_products>();
+    }
+  }
+
   /// Trait `bodies`: a range of graphs, the branches or loop bodies; none by default. The node
   /// itself lists, as inputs, all that its bodies read from outside.
   decltype(auto) bodies() const {

@@ -70,7 +70,7 @@ concept shape_like = std::convertible_to<T, std::optional<shape>> || range_of<T,
 // that inherits from both the traits and `trait_names`, its name is ambiguous.
 struct trait_names {
   int graph_inputs, graph_outputs, node_name, op, family, module, attributes, bodies, pure, after,
-      group, value_name, value_module, dtype, shape, storage, may_cross, literal;
+      group, value_name, value_module, dtype, shape, storage, may_cross, literal, products;
 };
 template <class G>
 struct trait_probe : graph_traits<G>, trait_names {};
@@ -99,6 +99,7 @@ constexpr bool optional_traits_fit() {
   FXGRAPH_CHECK(family, (g, id), convertible_to<op_family>, "an op_family");
   FXGRAPH_CHECK(module, (g, id), text_like, "a string");
   FXGRAPH_CHECK(attributes, (g, id), range_of<attribute>, "a range of attribute");
+  FXGRAPH_CHECK(products, (g, id), range_of<dot_products>, "a range of dot_products");
   FXGRAPH_CHECK(bodies, (g, id), std::ranges::forward_range, "a range of graphs");
   FXGRAPH_CHECK(pure, (g, id), convertible_to<bool>, "a bool");
   FXGRAPH_CHECK(after, (g, id), id_range, "a range of node ids");

@@ -11,6 +11,7 @@
 
 #include <fxgraph/core/builder.hpp>
 #include <fxgraph/formats/pt2/node_effects.hpp>
+#include <fxgraph/formats/pt2/products.hpp>
 #include <fxgraph/formats/pt2/symbol_table.hpp>
 
 namespace fxgraph::pt2 {
@@ -147,6 +148,7 @@ class graph_reader {
       made.outputs.push_back(define(name, value_kind::activation));
     });
     describe(call, made);
+    made.products = products_of(made);
 
     if (!facts.is_known) {
       const bool may_write = !context_->is_functional;
