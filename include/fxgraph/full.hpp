@@ -52,6 +52,7 @@
 #include <fxgraph/formats/in_place.hpp>
 #include <fxgraph/formats/io/binary.hpp>
 #include <fxgraph/formats/io/byte_source.hpp>
+#include <fxgraph/formats/io/flatbuffer.hpp>
 #include <fxgraph/formats/io/output_file.hpp>
 #include <fxgraph/formats/io/output_folder.hpp>
 #include <fxgraph/formats/io/platform.hpp>
