@@ -35,16 +35,21 @@ def inside(folder: Path, name: str) -> Path:
     return path
 
 
+def literal(external: dict[str, Any]) -> Any:
+    value: Any = external.get("value")
+    return float(value) if value in ("Infinity", "-Infinity", "NaN") else value  # JSON has no such numbers.
+
+
 def bind(externals: Sequence[dict[str, Any]], inputs: Sequence[Any]) -> dict[str, Any]:
     """The tensors that exist before the first action, by their names in the plan."""
     wanted = [external for external in externals if external["kind"] != "literal"]
     if len(wanted) != len(inputs):
         raise ValueError(f"the plan takes {len(wanted)} inputs, but {len(inputs)} were given")
-    tensors = {external["tensor"]: external.get("value") for external in externals}
+    tensors = {external["tensor"]: literal(external) for external in externals}
     for external, given in zip(wanted, inputs, strict=True):
         if external["kind"] != "input":
             raise ValueError(f"{external['name']} is of the unknown kind {external['kind']}")
-        if "value" in external and given != external["value"]:
+        if "value" in external and repr(given) != repr(literal(external)):
             raise ValueError(f"the export fixed {external['name']} to {external['value']!r}, not {given!r}")
         tensors[external["tensor"]] = given
     return tensors

@@ -8,7 +8,6 @@ from pathlib import PurePosixPath
 import torch
 from command import fxgraph, plan_for, strategies, weights_of
 from run_plan import difference, run_plan
-from torch.export.graph_signature import InputKind
 from torch.utils._pytree import tree_leaves
 
 
@@ -43,7 +42,7 @@ def used_weights(program):
     """The name of each weight that the graph reads or returns, by the name of its placeholder."""
     used = {node.name for node in program.graph.find_nodes(op="placeholder") if node.users}
     specs = program.graph_signature.input_specs
-    return {s.arg.name: s.target for s in specs if s.kind != InputKind.USER_INPUT and s.arg.name in used}
+    return {spec.arg.name: spec.target for spec in specs if spec.target and spec.arg.name in used}
 
 
 def check_weights_are_used(path, program):

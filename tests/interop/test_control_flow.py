@@ -30,6 +30,11 @@ def nested_cond(m, x):
     return m.d(torch.cond(x.sum() > 0, inner, lambda y: m.c(y), (m.a(x),)))
 
 
+def cond_on_an_item(m, x):
+    is_positive = (m.a(x).sum() > 0).item()
+    return m.d(torch.cond(is_positive, lambda y: m.c(y), lambda y: y.cos(), (m.b(x),)))
+
+
 def loop(m, x):
     _, y = while_loop(lambda i, y: i < 3, lambda i, y: (i + 1, m.b(y).tanh()), (torch.tensor(0), m.a(x)))
     return m.d(m.c(y))
@@ -55,7 +60,7 @@ def autocast(m, x):
 
 
 @pytest.mark.parametrize(
-    "forward", [cond_with_captures, nested_cond, loop, mapped, without_gradients, autocast]
+    "forward", [cond_with_captures, nested_cond, cond_on_an_item, loop, mapped, without_gradients, autocast]
 )
 def test_bodies_travel_with_their_node(saved, forward):
     saved(exported(forward), EITHER_SIGN).split_every_way(reaching=3)

@@ -5,7 +5,7 @@ import random
 import pytest
 import torch
 from command import FIXTURES
-from harness import Original
+from harness import Original, Pipeline
 from layers import WIDTH, batch, exported
 from torch import nn
 from torch.nn import functional
@@ -127,6 +127,14 @@ def copy_of_a_strided_view(m, x):
     return m.d(m.c(torch.cat([view, copy], dim=1)))
 
 
+def copy_of_an_expanded_view(m, x):
+    view = m.a(x)[:1].expand(4, WIDTH)
+    z = m.b(x)
+    copy = view.reshape(-1)
+    copy.add_(z.flatten())
+    return m.d(m.c(view + copy.view(4, WIDTH)))
+
+
 def shape_changed_in_place(m, x):
     y = m.a(x).clone()
     z = m.b(y)
@@ -200,6 +208,7 @@ def custom_operator_with_result(m, x):
         conversions_return_their_input,
         einsum_returns_a_view,
         copy_of_a_strided_view,
+        copy_of_an_expanded_view,
         shape_changed_in_place,
         buffer_made_in_forward,
         constant_written_in_forward,
@@ -312,6 +321,22 @@ def test_random_operators_keep_their_order(saved, decomposed):
         return m.d(m.c(left * shared) + right) + used_last * shared
 
     saved(in_form(exported(forward), decomposed)).split_every_way(reaching=4)
+
+
+@FORMS
+def test_printing_keeps_its_order(saved, decomposed, capfd):
+    def forward(m, x):
+        y = m.b(m.a(x))
+        torch.ops.aten._print("<first>")
+        y = m.c(y)
+        torch.ops.aten._print("<second>")
+        return m.d(y)
+
+    original = saved(in_form(exported(forward), decomposed))
+    original.split_every_way(reaching=2)
+    capfd.readouterr()
+    Pipeline(original.folder)([batch()])
+    assert capfd.readouterr().out.split() == ["<first>", "<second>"]
 
 
 # Each keeps a tensor square, so that any step can follow any other.

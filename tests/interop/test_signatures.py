@@ -1,5 +1,7 @@
 """The plan keeps the model's inputs and outputs, whatever they are and in their order."""
 
+import math
+
 import pytest
 import torch
 from layers import LAYER_BYTES, WIDTH, batch, exported
@@ -43,7 +45,7 @@ def test_keywords_and_containers(saved):
 
 def with_literals(m, count, x, scale, mode, nothing, flag):
     y = m.b(m.a(x) * count)
-    return None, m.d(m.c(y) * scale), 7, 2.5, flag, count
+    return None, m.d(m.c(y) * scale), 7, 2.5, -math.inf, flag, count
 
 
 def test_literal_inputs_and_outputs(saved):
