@@ -36,5 +36,6 @@ struct command {
 
 command size_command();
 command split_command();
+command cuts_command();
 
 }  // namespace fxgraph::cli

@@ -22,6 +22,7 @@ std::vector<command> all_commands() {
   return {
       size_command(),
       split_command(),
+      cuts_command(),
   };
 }
 

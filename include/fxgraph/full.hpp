@@ -14,6 +14,7 @@
 #include <fxgraph/analysis/peak_activations.hpp>
 #include <fxgraph/analysis/registry.hpp>
 #include <fxgraph/analysis/total_weight.hpp>
+#include <fxgraph/boost/cut.hpp>
 #include <fxgraph/boost/cut_front.hpp>
 #include <fxgraph/boost/cut_problem.hpp>
 #include <fxgraph/boost/cut_reduction.hpp>
@@ -80,6 +81,7 @@
 #include <fxgraph/formats/zip/writer.hpp>
 #include <fxgraph/plan/make_plan.hpp>
 #include <fxgraph/plan/plan.hpp>
+#include <fxgraph/report/cuts_text.hpp>
 #include <fxgraph/report/size.hpp>
 #include <fxgraph/report/size_groups.hpp>
 #include <fxgraph/report/size_json.hpp>

@@ -5758,6 +5758,33 @@ plan make_plan(const G& source, const partition& parts, std::string_view extensi
 
 }  // namespace fxgraph
 
+// ---- fxgraph/boost/cut.hpp
+
+// The results of `device_cuts`. They need no Boost header, so neither does what prints them.
+
+namespace fxgraph {
+
+/// What a cut between a device and a server costs.
+struct cut_point {
+  byte_count device_bytes = 0;    ///< The weight on the device.
+  byte_count sent_bytes = 0;      ///< The known bytes that it sends on each run.
+  std::size_t unknown_sizes = 0;  ///< Above zero, `sent_bytes` is only a lower bound.
+
+  bool operator==(const cut_point&) const = default;
+};
+
+/// One cut, ready to be planned and written.
+struct device_cut {
+  cut_point point{};
+  byte_count server_bytes = 0;
+  std::vector<value_id> sent{};  ///< Rising: activations, and the graph's inputs and outputs.
+  partition parts{};             ///< Verified. A side with nothing to do has no shard.
+  std::optional<shard_id> device{};
+  std::optional<shard_id> server{};
+};
+
+}  // namespace fxgraph
+
 // ---- fxgraph/boost/cut_problem.hpp
 
 namespace fxgraph::detail {
@@ -6309,25 +6336,6 @@ struct cut_options {
   std::vector<std::string> keep{};
   /// The most steps to spend on scanning every cut.
   std::uint64_t work = 50'000'000;
-};
-
-/// What a cut between a device and a server costs.
-struct cut_point {
-  byte_count device_bytes = 0;    ///< The weight on the device.
-  byte_count sent_bytes = 0;      ///< The known bytes that it sends on each run.
-  std::size_t unknown_sizes = 0;  ///< Above zero, `sent_bytes` is only a lower bound.
-
-  bool operator==(const cut_point&) const = default;
-};
-
-/// One cut, ready to be planned and written.
-struct device_cut {
-  cut_point point{};
-  byte_count server_bytes = 0;
-  std::vector<value_id> sent{};  ///< Rising: activations, and the graph's inputs and outputs.
-  partition parts{};             ///< Verified. A side with nothing to do has no shard.
-  std::optional<shard_id> device{};
-  std::optional<shard_id> server{};
 };
 
 /// The ways to share a graph between a device, which has the inputs, and a server, which must end
@@ -10949,6 +10957,365 @@ inline plan write_split(const model& loaded, const method& source, const partiti
 
 }  // namespace fxgraph
 
+// ---- fxgraph/report/table.hpp
+
+namespace fxgraph {
+
+/// `text` with its control characters spelt out, so that a name from a file cannot steer a
+/// terminal.
+inline std::string printable(std::string_view text) {
+  std::string safe;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    auto code = static_cast<unsigned char>(text[i]);
+    const bool is_wide_control =  // U+0080 to U+009F
+        code == 0xC2 && i + 1 < text.size() && (text[i + 1] & 0xE0) == 0x80;
+    if (is_wide_control) code = static_cast<unsigned char>(text[++i]);
+    if (is_wide_control || code < 0x20 || code == 0x7F) {
+      constexpr std::string_view digits = "0123456789abcdef";
+      safe += {'\\', 'x', digits[code / 16U], digits[code % 16U]};
+    } else {
+      safe += text[i];
+    }
+  }
+  return safe;
+}
+
+inline std::string format_size(std::optional<byte_count> bytes) {
+  return bytes ? format_bytes(*bytes) : "unknown";
+}
+
+/// A total that leaves something out ends in " + ?".
+inline std::string format_total(byte_total total) {
+  return format_bytes(total.bytes) + (total.unknown > 0 ? " + ?" : "");
+}
+
+/// "1,234,567"
+inline std::string format_count(std::uint64_t count) {
+  std::string digits = std::to_string(count);
+  for (auto at = digits.size(); at > 3;) digits.insert(at -= 3, ",");
+  return digits;
+}
+
+/// "1 shard", "2 shards"
+inline std::string counted(std::uint64_t count, std::string_view noun) {
+  return detail::concat(format_count(count), " ", noun, count == 1 ? "" : "s");
+}
+
+/// "12.5%"
+inline std::string format_share(byte_count part, byte_count whole) {
+  if (whole == 0) return "";
+  const auto tenths =
+      static_cast<byte_count>(2000.0 * static_cast<double>(part) / static_cast<double>(whole) + 1) /
+      2;
+  return detail::concat(tenths / 10, ".", tenths % 10, "%");
+}
+
+enum class align : bool { left, right };
+
+struct column {
+  std::string title{};
+  fxgraph::align align = fxgraph::align::left;
+};
+
+/// Rows of text under titles. A row may be short, but not longer than `columns`.
+struct table {
+  std::vector<column> columns{};
+  std::vector<std::vector<std::string>> rows{};
+};
+
+/// The table in aligned columns, safe for a terminal.
+inline std::string table_text(const table& cells) {
+  std::vector<std::vector<std::string>> lines(1);
+  for (const column& heading : cells.columns) lines[0].push_back(heading.title);
+  lines.insert(lines.end(), cells.rows.begin(), cells.rows.end());
+
+  const auto width_of = [](const std::string& text) {
+    return static_cast<std::size_t>(
+        std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; }));
+  };
+  std::vector<std::size_t> widths(cells.columns.size());
+  for (auto& line : lines) {
+    for (std::size_t i = 0; i < line.size(); ++i) {
+      line[i] = printable(line[i]);
+      widths[i] = std::max(widths[i], width_of(line[i]));
+    }
+  }
+
+  std::string text;
+  for (const auto& line : lines) {
+    std::string row;
+    for (std::size_t i = 0; i < line.size(); ++i) {
+      const std::string gap(widths[i] - width_of(line[i]), ' ');
+      row += (cells.columns[i].align == align::right ? gap + line[i] : line[i] + gap) + "  ";
+    }
+    text.append(row, 0, row.find_last_not_of(' ') + 1) += '\n';
+  }
+  return text;
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/report/split_text.hpp
+
+namespace fxgraph {
+namespace detail {
+
+/// The first and last modules whose weights a shard holds; failing that, its first and last nodes.
+inline std::string span_of(const graph& whole, const shard& part) {
+  const auto is_weight = [&](value_id id) { return whole.values[id].kind == value_kind::weight; };
+  auto ends = part.nodes | ranges::views::filter([&](node_id id) {
+                const node& call = whole.nodes[id];
+                return !call.module.empty() && std::ranges::any_of(call.inputs, is_weight);
+              }) |
+              ranges::to_vector;
+  const auto label = ends.empty() ? &node::name : &node::module;
+  if (ends.empty()) ends = part.nodes;
+  if (ends.empty()) return "";
+  const std::string& first = whole.nodes[ends.front()].*label;
+  const std::string& last = whole.nodes[ends.back()].*label;
+  return first == last ? first : first + " .. " + last;
+}
+
+/// The largest few of the tensors that a shard takes from earlier ones.
+inline std::string crossings_of(const graph& whole, const shard& part) {
+  constexpr std::size_t most = 3;
+  auto crossing = part.inputs | ranges::views::filter([&](value_id id) {
+                    return whole.values[id].kind != value_kind::input;
+                  }) |
+                  ranges::to_vector;
+  std::ranges::stable_sort(crossing, std::greater(), [&](value_id id) {
+    return whole.values[id].bytes.value_or(UINT64_MAX);
+  });
+  std::string text;
+  for (const value_id id : crossing | ranges::views::take(most)) {
+    const value& tensor = whole.values[id];
+    text += (text.empty() ? "" : ", ") + tensor.name;
+    if (tensor.shape) text += " " + format_shape(*tensor.shape);
+  }
+  return crossing.size() > most ? concat(text, " and ", crossing.size() - most, " more") : text;
+}
+
+inline std::string cost_of(const partition& parts) {
+  return counted(parts.size(), "shard") + ", " +
+         format_total({parts.traffic_bytes, parts.unknown_crossings}) + " of traffic";
+}
+
+inline std::string proof_of(const partition& parts) {
+  if (parts.optimal == optimality::all_orders) return "optimal over all orders";
+  const std::string claim =
+      parts.optimal == optimality::this_order ? "optimal for this order" : "not proved optimal";
+  if (parts.least_shards >= parts.size()) return claim;
+  return claim + "; any order needs at least " + counted(parts.least_shards, "shard");
+}
+
+inline std::string budgets_of(const partition& parts) {
+  std::size_t count = parts.size();
+  while (count > 1 && parts[count - 1].budget == parts[count - 2].budget) --count;
+  std::string text;
+  for (const shard& part : parts.shards | ranges::views::take(count)) {
+    text += concat(text.empty() ? "" : ", then ", format_bytes(part.budget), " (", part.budget,
+                   " bytes)");
+  }
+  return text;
+}
+
+}  // namespace detail
+
+/// One row for each shard. `steps` is the plan that was made from `parts`.
+inline table shard_table(const graph& whole, const partition& parts, const plan& steps) {
+  table shards{{{"Shard", align::right},
+                {"Weight", align::right},
+                {"Activations", align::right},
+                {"Nodes", align::right},
+                {"Modules"},
+                {"Receives", align::right},
+                {"Tensors"}}};
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    const shard& part = parts[i];
+    shards.rows.push_back(
+        {std::to_string(i), (part.oversized ? "oversized " : "") + format_bytes(part.weight_bytes),
+         format_total(steps.shards[i].peak_activations), format_count(part.nodes.size()),
+         detail::span_of(whole, part), format_total({part.traffic_bytes, part.unknown_crossings}),
+         detail::crossings_of(whole, part)});
+  }
+  return shards;
+}
+
+/// A split as `fxgraph split` prints it, beside what `greedy` gives, if that finds a split.
+inline std::string split_text(const graph& whole, const partition& parts, const plan& steps,
+                              const std::optional<partition>& by_greedy) {
+  if (parts.empty()) return "The graph computes nothing, so it needs no shard.\n";
+  std::string text = table_text(shard_table(whole, parts, steps)) + "\n";
+  const auto add_line = [&](const char* label, const std::string& content) {
+    text += label + printable(content) + "\n";
+  };
+  add_line("Budget:  ", detail::budgets_of(parts));
+  for (const dim& assumed : steps.dims) {
+    if (assumed.size) add_line("Assumed: ", detail::concat(assumed.symbol, "=", *assumed.size));
+  }
+  add_line("Plan:    ", detail::cost_of(parts) + " (" + detail::proof_of(parts) + ")");
+  add_line("Greedy:  ", by_greedy ? detail::cost_of(*by_greedy) : "finds no split");
+  if (parts.duplicated_bytes > 0) {
+    add_line("Shared:  ", format_bytes(parts.duplicated_bytes) + " of weights are duplicated");
+  }
+  return text;
+}
+
+inline table sweep_table(const std::vector<sweep_point>& points) {
+  table cells{{{"Budget", align::right},
+               {"Shards", align::right},
+               {"Largest", align::right},
+               {"Traffic", align::right},
+               {"Duplicated", align::right},
+               {"Optimal"}}};
+  for (const sweep_point& point : points) {
+    cells.rows.push_back({format_bytes(point.budget), format_count(point.shards),
+                          format_bytes(point.largest_shard), format_total(point.traffic),
+                          format_bytes(point.duplicated_bytes),
+                          std::string(name_of(point.optimal))});
+  }
+  return cells;
+}
+
+inline json sweep_json(const std::vector<sweep_point>& points) {
+  return {{"sweep", json_list(points, [](const sweep_point& point) {
+             return json{{"budget", point.budget},
+                         {"shards", point.shards},
+                         {"largest_shard_bytes", point.largest_shard},
+                         {"traffic_bytes", point.traffic.bytes},
+                         {"traffic_partial", point.traffic.unknown > 0},
+                         {"duplicated_bytes", point.duplicated_bytes},
+                         {"optimal", name_of(point.optimal)}};
+           })}};
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/report/cuts_text.hpp
+
+namespace fxgraph {
+
+/// What is read here of a `device_cuts`.
+template <class Cuts>
+concept cut_list = requires(const Cuts& cuts, std::size_t index) {
+  { cuts.baseline() } -> std::convertible_to<cut_point>;
+  { cuts.front() } -> std::convertible_to<const std::vector<cut_point>&>;
+  { cuts.cut(index) } -> std::same_as<device_cut>;
+  { cuts.proven() } -> std::same_as<bool>;
+};
+
+/// A cut that was picked from the front, and the plan that was made from its shards.
+struct cut_choice {
+  std::optional<byte_count> device_budget{};
+  device_cut cut{};
+  plan steps{};
+};
+
+namespace detail {
+
+inline constexpr std::size_t most_cut_rows = 40;
+
+inline std::string sent_total(const cut_point& point) {
+  return format_total({point.sent_bytes, point.unknown_sizes});
+}
+
+inline std::string sent_tensors(const graph& whole, const device_cut& cut) {
+  const std::string computed = crossings_of(whole, {.inputs = cut.sent});
+  const auto inputs = static_cast<std::size_t>(std::ranges::count_if(
+      cut.sent, [&](value_id id) { return whole.values[id].kind == value_kind::input; }));
+  if (inputs == 0) return computed;
+  return computed + (computed.empty() ? "" : ", ") + counted(inputs, "raw input");
+}
+
+inline std::vector<std::string> cut_row(const graph& whole, const device_cut& cut,
+                                        const cut_point& baseline, bool is_chosen) {
+  const bool comparable = cut.point.unknown_sizes == 0 && baseline.unknown_sizes == 0;
+  return {is_chosen ? "*" : "",
+          format_bytes(cut.point.device_bytes),
+          format_bytes(cut.server_bytes),
+          sent_total(cut.point),
+          comparable ? format_share(cut.point.sent_bytes, baseline.sent_bytes) : "",
+          cut.device ? span_of(whole, cut.parts[*cut.device]) : "nothing",
+          sent_tensors(whole, cut)};
+}
+
+inline std::string sides_of(const cut_choice& choice) {
+  const auto runs = [&](std::optional<shard_id> side) {
+    return side ? choice.steps.shards[*side].model : "nothing";
+  };
+  return "the device runs " + runs(choice.cut.device) + ", the server " + runs(choice.cut.server);
+}
+
+inline json point_json(const cut_point& point) {
+  return {{"device_bytes", point.device_bytes},
+          {"sent_bytes", point.sent_bytes},
+          {"sent_partial", point.unknown_sizes > 0}};
+}
+
+}  // namespace detail
+
+/// A row for each cut on the front, with `chosen` starred. A long front is sampled evenly.
+table cut_table(const graph& whole, const cut_list auto& cuts, const cut_point& chosen) {
+  table cells{{{""},
+               {"Device", align::right},
+               {"Server", align::right},
+               {"Sent", align::right},
+               {"Of input", align::right},
+               {"On the device"},
+               {"Tensors"}}};
+  const std::vector<cut_point>& front = cuts.front();
+  const std::size_t stride = (front.size() - 1) / detail::most_cut_rows + 1;
+  for (std::size_t i = 0; i < front.size(); ++i) {
+    const bool is_chosen = front[i] == chosen;
+    if (i % stride != 0 && i + 1 != front.size() && !is_chosen) continue;
+    cells.rows.push_back(detail::cut_row(whole, cuts.cut(i), cuts.baseline(), is_chosen));
+  }
+  return cells;
+}
+
+/// The front and the chosen cut, as `fxgraph cuts` prints them.
+std::string cuts_text(const graph& whole, const cut_list auto& cuts, const cut_choice& choice) {
+  const table cells = cut_table(whole, cuts, choice.cut.point);
+  std::string text = table_text(cells) + "\n";
+  const auto add_line = [&](const char* label, const auto&... content) {
+    text += label + printable(detail::concat(content...)) + "\n";
+  };
+  const std::size_t count = cuts.front().size();
+  add_line("Input:   ", detail::sent_total(cuts.baseline()), " if it is sent raw");
+  add_line("Front:   ", counted(count, "cut"),
+           cuts.proven() ? " (proved complete)" : " (unproven: there may be better between them)",
+           cells.rows.size() < count ? "; --json lists them all" : "");
+  for (const dim& assumed : choice.steps.dims) {
+    if (assumed.size) add_line("Assumed: ", assumed.symbol, "=", *assumed.size);
+  }
+  if (const auto budget = choice.device_budget) {
+    add_line("Budget:  ", format_bytes(*budget), " (", *budget, " bytes) on the device");
+  }
+  add_line("Chosen:  ", "* sends ", detail::sent_total(choice.cut.point), "; ",
+           detail::sides_of(choice));
+  return text;
+}
+
+/// The same as JSON, with the whole front and the chosen cut's plan.
+json cuts_json(const graph& whole, const cut_list auto& cuts, const cut_choice& choice) {
+  const auto model_of = [&](std::optional<shard_id> side) {
+    return side ? json(choice.steps.shards[*side].model) : json();
+  };
+  json chosen = detail::point_json(choice.cut.point);
+  chosen["server_bytes"] = choice.cut.server_bytes;
+  chosen["sent"] = json_list(choice.cut.sent, [&](value_id id) { return whole.values[id].name; });
+  chosen["device"] = model_of(choice.cut.device);
+  chosen["server"] = model_of(choice.cut.server);
+  return {{"baseline", detail::point_json(cuts.baseline())},
+          {"front", json_list(cuts.front(), detail::point_json)},
+          {"proven", cuts.proven()},
+          {"device_budget", json_or_null(choice.device_budget)},
+          {"chosen", chosen},
+          {"plan", plan_json(choice.steps)}};
+}
+
+}  // namespace fxgraph
+
 // ---- fxgraph/report/size.hpp
 
 namespace fxgraph {
@@ -11204,104 +11571,6 @@ inline json size_json(const size_report& report, const std::vector<size_group>& 
 
 }  // namespace fxgraph
 
-// ---- fxgraph/report/table.hpp
-
-namespace fxgraph {
-
-/// `text` with its control characters spelt out, so that a name from a file cannot steer a
-/// terminal.
-inline std::string printable(std::string_view text) {
-  std::string safe;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    auto code = static_cast<unsigned char>(text[i]);
-    const bool is_wide_control =  // U+0080 to U+009F
-        code == 0xC2 && i + 1 < text.size() && (text[i + 1] & 0xE0) == 0x80;
-    if (is_wide_control) code = static_cast<unsigned char>(text[++i]);
-    if (is_wide_control || code < 0x20 || code == 0x7F) {
-      constexpr std::string_view digits = "0123456789abcdef";
-      safe += {'\\', 'x', digits[code / 16U], digits[code % 16U]};
-    } else {
-      safe += text[i];
-    }
-  }
-  return safe;
-}
-
-inline std::string format_size(std::optional<byte_count> bytes) {
-  return bytes ? format_bytes(*bytes) : "unknown";
-}
-
-/// A total that leaves something out ends in " + ?".
-inline std::string format_total(byte_total total) {
-  return format_bytes(total.bytes) + (total.unknown > 0 ? " + ?" : "");
-}
-
-/// "1,234,567"
-inline std::string format_count(std::uint64_t count) {
-  std::string digits = std::to_string(count);
-  for (auto at = digits.size(); at > 3;) digits.insert(at -= 3, ",");
-  return digits;
-}
-
-/// "1 shard", "2 shards"
-inline std::string counted(std::uint64_t count, std::string_view noun) {
-  return detail::concat(format_count(count), " ", noun, count == 1 ? "" : "s");
-}
-
-/// "12.5%"
-inline std::string format_share(byte_count part, byte_count whole) {
-  if (whole == 0) return "";
-  const auto tenths =
-      static_cast<byte_count>(2000.0 * static_cast<double>(part) / static_cast<double>(whole) + 1) /
-      2;
-  return detail::concat(tenths / 10, ".", tenths % 10, "%");
-}
-
-enum class align : bool { left, right };
-
-struct column {
-  std::string title{};
-  fxgraph::align align = fxgraph::align::left;
-};
-
-/// Rows of text under titles. A row may be short, but not longer than `columns`.
-struct table {
-  std::vector<column> columns{};
-  std::vector<std::vector<std::string>> rows{};
-};
-
-/// The table in aligned columns, safe for a terminal.
-inline std::string table_text(const table& cells) {
-  std::vector<std::vector<std::string>> lines(1);
-  for (const column& heading : cells.columns) lines[0].push_back(heading.title);
-  lines.insert(lines.end(), cells.rows.begin(), cells.rows.end());
-
-  const auto width_of = [](const std::string& text) {
-    return static_cast<std::size_t>(
-        std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; }));
-  };
-  std::vector<std::size_t> widths(cells.columns.size());
-  for (auto& line : lines) {
-    for (std::size_t i = 0; i < line.size(); ++i) {
-      line[i] = printable(line[i]);
-      widths[i] = std::max(widths[i], width_of(line[i]));
-    }
-  }
-
-  std::string text;
-  for (const auto& line : lines) {
-    std::string row;
-    for (std::size_t i = 0; i < line.size(); ++i) {
-      const std::string gap(widths[i] - width_of(line[i]), ' ');
-      row += (cells.columns[i].align == align::right ? gap + line[i] : line[i] + gap) + "  ";
-    }
-    text.append(row, 0, row.find_last_not_of(' ') + 1) += '\n';
-  }
-  return text;
-}
-
-}  // namespace fxgraph
-
 // ---- fxgraph/report/size_text.hpp
 
 namespace fxgraph {
@@ -11410,142 +11679,6 @@ inline std::string size_text(const size_report& report, const std::vector<size_g
   add_table(groups.empty() ? tensor_table(report, most) : group_table(report, groups, most));
   add_table(object_table(report, most));
   return text;
-}
-
-}  // namespace fxgraph
-
-// ---- fxgraph/report/split_text.hpp
-
-namespace fxgraph {
-namespace detail {
-
-/// The first and last modules whose weights a shard holds; failing that, its first and last nodes.
-inline std::string span_of(const graph& whole, const shard& part) {
-  const auto is_weight = [&](value_id id) { return whole.values[id].kind == value_kind::weight; };
-  auto ends = part.nodes | ranges::views::filter([&](node_id id) {
-                const node& call = whole.nodes[id];
-                return !call.module.empty() && std::ranges::any_of(call.inputs, is_weight);
-              }) |
-              ranges::to_vector;
-  const auto label = ends.empty() ? &node::name : &node::module;
-  if (ends.empty()) ends = part.nodes;
-  if (ends.empty()) return "";
-  const std::string& first = whole.nodes[ends.front()].*label;
-  const std::string& last = whole.nodes[ends.back()].*label;
-  return first == last ? first : first + " .. " + last;
-}
-
-/// The largest few of the tensors that a shard takes from earlier ones.
-inline std::string crossings_of(const graph& whole, const shard& part) {
-  constexpr std::size_t most = 3;
-  auto crossing = part.inputs | ranges::views::filter([&](value_id id) {
-                    return whole.values[id].kind != value_kind::input;
-                  }) |
-                  ranges::to_vector;
-  std::ranges::stable_sort(crossing, std::greater(), [&](value_id id) {
-    return whole.values[id].bytes.value_or(UINT64_MAX);
-  });
-  std::string text;
-  for (const value_id id : crossing | ranges::views::take(most)) {
-    const value& tensor = whole.values[id];
-    text += (text.empty() ? "" : ", ") + tensor.name;
-    if (tensor.shape) text += " " + format_shape(*tensor.shape);
-  }
-  return crossing.size() > most ? concat(text, " and ", crossing.size() - most, " more") : text;
-}
-
-inline std::string cost_of(const partition& parts) {
-  return counted(parts.size(), "shard") + ", " +
-         format_total({parts.traffic_bytes, parts.unknown_crossings}) + " of traffic";
-}
-
-inline std::string proof_of(const partition& parts) {
-  if (parts.optimal == optimality::all_orders) return "optimal over all orders";
-  const std::string claim =
-      parts.optimal == optimality::this_order ? "optimal for this order" : "not proved optimal";
-  if (parts.least_shards >= parts.size()) return claim;
-  return claim + "; any order needs at least " + counted(parts.least_shards, "shard");
-}
-
-inline std::string budgets_of(const partition& parts) {
-  std::size_t count = parts.size();
-  while (count > 1 && parts[count - 1].budget == parts[count - 2].budget) --count;
-  std::string text;
-  for (const shard& part : parts.shards | ranges::views::take(count)) {
-    text += concat(text.empty() ? "" : ", then ", format_bytes(part.budget), " (", part.budget,
-                   " bytes)");
-  }
-  return text;
-}
-
-}  // namespace detail
-
-/// One row for each shard. `steps` is the plan that was made from `parts`.
-inline table shard_table(const graph& whole, const partition& parts, const plan& steps) {
-  table shards{{{"Shard", align::right},
-                {"Weight", align::right},
-                {"Activations", align::right},
-                {"Nodes", align::right},
-                {"Modules"},
-                {"Receives", align::right},
-                {"Tensors"}}};
-  for (std::size_t i = 0; i < parts.size(); ++i) {
-    const shard& part = parts[i];
-    shards.rows.push_back(
-        {std::to_string(i), (part.oversized ? "oversized " : "") + format_bytes(part.weight_bytes),
-         format_total(steps.shards[i].peak_activations), format_count(part.nodes.size()),
-         detail::span_of(whole, part), format_total({part.traffic_bytes, part.unknown_crossings}),
-         detail::crossings_of(whole, part)});
-  }
-  return shards;
-}
-
-/// A split as `fxgraph split` prints it, beside what `greedy` gives, if that finds a split.
-inline std::string split_text(const graph& whole, const partition& parts, const plan& steps,
-                              const std::optional<partition>& by_greedy) {
-  if (parts.empty()) return "The graph computes nothing, so it needs no shard.\n";
-  std::string text = table_text(shard_table(whole, parts, steps)) + "\n";
-  const auto add_line = [&](const char* label, const std::string& content) {
-    text += label + printable(content) + "\n";
-  };
-  add_line("Budget:  ", detail::budgets_of(parts));
-  for (const dim& assumed : steps.dims) {
-    if (assumed.size) add_line("Assumed: ", detail::concat(assumed.symbol, "=", *assumed.size));
-  }
-  add_line("Plan:    ", detail::cost_of(parts) + " (" + detail::proof_of(parts) + ")");
-  add_line("Greedy:  ", by_greedy ? detail::cost_of(*by_greedy) : "finds no split");
-  if (parts.duplicated_bytes > 0) {
-    add_line("Shared:  ", format_bytes(parts.duplicated_bytes) + " of weights are duplicated");
-  }
-  return text;
-}
-
-inline table sweep_table(const std::vector<sweep_point>& points) {
-  table cells{{{"Budget", align::right},
-               {"Shards", align::right},
-               {"Largest", align::right},
-               {"Traffic", align::right},
-               {"Duplicated", align::right},
-               {"Optimal"}}};
-  for (const sweep_point& point : points) {
-    cells.rows.push_back({format_bytes(point.budget), format_count(point.shards),
-                          format_bytes(point.largest_shard), format_total(point.traffic),
-                          format_bytes(point.duplicated_bytes),
-                          std::string(name_of(point.optimal))});
-  }
-  return cells;
-}
-
-inline json sweep_json(const std::vector<sweep_point>& points) {
-  return {{"sweep", json_list(points, [](const sweep_point& point) {
-             return json{{"budget", point.budget},
-                         {"shards", point.shards},
-                         {"largest_shard_bytes", point.largest_shard},
-                         {"traffic_bytes", point.traffic.bytes},
-                         {"traffic_partial", point.traffic.unknown > 0},
-                         {"duplicated_bytes", point.duplicated_bytes},
-                         {"optimal", name_of(point.optimal)}};
-           })}};
 }
 
 }  // namespace fxgraph

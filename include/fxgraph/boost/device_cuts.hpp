@@ -4,12 +4,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <string>
 #include <tuple>
 #include <utility>
 #include <vector>
 
+#include <fxgraph/boost/cut.hpp>
 #include <fxgraph/boost/cut_search.hpp>
 
 namespace fxgraph {
@@ -19,25 +19,6 @@ struct cut_options {
   std::vector<std::string> keep{};
   /// The most steps to spend on scanning every cut.
   std::uint64_t work = 50'000'000;
-};
-
-/// What a cut between a device and a server costs.
-struct cut_point {
-  byte_count device_bytes = 0;    ///< The weight on the device.
-  byte_count sent_bytes = 0;      ///< The known bytes that it sends on each run.
-  std::size_t unknown_sizes = 0;  ///< Above zero, `sent_bytes` is only a lower bound.
-
-  bool operator==(const cut_point&) const = default;
-};
-
-/// One cut, ready to be planned and written.
-struct device_cut {
-  cut_point point{};
-  byte_count server_bytes = 0;
-  std::vector<value_id> sent{};  ///< Rising: activations, and the graph's inputs and outputs.
-  partition parts{};             ///< Verified. A side with nothing to do has no shard.
-  std::optional<shard_id> device{};
-  std::optional<shard_id> server{};
 };
 
 /// The ways to share a graph between a device, which has the inputs, and a server, which must end
