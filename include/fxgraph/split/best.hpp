@@ -83,7 +83,7 @@ struct best {
   proposal operator()(const Problem& problem) const {
     if (!(effort >= 0)) throw input_error("the effort must be 0 or more");
     if (problem.task_count() == 0) return {{}, optimality::all_orders};
-    constexpr double steps_at_effort_one = 40e6;
+    constexpr double steps_at_effort_one = 50e6;
     proposal result = detail::best_split(
         problem, static_cast<std::uint64_t>(std::min(effort, 100.0) * steps_at_effort_one));
 

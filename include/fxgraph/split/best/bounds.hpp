@@ -132,12 +132,14 @@ class chain_bounds {
   std::vector<task_id> chain_;
 };
 
-/// No split has fewer shards. The bound from total weight is left to `splitter`, which applies it
-/// to every strategy. Linear.
+/// No split has fewer shards. Linear.
 template <class Problem>
 std::size_t least_shards(const Problem& problem) {
+  shard_load everything(problem);
+  for (task_id task = 0; task < problem.task_count(); ++task) everything.add(task);
   const chain_bounds bounds(problem);
-  return std::max({bounds.by_filling(), bounds.by_pivot(), problem.forced_cuts.size() + 1});
+  return std::max({shards_to_hold(problem, 0, everything.bytes()), bounds.by_filling(),
+                   bounds.by_pivot(), problem.forced_cuts.size() + 1});
 }
 
 }  // namespace fxgraph::detail

@@ -109,16 +109,7 @@ grouping<Problem> contract(const Problem& problem) {
   for (work_cap work(1'000'000); work.spend(problem.tensor_count() + problem.task_count());) {
     const adjacency groups = merge_round(result.problem).run();
     if (groups.size() == result.members.size()) break;
-    std::vector<task_id> group_of(problem.task_count());
-    for (task_id group = 0; group < groups.size(); ++group) {
-      for (const task_id part : groups[group]) {
-        for (const task_id task : result.members[part]) group_of[task] = group;
-      }
-    }
-    result = grouping(problem, adjacency::from_pairs(groups.size(), [&](auto add) {
-                        for (task_id task = 0; task < group_of.size(); ++task)
-                          add(group_of[task], task);
-                      }));
+    result = result.coarsened(problem, groups);
   }
   return result;
 }

@@ -61,6 +61,20 @@ class grouping {
     return tasks;
   }
 
+  /// The grouping of `source` that merges each of `groups` of these groups.
+  grouping coarsened(const Problem& source, const adjacency& groups) const {
+    std::vector<task_id> group_of(source.task_count());
+    for (task_id group = 0; group < groups.size(); ++group) {
+      for (const task_id part : groups[group]) {
+        for (const task_id task : members[part]) group_of[task] = group;
+      }
+    }
+    const auto for_each_member = [&](auto add) {
+      for (task_id task = 0; task < group_of.size(); ++task) add(group_of[task], task);
+    };
+    return {source, adjacency::from_pairs(groups.size(), for_each_member)};
+  }
+
  private:
   void add_groups(const Problem& source, const std::vector<task_id>& group_of) {
     problem.weights.reserve(members.size(), source.weights.flat().size());

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include <fxgraph/split/best/cheap_cuts.hpp>
 #include <fxgraph/split/best/contraction.hpp>
 #include <fxgraph/split/best/windows.hpp>
 
@@ -27,38 +28,54 @@ bool prove(incumbent<Problem>& best, const grouping<Problem>& small, work_cap wo
   return exact.finished;
 }
 
-/// Tries other orders, as many as the size of the graph allows, then refines the best one's cuts.
+/// With the number of shards settled, only a split with less traffic can be better, so the tasks
+/// that only costly cuts divide may be merged too. Returns whether `best` is then proved.
 template <class Problem>
-void explore(incumbent<Problem>& best, work_cap work) {
+bool prove_among_cheap_cuts(incumbent<Problem>& best, const grouping<Problem>& small,
+                            work_cap work) {
+  const Problem& problem = small.problem;
+  const std::uint64_t tasks = problem.task_count();
+  if (!best.has_split() || problem.minimise_budget || tasks * tasks > work.left()) return false;
+  if (!problem.shards && best.score.shards > least_shards(problem)) return false;
+  const auto groups = cheap_cuts(problem, best.score.traffic, work).groups();
+  return groups && prove(best, small.coarsened(best.problem, *groups), work);
+}
+
+/// Offers other orders, as many as the size of the graph allows, and returns them all.
+template <class Problem>
+std::vector<std::vector<task_id>> try_orders(incumbent<Problem>& best) {
   const order_maker maker(best.problem);
-  std::vector<std::vector<task_id>> guides{best.order};
+  std::vector<std::vector<task_id>> orders{best.order};
   work_cap tasks_to_order(1'000'000);
   for (std::size_t number = 0; number < maker.count; ++number) {
     if (!tasks_to_order.spend(best.problem.task_count()) && number >= 2) break;
     std::vector<task_id> order = maker.make(number);
-    if (std::ranges::find(guides, order) != guides.end()) continue;
+    if (std::ranges::find(orders, order) != orders.end()) continue;
     best.offer(order);
-    guides.push_back(std::move(order));
+    orders.push_back(std::move(order));
   }
-  if (best.has_split()) refine_cuts(best, std::move(guides), work);
+  return orders;
 }
 
-/// Improves `best`, and returns whether no order can do better. The exact search may take `steps`,
-/// and the search past the cap half as many again.
+/// Improves `best`, and returns whether no order can do better. Takes under twice `steps`.
 template <class Problem>
 bool search_orders(incumbent<Problem>& best, std::uint64_t steps) {
   if (best.problem.shards > best.problem.task_count()) return true;
   const grouping<Problem> small = contract(best.problem);
-  if (prove(best, small, work_cap(steps))) return true;
+  if (prove(best, small, work_cap(steps / 32))) return true;
 
-  if (small.problem.shards > small.problem.task_count()) {
-    explore(best, work_cap(steps / 2));
-    return false;
-  }
-  incumbent rough(small.problem);
-  explore(rough, work_cap(steps / 2));
-  if (rough.score < best.score) best.offer(small.expand(rough.order));
-  return false;
+  // The better the split in hand, the less there is to search: so guess and prove in turns.
+  const bool is_too_small = small.problem.shards > small.problem.task_count();
+  incumbent rough(is_too_small ? best.problem : small.problem);
+  const auto guides = try_orders(rough);
+  const auto refine = [&](std::uint64_t allowance) {
+    if (rough.has_split()) refine_cuts(rough, guides, work_cap(allowance));
+    if (rough.score < best.score) best.offer(is_too_small ? rough.order : small.expand(rough.order));
+  };
+  refine(steps / 32);
+  if (prove(best, small, work_cap(steps))) return true;
+  refine(steps / 2);
+  return prove_among_cheap_cuts(best, small, work_cap(steps / 4));
 }
 
 }  // namespace fxgraph::detail
