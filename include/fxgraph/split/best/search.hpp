@@ -32,13 +32,14 @@ bool prove(incumbent<Problem>& best, const grouping<Problem>& small, work_cap wo
 /// that only costly cuts divide may be merged too. Returns whether `best` is then proved.
 template <class Problem>
 bool prove_among_cheap_cuts(incumbent<Problem>& best, const grouping<Problem>& small,
-                            work_cap work) {
+                            std::uint64_t steps) {
+  work_cap work(steps / 4);
   const Problem& problem = small.problem;
   const std::uint64_t tasks = problem.task_count();
   if (!best.has_split() || problem.minimise_budget || tasks * tasks > work.left()) return false;
   if (!problem.shards && best.score.shards > least_shards(problem)) return false;
   const auto groups = cheap_cuts(problem, best.score.traffic, work).groups();
-  return groups && prove(best, small.coarsened(best.problem, *groups), work);
+  return groups && prove(best, small.coarsened(best.problem, *groups), work_cap(steps));
 }
 
 /// Offers other orders, as many as the size of the graph allows, and returns them all.
@@ -57,7 +58,7 @@ std::vector<std::vector<task_id>> try_orders(incumbent<Problem>& best) {
   return orders;
 }
 
-/// Improves `best`, and returns whether no order can do better. Takes under twice `steps`.
+/// Improves `best`, and returns whether no order can do better. Takes a few times `steps` at most.
 template <class Problem>
 bool search_orders(incumbent<Problem>& best, std::uint64_t steps) {
   if (best.problem.shards > best.problem.task_count()) return true;
@@ -75,7 +76,7 @@ bool search_orders(incumbent<Problem>& best, std::uint64_t steps) {
   refine(steps / 32);
   if (prove(best, small, work_cap(steps))) return true;
   refine(steps / 2);
-  return prove_among_cheap_cuts(best, small, work_cap(steps / 4));
+  return prove_among_cheap_cuts(best, small, steps / 2);
 }
 
 }  // namespace fxgraph::detail
