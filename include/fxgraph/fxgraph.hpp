@@ -38,6 +38,7 @@
 #include <fxgraph/split/accounting.hpp>
 #include <fxgraph/split/best.hpp>
 #include <fxgraph/split/best/bounds.hpp>
+#include <fxgraph/split/best/cheap_cuts.hpp>
 #include <fxgraph/split/best/cones.hpp>
 #include <fxgraph/split/best/contraction.hpp>
 #include <fxgraph/split/best/exact.hpp>

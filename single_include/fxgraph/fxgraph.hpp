@@ -33,6 +33,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
+#include <limits>
 #include <optional>
 #include <ranges>
 #include <span>
@@ -2402,12 +2403,15 @@ struct partition {
 namespace fxgraph::detail {
 
 /// Joins the members of each strongly connected component (Kosaraju, without recursion). O(E).
-inline void join_cycles(const adjacency& edges, disjoint_sets& sets) {
+void join_cycles(const std::same_as<adjacency> auto& edges, disjoint_sets& sets) {
   std::vector<std::uint32_t> finished;
   std::vector<bool> pending(edges.size());  // Seen by the first search, but not yet by the second.
-  std::vector<std::pair<std::uint32_t, std::uint32_t>> path;  // A vertex, and its next edge.
+  struct visit {
+    std::uint32_t vertex, next_edge;
+  };
+  std::vector<visit> path;
   const auto enter = [&](std::uint32_t vertex) {
-    if (!pending[vertex]) path.emplace_back(vertex, 0);
+    if (!pending[vertex]) path.push_back({vertex, 0});
     pending[vertex] = true;
   };
   for (std::uint32_t root = 0; root < edges.size(); ++root) {
@@ -3031,8 +3035,9 @@ class chain_bounds {
     };
     std::size_t most = 1;
     for (std::size_t link = 0; link < chain_.size(); ++link) {
-      most =
-          std::max<std::size_t>(most, extra_shards(before[link]) + 1 + extra_shards(after[link]));
+      const std::size_t from_start = chain_.size() - 1 - link;
+      most = std::max<std::size_t>(
+          most, extra_shards(before[link]) + 1 + extra_shards(after[from_start]));
     }
     return most;
   }
@@ -3053,27 +3058,24 @@ class chain_bounds {
       prefer(last, task);
     }
     for (; last != no_id; last = previous[last]) chain_.push_back(last);
-    std::ranges::reverse(chain_);
   }
 
-  /// By link, with its own weights. A task is an ancestor of all links from its first such one.
+  /// By link, from the end of the chain. A task reaches the links that it is, or is an ancestor of.
   std::vector<byte_count> ancestors_weight() const {
-    std::vector<std::uint32_t> reach(problem_.task_count());  // Of how many links.
-    for (task_id link = 0; link < chain_.size(); ++link) {
-      reach[chain_[link]] = static_cast<std::uint32_t>(chain_.size()) - link;
-    }
+    std::vector<std::uint32_t> reach(problem_.task_count());
+    for (task_id link = 0; link < chain_.size(); ++link) reach[chain_[link]] = link + 1;
     for (task_id task = problem_.task_count(); task-- > 0;) {
       problem_.for_each_predecessor(
           task, [&](task_id earlier) { reach[earlier] = std::max(reach[earlier], reach[task]); });
     }
-    std::vector<byte_count> weights = weight_by_reach(reach);
-    std::ranges::reverse(weights);
-    return weights;
+    return weight_by_reach(reach);
   }
 
+  /// The mirror image: by link, from the start of the chain.
   std::vector<byte_count> descendants_weight() const {
     std::vector<std::uint32_t> reach(problem_.task_count());
-    for (task_id link = 0; link < chain_.size(); ++link) reach[chain_[link]] = link + 1;
+    auto links = static_cast<std::uint32_t>(chain_.size());
+    for (const task_id task : chain_) reach[task] = links--;
     for (task_id task = 0; task < problem_.task_count(); ++task) {
       problem_.for_each_predecessor(
           task, [&](task_id earlier) { reach[task] = std::max(reach[task], reach[earlier]); });
@@ -3081,7 +3083,7 @@ class chain_bounds {
     return weight_by_reach(reach);
   }
 
-  /// For each i, the weight of the tasks whose reach is over i.
+  /// For each i, the weight of the tasks that reach more than i links.
   std::vector<byte_count> weight_by_reach(const std::vector<std::uint32_t>& reach) const {
     std::vector<std::uint32_t> furthest(problem_.tensor_count());
     for (task_id task = 0; task < problem_.task_count(); ++task) {
@@ -3099,186 +3101,17 @@ class chain_bounds {
 
   const Problem& problem_;
   byte_count budget_;
-  std::vector<task_id> chain_;
+  std::vector<task_id> chain_;  // The last link first.
 };
 
-/// No split has fewer shards. The bound from total weight is left to `splitter`, which applies it
-/// to every strategy. Linear.
+/// No split has fewer shards. Linear.
 template <class Problem>
 std::size_t least_shards(const Problem& problem) {
+  shard_load everything(problem);
+  for (task_id task = 0; task < problem.task_count(); ++task) everything.add(task);
   const chain_bounds bounds(problem);
-  return std::max({bounds.by_filling(), bounds.by_pivot(), problem.forced_cuts.size() + 1});
-}
-
-}  // namespace fxgraph::detail
-
-// ---- fxgraph/split/best/regroup.hpp
-
-// Every part of the search makes a new problem from an old one: the same tasks in another order,
-// or fewer and larger tasks.
-
-namespace fxgraph::detail {
-
-/// A problem with no tasks yet, under the budgets and count of `problem`.
-template <class Problem>
-Problem with_limits_of(const Problem& problem) {
-  Problem result;
-  result.budgets = problem.budgets;
-  result.shards = problem.shards;
-  result.minimise_budget = problem.minimise_budget;
-  result.allow_oversized = problem.allow_oversized;
-  return result;
-}
-
-/// A problem in which each task stands for a group of the tasks of another.
-template <class Problem>
-class grouping {
- public:
-  /// Requires that the groups can run in the order given, and that none spans a forced cut. A task
-  /// in no group is left out, with all that it writes. Linear.
-  grouping(const Problem& source, adjacency groups)
-      : problem(with_limits_of(source)), members(std::move(groups)) {
-    std::vector<task_id> group_of(source.task_count(), no_id);
-    for (task_id group = 0; group < members.size(); ++group) {
-      for (const task_id task : members[group]) group_of[task] = group;
-    }
-    problem.size = source.size;
-    problem.producer = source.producer;
-    for (task_id& task : problem.producer) task = task == no_id ? no_id : group_of[task];
-    problem.constant.resize(members.size());
-    add_groups(source, group_of);
-    for (const task_id cut : source.forced_cuts) {
-      const auto next =
-          std::ranges::partition_point(members.flat(), [cut](task_id task) { return task < cut; });
-      problem.forced_cuts.push_back(group_of[*next]);
-    }
-  }
-
-  Problem problem;
-  adjacency members;  ///< By task of `problem`: the tasks that it stands for, in running order.
-
-  /// Turns an order of the groups into an order of their members.
-  std::vector<task_id> expand(const std::vector<task_id>& order) const {
-    std::vector<task_id> tasks;
-    tasks.reserve(members.flat().size());
-    for (const task_id group : order) {
-      for (const task_id task : members[group]) tasks.push_back(task);
-    }
-    return tasks;
-  }
-
- private:
-  void add_groups(const Problem& source, const std::vector<task_id>& group_of) {
-    problem.weights.reserve(members.size(), source.weights.flat().size());
-    problem.reads.reserve(members.size(), source.reads.flat().size());
-    problem.after.reserve(members.size(), source.after.flat().size());
-    std::vector<task_id> last_user(source.tensor_count(), no_id);
-    for (task_id group = 0; group < members.size(); ++group) {
-      const auto is_new = [&](auto id) { return std::exchange(last_user[id], group) != group; };
-      for (const task_id task : members[group]) {
-        for (const auto storage : source.weights[task]) {
-          if (is_new(storage)) problem.weights.push(storage);
-        }
-        for (const auto tensor : source.reads[task]) {
-          if (problem.producer[tensor] < group && is_new(tensor)) problem.reads.push(tensor);
-        }
-        for (const task_id earlier : source.after[task]) {
-          if (group_of[earlier] < group) problem.after.push(group_of[earlier]);
-        }
-      }
-      problem.weights.end_row();
-      problem.reads.end_row();
-      problem.after.end_row();
-    }
-  }
-};
-
-/// A group for each of `tasks`.
-adjacency singletons(const auto& tasks) {
-  adjacency groups;
-  groups.reserve(tasks.size(), tasks.size());
-  for (const task_id task : tasks) {
-    groups.push(task);
-    groups.end_row();
-  }
-  return groups;
-}
-
-}  // namespace fxgraph::detail
-
-// ---- fxgraph/split/best/cones.hpp
-
-// A constant cone is a set of pure tasks fed only by weights. Each shard that needs its result can
-// run a copy, so the cone leaves the problem and its weights pass to the tasks that read it.
-
-namespace fxgraph::detail {
-
-enum class cone_choice : std::uint8_t { all, weightless };
-
-/// By task: whether it is copied. A task that reads one which is not must stay too.
-template <class Problem>
-std::vector<bool> find_cones(const Problem& problem, cone_choice choice) {
-  std::vector<bool> in_cone = problem.constant;
-  task_id placed_end = 0;
-  for (task_id task = 0; task < problem.task_count(); ++task) {
-    if (in_cone[task]) {
-      const bool needed_for_forced_cut =
-          task + 1 == problem.section_end(task) && placed_end <= problem.section_begin(task);
-      bool copy = !needed_for_forced_cut;
-      copy = copy && (choice == cone_choice::all || problem.weights[task].empty());
-      problem.for_each_predecessor(task, [&](task_id earlier) { copy = copy && in_cone[earlier]; });
-      in_cone[task] = copy;
-    }
-    if (!in_cone[task]) placed_end = task + 1;
-  }
-  return in_cone;
-}
-
-/// By task: its own storages and those of the cones that it reads. Nothing if listing them would
-/// take more than linear time.
-template <class Problem>
-std::optional<adjacency> inherit_weights(const Problem& problem, const std::vector<bool>& in_cone) {
-  const std::size_t limit = 16 * (problem.weights.flat().size() + problem.reads.flat().size());
-  std::size_t steps = 0;
-  adjacency weights;
-  std::vector<task_id> last_user(problem.tensor_count(), no_id);
-  for (task_id task = 0; task < problem.task_count(); ++task) {
-    const auto add = [&](std::uint32_t storage) {
-      if (std::exchange(last_user[storage], task) != task) weights.push(storage);
-    };
-    for (const auto storage : problem.weights[task]) add(storage);
-    for (const auto tensor : problem.reads[task]) {
-      const task_id source = problem.producer[tensor];
-      if (!in_cone[source]) continue;
-      const std::size_t end = weights.start_of(source + 1);  // By place, since `add` reallocates.
-      for (std::size_t i = weights.start_of(source); i < end; ++i, ++steps) add(weights.flat()[i]);
-      if (steps > limit) return std::nullopt;
-    }
-    weights.end_row();
-  }
-  return weights;
-}
-
-/// The problem that is left when the tasks `in_cone` are copied, if they can be. Linear.
-template <class Problem>
-std::optional<grouping<Problem>> copy_cones(const Problem& problem,
-                                            const std::vector<bool>& in_cone) {
-  auto weights = inherit_weights(problem, in_cone);
-  if (!weights) return std::nullopt;
-  Problem charged = problem;
-  charged.weights = std::move(*weights);
-
-  std::vector<task_id> placed;
-  for (task_id task = 0; task < problem.task_count(); ++task) {
-    if (in_cone[task]) continue;
-    placed.push_back(task);
-    // Only a task's own weights can excuse a shard from its budget.
-    const bool inherits = charged.weights[task].size() > problem.weights[task].size();
-    if (problem.allow_oversized && inherits && charged.weight_of(task) > problem.budgets.back()) {
-      return std::nullopt;
-    }
-  }
-  return grouping(charged, singletons(placed));
+  return std::max({shards_to_hold(problem, 0, everything.bytes()), bounds.by_filling(),
+                   bounds.by_pivot(), problem.forced_cuts.size() + 1});
 }
 
 }  // namespace fxgraph::detail
@@ -3400,6 +3233,318 @@ bool walk_ideals(const Problem& problem, work_cap& work, std::predicate<task_id>
 
 }  // namespace fxgraph
 
+// ---- fxgraph/split/best/cheap_cuts.hpp
+
+// Every tensor that leaves an ideal is traffic if a shard ends there. So a split with less traffic
+// than some limit cuts only at ideals that are cheaper than the limit, and tasks that no such ideal
+// separates can be merged. A graph with billions of ideals may have a few hundred cheap ones.
+
+namespace fxgraph::detail {
+
+template <class Problem>
+class cheap_cuts {
+ public:
+  cheap_cuts(const Problem& problem, traffic_cost limit, work_cap& work)
+      : problem_(problem),
+        limit_(limit),
+        work_(work),
+        inside_(problem.task_count()),
+        is_lost_(problem.tensor_count()),
+        places_(problem.task_count()) {
+    for (task_id task = 0; task < places_.size(); ++task) {
+      places_[task] = {.section = problem.section_begin(task), .task = task};
+    }
+  }
+
+  /// The tasks that no cheap ideal separates, in groups that can run in order. None if the work
+  /// runs out.
+  adjacency groups() {
+    const auto add = [this](task_id task) { return try_add(task); };
+    if (!walk_ideals(problem_, work_, add, [this](task_id) { undo(); })) return {};
+    std::ranges::sort(places_);
+    adjacency result;
+    for (std::size_t i = 0; i < places_.size(); ++i) {
+      result.push(places_[i].task);
+      if (i + 1 == places_.size() || !places_[i].is_with(places_[i + 1])) result.end_row();
+    }
+    return result;
+  }
+
+ private:
+  /// A task is outside at least as many ideals as its predecessors, so these sort into an order.
+  struct place {
+    task_id section = 0;
+    std::uint32_t times_outside = 0;
+    std::uint32_t family = 0;  // Shared by the tasks that no cheap ideal has separated.
+    task_id task = 0;
+    auto operator<=>(const place&) const = default;
+    bool is_with(const place& other) const {
+      return section == other.section && family == other.family;
+    }
+  };
+
+  struct step {
+    task_id task;
+    std::size_t lost_before;
+  };
+
+  /// The walk adds tasks in rising order, so those that it passes over stay outside for good. What
+  /// they read leaves every ideal that grows from this one; at the limit, none of those is cheap.
+  bool try_add(task_id task) {
+    const task_id passed = path_.empty() ? 0 : path_.back().task + 1;
+    path_.push_back({task, lost_.size()});
+    inside_[task] = true;
+    if (!lose_reads(passed, task)) {
+      undo();
+      return false;
+    }
+    const std::size_t lost = lost_.size();
+    if (lose_reads(task + 1, problem_.task_count())) separate();
+    recover(lost);
+    return true;
+  }
+
+  /// Counts what the tasks in [first, end) read from the ideal. False once that reaches the limit.
+  bool lose_reads(task_id first, task_id end) {
+    const std::size_t begin = problem_.reads.start_of(first);
+    std::size_t read = begin;
+    for (; read < problem_.reads.start_of(end) && cost_ < limit_; ++read) {
+      const auto tensor = problem_.reads.flat()[read];
+      if (!inside_[problem_.producer[tensor]] || is_lost_[tensor]) continue;
+      is_lost_[tensor] = true;
+      lost_.push_back(tensor);
+      cost_ += problem_.size[tensor];
+    }
+    work_.spend(2 + (read - begin) / 2);
+    return cost_ < limit_;
+  }
+
+  void recover(std::size_t keep) {
+    for (; lost_.size() > keep; lost_.pop_back()) {
+      is_lost_[lost_.back()] = false;
+      cost_ -= problem_.size[lost_.back()];
+    }
+  }
+
+  void undo() {
+    inside_[path_.back().task] = false;
+    recover(path_.back().lost_before);
+    path_.pop_back();
+  }
+
+  /// Divides each family into its tasks inside the ideal and those outside.
+  void separate() {
+    work_.spend(places_.size());
+    renamed_.assign(2 * places_.size(), no_id);
+    std::uint32_t families = 0;
+    for (place& each : places_) {
+      const std::uint32_t outside = inside_[each.task] ? 0 : 1;
+      std::uint32_t& family = renamed_[2 * std::size_t{each.family} + outside];
+      if (family == no_id) family = families++;
+      each.family = family;
+      each.times_outside += outside;
+    }
+  }
+
+  const Problem& problem_;
+  traffic_cost limit_;
+  work_cap& work_;
+  std::vector<bool> inside_;
+  std::vector<step> path_;
+  std::vector<bool> is_lost_;  // By tensor: whether it is known to leave the ideal.
+  std::vector<std::uint32_t> lost_;
+  traffic_cost cost_ = 0;  // Of the lost tensors.
+  std::vector<place> places_;
+  std::vector<std::uint32_t> renamed_;
+};
+
+}  // namespace fxgraph::detail
+
+// ---- fxgraph/split/best/regroup.hpp
+
+// Every part of the search makes a new problem from an old one: the same tasks in another order,
+// or fewer and larger tasks.
+
+namespace fxgraph::detail {
+
+/// A problem with no tasks yet, under the budgets and count of `problem`.
+template <class Problem>
+Problem with_limits_of(const Problem& problem) {
+  Problem result;
+  result.budgets = problem.budgets;
+  result.shards = problem.shards;
+  result.minimise_budget = problem.minimise_budget;
+  result.allow_oversized = problem.allow_oversized;
+  return result;
+}
+
+/// A problem in which each task stands for a group of the tasks of another.
+template <class Problem>
+class grouping {
+ public:
+  /// Requires that the groups can run in the order given, and that none spans a forced cut. A task
+  /// in no group is left out, with all that it writes. Linear.
+  grouping(const Problem& source, adjacency groups)
+      : problem(with_limits_of(source)), members(std::move(groups)) {
+    std::vector<task_id> group_of(source.task_count(), no_id);
+    for (task_id group = 0; group < members.size(); ++group) {
+      for (const task_id task : members[group]) group_of[task] = group;
+    }
+    problem.size = source.size;
+    problem.producer = source.producer;
+    for (task_id& task : problem.producer) task = task == no_id ? no_id : group_of[task];
+    problem.constant.resize(members.size());
+    add_groups(source, group_of);
+    for (const task_id cut : source.forced_cuts) {
+      const auto next =
+          std::ranges::partition_point(members.flat(), [cut](task_id task) { return task < cut; });
+      problem.forced_cuts.push_back(group_of[*next]);
+    }
+  }
+
+  Problem problem;
+  adjacency members;  ///< By task of `problem`: the tasks that it stands for, in running order.
+
+  /// Turns an order of the groups into an order of their members.
+  std::vector<task_id> expand(const std::vector<task_id>& order) const {
+    std::vector<task_id> tasks;
+    tasks.reserve(members.flat().size());
+    for (const task_id group : order) {
+      for (const task_id task : members[group]) tasks.push_back(task);
+    }
+    return tasks;
+  }
+
+  /// The grouping of `source` that merges each of `groups` of these groups.
+  grouping coarsened(const Problem& source, const adjacency& groups) const {
+    std::vector<task_id> group_of(source.task_count());
+    for (task_id group = 0; group < groups.size(); ++group) {
+      for (const task_id part : groups[group]) {
+        for (const task_id task : members[part]) group_of[task] = group;
+      }
+    }
+    const auto for_each_member = [&](auto add) {
+      for (task_id task = 0; task < group_of.size(); ++task) add(group_of[task], task);
+    };
+    return {source, adjacency::from_pairs(groups.size(), for_each_member)};
+  }
+
+ private:
+  void add_groups(const Problem& source, const std::vector<task_id>& group_of) {
+    problem.weights.reserve(members.size(), source.weights.flat().size());
+    problem.reads.reserve(members.size(), source.reads.flat().size());
+    problem.after.reserve(members.size(), source.after.flat().size());
+    std::vector<task_id> last_user(source.tensor_count(), no_id);
+    for (task_id group = 0; group < members.size(); ++group) {
+      const auto is_new = [&](auto id) { return std::exchange(last_user[id], group) != group; };
+      for (const task_id task : members[group]) {
+        for (const auto storage : source.weights[task]) {
+          if (is_new(storage)) problem.weights.push(storage);
+        }
+        for (const auto tensor : source.reads[task]) {
+          if (problem.producer[tensor] < group && is_new(tensor)) problem.reads.push(tensor);
+        }
+        for (const task_id earlier : source.after[task]) {
+          if (group_of[earlier] < group) problem.after.push(group_of[earlier]);
+        }
+      }
+      problem.weights.end_row();
+      problem.reads.end_row();
+      problem.after.end_row();
+    }
+  }
+};
+
+/// A group for each of `tasks`.
+adjacency singletons(const auto& tasks) {
+  adjacency groups;
+  groups.reserve(tasks.size(), tasks.size());
+  for (const task_id task : tasks) {
+    groups.push(task);
+    groups.end_row();
+  }
+  return groups;
+}
+
+}  // namespace fxgraph::detail
+
+// ---- fxgraph/split/best/cones.hpp
+
+// A constant cone is a set of pure tasks fed only by weights. Each shard that needs its result can
+// run a copy, so the cone leaves the problem and its weights pass to the tasks that read it.
+
+namespace fxgraph::detail {
+
+enum class cone_choice : std::uint8_t { all, weightless };
+
+/// By task: whether it is copied. A task that reads one which is not must stay too.
+template <class Problem>
+std::vector<bool> find_cones(const Problem& problem, cone_choice choice) {
+  std::vector<bool> in_cone = problem.constant;
+  task_id placed_end = 0;
+  for (task_id task = 0; task < problem.task_count(); ++task) {
+    if (in_cone[task]) {
+      const bool needed_for_forced_cut =
+          task + 1 == problem.section_end(task) && placed_end <= problem.section_begin(task);
+      bool copy = !needed_for_forced_cut;
+      copy = copy && (choice == cone_choice::all || problem.weights[task].empty());
+      problem.for_each_predecessor(task, [&](task_id earlier) { copy = copy && in_cone[earlier]; });
+      in_cone[task] = copy;
+    }
+    if (!in_cone[task]) placed_end = task + 1;
+  }
+  return in_cone;
+}
+
+/// The problem in which each task also uses the storages of the cones that it reads. Nothing if
+/// listing them would take more than linear time.
+template <class Problem>
+std::optional<Problem> inherit_weights(const Problem& problem, const std::vector<bool>& in_cone) {
+  const std::size_t limit = 16 * (problem.weights.flat().size() + problem.reads.flat().size());
+  std::size_t steps = 0;
+  adjacency weights;
+  std::vector<task_id> last_user(problem.tensor_count(), no_id);
+  for (task_id task = 0; task < problem.task_count(); ++task) {
+    const auto add = [&](std::uint32_t storage) {
+      if (std::exchange(last_user[storage], task) != task) weights.push(storage);
+    };
+    for (const auto storage : problem.weights[task]) add(storage);
+    for (const auto tensor : problem.reads[task]) {
+      const task_id source = problem.producer[tensor];
+      if (!in_cone[source]) continue;
+      const std::size_t end = weights.start_of(source + 1);  // By place, since `add` reallocates.
+      for (std::size_t i = weights.start_of(source); i < end; ++i, ++steps) add(weights.flat()[i]);
+      if (steps > limit) return std::nullopt;
+    }
+    weights.end_row();
+  }
+  Problem charged = problem;
+  charged.weights = std::move(weights);
+  return charged;
+}
+
+/// The problem that is left when the tasks `in_cone` are copied, if they can be. Linear.
+template <class Problem>
+std::optional<grouping<Problem>> copy_cones(const Problem& problem,
+                                            const std::vector<bool>& in_cone) {
+  const auto charged = inherit_weights(problem, in_cone);
+  if (!charged) return std::nullopt;
+
+  std::vector<task_id> placed;
+  for (task_id task = 0; task < problem.task_count(); ++task) {
+    if (in_cone[task]) continue;
+    placed.push_back(task);
+    // Only a task's own weights can excuse a shard from its budget.
+    const bool inherits = charged->weights[task].size() > problem.weights[task].size();
+    if (problem.allow_oversized && inherits && charged->weight_of(task) > problem.budgets.back()) {
+      return std::nullopt;
+    }
+  }
+  return grouping(*charged, singletons(placed));
+}
+
+}  // namespace fxgraph::detail
+
 // ---- fxgraph/split/best/contraction.hpp
 
 // A weightless task with a single successor, or a single predecessor, can always move into that
@@ -3503,16 +3648,7 @@ grouping<Problem> contract(const Problem& problem) {
   for (work_cap work(1'000'000); work.spend(problem.tensor_count() + problem.task_count());) {
     const adjacency groups = merge_round(result.problem).run();
     if (groups.size() == result.members.size()) break;
-    std::vector<task_id> group_of(problem.task_count());
-    for (task_id group = 0; group < groups.size(); ++group) {
-      for (const task_id part : groups[group]) {
-        for (const task_id task : result.members[part]) group_of[task] = group;
-      }
-    }
-    result = grouping(problem, adjacency::from_pairs(groups.size(), [&](auto add) {
-                        for (task_id task = 0; task < group_of.size(); ++task)
-                          add(group_of[task], task);
-                      }));
+    result = result.coarsened(problem, groups);
   }
   return result;
 }
@@ -3632,15 +3768,18 @@ namespace fxgraph::detail {
 /// A row of numbers that takes additions to a suffix and finds the minimum of a range, both in
 /// O(log n). It stores differences between neighbours, so adding to a suffix changes one of them,
 /// and a number is the sum of a prefix. A tree over blocks of differences finds the least such sum.
+template <std::signed_integral Number>
 class difference_tree {
  public:
+  static constexpr Number none = std::numeric_limits<Number>::max();
+
   struct minimum {
-    std::int64_t value = INT64_MAX;
+    Number value = none;
     std::uint32_t at = 0;
   };
 
   /// The differences, to be filled in before `build`.
-  std::vector<std::int64_t> differences;
+  std::vector<Number> differences;
 
   /// Linear.
   void build() {
@@ -3650,7 +3789,7 @@ class difference_tree {
     for (std::size_t i = blocks_; i-- > 1;) tree_[i] = join(tree_[2 * i], tree_[2 * i + 1]);
   }
 
-  void add_from(std::size_t first, std::int64_t amount) {
+  void add_from(std::size_t first, Number amount) {
     if (first >= differences.size()) return;
     differences[first] += amount;
     summarise(first / block_size);
@@ -3670,13 +3809,13 @@ class difference_tree {
 
   /// A run of differences: their sum, and the least sum of a prefix that is not empty.
   struct summary {
-    std::int64_t sum = 0;
+    Number sum = 0;
     minimum least{};
   };
 
   static summary join(const summary& left, const summary& right) {
-    if (right.least.value == INT64_MAX) return left;
-    const std::int64_t through = left.sum + right.least.value;
+    if (right.least.value == none) return left;
+    const Number through = left.sum + right.least.value;
     return {left.sum + right.sum,
             through <= left.least.value ? minimum{through, right.least.at} : left.least};
   }
@@ -3722,8 +3861,9 @@ class difference_tree {
 namespace fxgraph::detail {
 
 /// The end of the longest run of tasks from `first` that fits. `load` is empty before and after.
-inline task_id fill_forward(const split_problem& problem, shard_load& load, task_id first,
-                            std::size_t shard, std::optional<byte_count> budget = {}) {
+template <class Problem>
+task_id fill_forward(const Problem& problem, shard_load& load, task_id first, std::size_t shard,
+                     std::optional<byte_count> budget = {}) {
   const task_id limit = problem.section_end(first);
   task_id end = first;
   for (; end < limit; ++end) {
@@ -3735,8 +3875,8 @@ inline task_id fill_forward(const split_problem& problem, shard_load& load, task
 }
 
 /// The start of the longest run of tasks before `end` that fits. `load` is empty before and after.
-inline task_id fill_backward(const split_problem& problem, shard_load& load, task_id end,
-                             std::size_t shard) {
+template <class Problem>
+task_id fill_backward(const Problem& problem, shard_load& load, task_id end, std::size_t shard) {
   if (end == 0) return 0;
   const task_id limit = problem.section_begin(end - 1);
   task_id first = end;
@@ -3750,7 +3890,8 @@ inline task_id fill_backward(const split_problem& problem, shard_load& load, tas
 
 /// Zero, then the furthest that each shard can end in a split with the fewest shards. Linear for
 /// each budget. Throws `no_split`.
-inline std::vector<task_id> furthest_cuts(const split_problem& problem, shard_load& load) {
+template <class Problem>
+std::vector<task_id> furthest_cuts(const Problem& problem, shard_load& load) {
   // While budgets differ, a full shard can strand the next: a small one may need a light task left
   // over. So those shards track every place where they could end.
   const task_id count = problem.task_count();
@@ -3785,7 +3926,8 @@ inline std::vector<task_id> furthest_cuts(const split_problem& problem, shard_lo
 
 /// The least single budget with which the given order needs at most `shards`. Requires that the
 /// forced cuts allow so few. O(E log total weight).
-inline byte_count least_budget(const split_problem& problem, std::size_t shards) {
+template <class Problem>
+byte_count least_budget(const Problem& problem, std::size_t shards) {
   shard_load load(problem);
   for (task_id task = 0; task < problem.task_count(); ++task) load.add(task);
   byte_count high = load.bytes();
@@ -3807,7 +3949,7 @@ inline byte_count least_budget(const split_problem& problem, std::size_t shards)
 }
 
 /// The shard of each task, from zero followed by the end of each shard.
-inline std::vector<shard_id> shards_between(const std::vector<task_id>& cuts) {
+std::vector<shard_id> shards_between(const auto& cuts) {
   std::vector<shard_id> shard_of;
   shard_of.reserve(cuts.back());
   for (shard_id shard = 0; shard + 1 < cuts.size(); ++shard)
@@ -3830,9 +3972,10 @@ struct ordered_cuts {
 
 /// A dynamic programme over where each cut falls. Filling from both ends confines each cut to a
 /// band, and the best way to reach a place in one band draws only on the band before.
+template <class Problem>
 class ordered_search {
  public:
-  explicit ordered_search(const split_problem& problem) : problem_(problem), load_(problem) {}
+  explicit ordered_search(const Problem& problem) : problem_(problem), load_(problem) {}
 
   /// Throws `no_split`.
   ordered_cuts run() {
@@ -3852,6 +3995,9 @@ class ordered_search {
   }
 
  private:
+  using cost_list = decltype(Problem::size);
+  using cost_tree = difference_tree<typename cost_list::value_type>;
+
   static constexpr traffic_cost unreachable = traffic_cost{1} << 61;
   static constexpr std::size_t most_places = std::size_t{1} << 29;
 
@@ -3934,7 +4080,7 @@ class ordered_search {
 
     task_id first = starts.first;  // The earliest start that fits. It never moves back.
     for (task_id task = first; task + 1 < ends.first; ++task) load_.add(task);
-    std::optional<difference_tree::minimum> best;  // Kept for as long as it must still be best.
+    std::optional<typename cost_tree::minimum> best;  // Kept for as long as it must still be best.
     for (task_id task = ends.first - 1; task < ends.last; ++task) {
       if (task >= first) load_.add(task);
       const task_id section = problem_.section_begin(task);
@@ -3957,13 +4103,13 @@ class ordered_search {
     load_.clear(std::min(first, ends.last), ends.last);
   }
 
-  const split_problem& problem_;
+  const Problem& problem_;
   shard_load load_;
-  difference_tree tree_;
+  cost_tree tree_;
   std::vector<band> bands_;
   std::vector<task_id> previous_;
-  std::vector<traffic_cost> costs_;  // By place in the current band.
-  std::vector<task_id> starts_;      // By band, then place: where the shard that ends there starts.
+  cost_list costs_;              // By place in the current band.
+  std::vector<task_id> starts_;  // By band, then place: where the shard that ends there starts.
 };
 
 }  // namespace detail
@@ -3973,7 +4119,8 @@ class ordered_search {
 struct ordered {
   static constexpr std::string_view key = "ordered";
 
-  proposal operator()(const split_problem& problem) const {
+  template <std::same_as<split_problem> Problem>
+  proposal operator()(const Problem& problem) const {
     return {detail::shards_between(detail::ordered_search(problem).run().cuts),
             optimality::this_order};
   }
@@ -4082,7 +4229,7 @@ class ideal_lattice {
     std::uint32_t current = 0;
     const auto add = [&](task_id task) {
       const task_id size = ideals[current].size;
-      const auto barrier = std::ranges::upper_bound(barriers, size);
+      const auto barrier = std::upper_bound(barriers.begin(), barriers.end(), size);
       if (ideals.size() > most || (barrier != barriers.end() && task >= *barrier)) return false;
       ideals.push_back({{current, task}, size + 1});
       current = static_cast<std::uint32_t>(ideals.size() - 1);
@@ -4129,7 +4276,6 @@ class ideal_lattice {
     const auto children = adjacency::from_pairs(last.size(), [&](auto add) {
       for (std::size_t ideal = 1; ideal < last.size(); ++ideal) add(last[ideal].from, ideal);
     });
-    starts_ = {0, 0};
     for (std::size_t ideal = 1; ideal < last.size(); ++ideal) {
       const auto [parent, task] = last[ideal];
       steps_.push_back(last[ideal]);
@@ -4145,7 +4291,7 @@ class ideal_lattice {
 
   adjacency by_size_;
   std::vector<step> steps_;
-  std::vector<std::size_t> starts_;  // By ideal: where its steps begin.
+  std::vector<std::size_t> starts_{0, 0};  // By ideal: where its steps begin.
 };
 
 }  // namespace fxgraph::detail
@@ -4704,8 +4850,7 @@ window_result search_windows(incumbent<Problem>& best, const std::vector<task_id
 
 /// Tries each guide in turn, and widens the windows when none of them helps. Requires a split.
 template <class Problem>
-void refine_cuts(incumbent<Problem>& best, std::vector<std::vector<task_id>> guides,
-                 work_cap& work) {
+void refine_cuts(incumbent<Problem>& best, auto guides, work_cap work) {
   const std::uint64_t steps_to_prepare = 20 * std::uint64_t{best.problem.task_count()};
   for (task_id radius = 4; !guides.empty() && radius / 2 < best.problem.task_count();) {
     bool improved = false;
@@ -4742,38 +4887,60 @@ bool prove(incumbent<Problem>& best, const grouping<Problem>& small, work_cap wo
   return exact.finished;
 }
 
-/// Tries other orders, as many as the size of the graph allows, then refines the best one's cuts.
+/// With the number of shards settled, only a split with less traffic can be better, so the tasks
+/// that only costly cuts divide may be merged too. Returns whether `best` is then proved.
 template <class Problem>
-void explore(incumbent<Problem>& best, work_cap work) {
+bool prove_among_cheap_cuts(incumbent<Problem>& best, const grouping<Problem>& small,
+                            std::uint64_t steps) {
+  work_cap work(steps / 4);
+  const Problem& problem = small.problem;
+  const std::uint64_t tasks = problem.task_count();
+  if (!best.has_split() || problem.minimise_budget || tasks * tasks > work.left()) return false;
+  if (!problem.shards && best.score.shards > least_shards(problem)) return false;
+  const adjacency groups = cheap_cuts(problem, best.score.traffic, work).groups();
+  return groups.size() > 0 && prove(best, small.coarsened(best.problem, groups), work_cap(steps));
+}
+
+/// Offers other orders, as many as the size of the graph allows, and returns them all.
+template <class Problem>
+auto try_orders(incumbent<Problem>& best) {
   const order_maker maker(best.problem);
-  std::vector<std::vector<task_id>> guides{best.order};
+  std::vector<decltype(best.order)> orders{best.order};
   work_cap tasks_to_order(1'000'000);
   for (std::size_t number = 0; number < maker.count; ++number) {
     if (!tasks_to_order.spend(best.problem.task_count()) && number >= 2) break;
     std::vector<task_id> order = maker.make(number);
-    if (std::ranges::find(guides, order) != guides.end()) continue;
+    if (std::ranges::find(orders, order) != orders.end()) continue;
     best.offer(order);
-    guides.push_back(std::move(order));
+    orders.push_back(std::move(order));
   }
-  if (best.has_split()) refine_cuts(best, std::move(guides), work);
+  return orders;
 }
 
-/// Improves `best`, and returns whether no order can do better. The exact search may take `steps`,
-/// and the search past the cap half as many again.
+/// Improves `best`, and returns whether no order can do better. Takes a few times `steps` at most.
 template <class Problem>
 bool search_orders(incumbent<Problem>& best, std::uint64_t steps) {
   if (best.problem.shards > best.problem.task_count()) return true;
-  const grouping<Problem> small = contract(best.problem);
-  if (prove(best, small, work_cap(steps))) return true;
-
-  if (small.problem.shards > small.problem.task_count()) {
-    explore(best, work_cap(steps / 2));
+  if (best.problem.task_count() > std::max<std::uint64_t>(steps / 200, 250'000)) {
+    try_orders(best);  // The cap would run out before the rest had paid for its preparation.
     return false;
   }
-  incumbent rough(small.problem);
-  explore(rough, work_cap(steps / 2));
-  if (rough.score < best.score) best.offer(small.expand(rough.order));
-  return false;
+  const grouping<Problem> small = contract(best.problem);
+  if (prove(best, small, work_cap(steps / 32))) return true;
+
+  // The better the split in hand, the less there is to search: so guess and prove in turns.
+  const bool is_too_small = small.problem.shards > small.problem.task_count();
+  incumbent rough(is_too_small ? best.problem : small.problem);
+  const auto guides = try_orders(rough);
+  const auto refine = [&](std::uint64_t allowance) {
+    if (rough.has_split()) refine_cuts(rough, guides, work_cap(allowance));
+    if (rough.score < best.score)
+      best.offer(is_too_small ? rough.order : small.expand(rough.order));
+  };
+  refine(steps / 32);
+  if (prove(best, small, work_cap(steps))) return true;
+  refine(steps / 2);
+  return prove_among_cheap_cuts(best, small, steps / 2);
 }
 
 }  // namespace fxgraph::detail
@@ -4808,7 +4975,7 @@ proposal best_split(const Problem& problem, std::uint64_t steps) {
   };
 
   for (const cone_choice choice : {cone_choice::all, cone_choice::weightless}) {
-    const std::vector<bool> in_cone = find_cones(problem, choice);
+    const auto in_cone = find_cones(problem, choice);
     if (std::ranges::find(in_cone, true) == in_cone.end()) break;
     const auto placed = copy_cones(problem, in_cone);
     proved = proved && placed;
@@ -4854,7 +5021,7 @@ struct best {
   proposal operator()(const Problem& problem) const {
     if (!(effort >= 0)) throw input_error("the effort must be 0 or more");
     if (problem.task_count() == 0) return {{}, optimality::all_orders};
-    constexpr double steps_at_effort_one = 40e6;
+    constexpr double steps_at_effort_one = 50e6;
     proposal result = detail::best_split(
         problem, static_cast<std::uint64_t>(std::min(effort, 100.0) * steps_at_effort_one));
 

@@ -37,7 +37,7 @@ proposal best_split(const Problem& problem, std::uint64_t steps) {
   };
 
   for (const cone_choice choice : {cone_choice::all, cone_choice::weightless}) {
-    const std::vector<bool> in_cone = find_cones(problem, choice);
+    const auto in_cone = find_cones(problem, choice);
     if (std::ranges::find(in_cone, true) == in_cone.end()) break;
     const auto placed = copy_cones(problem, in_cone);
     proved = proved && placed;

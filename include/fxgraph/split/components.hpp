@@ -1,7 +1,7 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
-#include <utility>
 #include <vector>
 
 #include <fxgraph/core/adjacency.hpp>
@@ -10,12 +10,15 @@
 namespace fxgraph::detail {
 
 /// Joins the members of each strongly connected component (Kosaraju, without recursion). O(E).
-inline void join_cycles(const adjacency& edges, disjoint_sets& sets) {
+void join_cycles(const std::same_as<adjacency> auto& edges, disjoint_sets& sets) {
   std::vector<std::uint32_t> finished;
   std::vector<bool> pending(edges.size());  // Seen by the first search, but not yet by the second.
-  std::vector<std::pair<std::uint32_t, std::uint32_t>> path;  // A vertex, and its next edge.
+  struct visit {
+    std::uint32_t vertex, next_edge;
+  };
+  std::vector<visit> path;
   const auto enter = [&](std::uint32_t vertex) {
-    if (!pending[vertex]) path.emplace_back(vertex, 0);
+    if (!pending[vertex]) path.push_back({vertex, 0});
     pending[vertex] = true;
   };
   for (std::uint32_t root = 0; root < edges.size(); ++root) {

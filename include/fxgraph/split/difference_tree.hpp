@@ -1,8 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <vector>
 
 namespace fxgraph::detail {
@@ -10,15 +12,18 @@ namespace fxgraph::detail {
 /// A row of numbers that takes additions to a suffix and finds the minimum of a range, both in
 /// O(log n). It stores differences between neighbours, so adding to a suffix changes one of them,
 /// and a number is the sum of a prefix. A tree over blocks of differences finds the least such sum.
+template <std::signed_integral Number>
 class difference_tree {
  public:
+  static constexpr Number none = std::numeric_limits<Number>::max();
+
   struct minimum {
-    std::int64_t value = INT64_MAX;
+    Number value = none;
     std::uint32_t at = 0;
   };
 
   /// The differences, to be filled in before `build`.
-  std::vector<std::int64_t> differences;
+  std::vector<Number> differences;
 
   /// Linear.
   void build() {
@@ -28,7 +33,7 @@ class difference_tree {
     for (std::size_t i = blocks_; i-- > 1;) tree_[i] = join(tree_[2 * i], tree_[2 * i + 1]);
   }
 
-  void add_from(std::size_t first, std::int64_t amount) {
+  void add_from(std::size_t first, Number amount) {
     if (first >= differences.size()) return;
     differences[first] += amount;
     summarise(first / block_size);
@@ -48,13 +53,13 @@ class difference_tree {
 
   /// A run of differences: their sum, and the least sum of a prefix that is not empty.
   struct summary {
-    std::int64_t sum = 0;
+    Number sum = 0;
     minimum least{};
   };
 
   static summary join(const summary& left, const summary& right) {
-    if (right.least.value == INT64_MAX) return left;
-    const std::int64_t through = left.sum + right.least.value;
+    if (right.least.value == none) return left;
+    const Number through = left.sum + right.least.value;
     return {left.sum + right.sum,
             through <= left.least.value ? minimum{through, right.least.at} : left.least};
   }

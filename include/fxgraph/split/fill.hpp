@@ -14,8 +14,9 @@
 namespace fxgraph::detail {
 
 /// The end of the longest run of tasks from `first` that fits. `load` is empty before and after.
-inline task_id fill_forward(const split_problem& problem, shard_load& load, task_id first,
-                            std::size_t shard, std::optional<byte_count> budget = {}) {
+template <class Problem>
+task_id fill_forward(const Problem& problem, shard_load& load, task_id first, std::size_t shard,
+                     std::optional<byte_count> budget = {}) {
   const task_id limit = problem.section_end(first);
   task_id end = first;
   for (; end < limit; ++end) {
@@ -27,8 +28,8 @@ inline task_id fill_forward(const split_problem& problem, shard_load& load, task
 }
 
 /// The start of the longest run of tasks before `end` that fits. `load` is empty before and after.
-inline task_id fill_backward(const split_problem& problem, shard_load& load, task_id end,
-                             std::size_t shard) {
+template <class Problem>
+task_id fill_backward(const Problem& problem, shard_load& load, task_id end, std::size_t shard) {
   if (end == 0) return 0;
   const task_id limit = problem.section_begin(end - 1);
   task_id first = end;
@@ -42,7 +43,8 @@ inline task_id fill_backward(const split_problem& problem, shard_load& load, tas
 
 /// Zero, then the furthest that each shard can end in a split with the fewest shards. Linear for
 /// each budget. Throws `no_split`.
-inline std::vector<task_id> furthest_cuts(const split_problem& problem, shard_load& load) {
+template <class Problem>
+std::vector<task_id> furthest_cuts(const Problem& problem, shard_load& load) {
   // While budgets differ, a full shard can strand the next: a small one may need a light task left
   // over. So those shards track every place where they could end.
   const task_id count = problem.task_count();
@@ -77,7 +79,8 @@ inline std::vector<task_id> furthest_cuts(const split_problem& problem, shard_lo
 
 /// The least single budget with which the given order needs at most `shards`. Requires that the
 /// forced cuts allow so few. O(E log total weight).
-inline byte_count least_budget(const split_problem& problem, std::size_t shards) {
+template <class Problem>
+byte_count least_budget(const Problem& problem, std::size_t shards) {
   shard_load load(problem);
   for (task_id task = 0; task < problem.task_count(); ++task) load.add(task);
   byte_count high = load.bytes();
@@ -99,7 +102,7 @@ inline byte_count least_budget(const split_problem& problem, std::size_t shards)
 }
 
 /// The shard of each task, from zero followed by the end of each shard.
-inline std::vector<shard_id> shards_between(const std::vector<task_id>& cuts) {
+std::vector<shard_id> shards_between(const auto& cuts) {
   std::vector<shard_id> shard_of;
   shard_of.reserve(cuts.back());
   for (shard_id shard = 0; shard + 1 < cuts.size(); ++shard)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <cstddef>
 #include <optional>
 #include <string_view>
@@ -21,9 +22,10 @@ struct ordered_cuts {
 
 /// A dynamic programme over where each cut falls. Filling from both ends confines each cut to a
 /// band, and the best way to reach a place in one band draws only on the band before.
+template <class Problem>
 class ordered_search {
  public:
-  explicit ordered_search(const split_problem& problem) : problem_(problem), load_(problem) {}
+  explicit ordered_search(const Problem& problem) : problem_(problem), load_(problem) {}
 
   /// Throws `no_split`.
   ordered_cuts run() {
@@ -43,6 +45,9 @@ class ordered_search {
   }
 
  private:
+  using cost_list = decltype(Problem::size);
+  using cost_tree = difference_tree<typename cost_list::value_type>;
+
   static constexpr traffic_cost unreachable = traffic_cost{1} << 61;
   static constexpr std::size_t most_places = std::size_t{1} << 29;
 
@@ -125,7 +130,7 @@ class ordered_search {
 
     task_id first = starts.first;  // The earliest start that fits. It never moves back.
     for (task_id task = first; task + 1 < ends.first; ++task) load_.add(task);
-    std::optional<difference_tree::minimum> best;  // Kept for as long as it must still be best.
+    std::optional<typename cost_tree::minimum> best;  // Kept for as long as it must still be best.
     for (task_id task = ends.first - 1; task < ends.last; ++task) {
       if (task >= first) load_.add(task);
       const task_id section = problem_.section_begin(task);
@@ -148,13 +153,13 @@ class ordered_search {
     load_.clear(std::min(first, ends.last), ends.last);
   }
 
-  const split_problem& problem_;
+  const Problem& problem_;
   shard_load load_;
-  difference_tree tree_;
+  cost_tree tree_;
   std::vector<band> bands_;
   std::vector<task_id> previous_;
-  std::vector<traffic_cost> costs_;  // By place in the current band.
-  std::vector<task_id> starts_;      // By band, then place: where the shard that ends there starts.
+  cost_list costs_;              // By place in the current band.
+  std::vector<task_id> starts_;  // By band, then place: where the shard that ends there starts.
 };
 
 }  // namespace detail
@@ -164,7 +169,8 @@ class ordered_search {
 struct ordered {
   static constexpr std::string_view key = "ordered";
 
-  proposal operator()(const split_problem& problem) const {
+  template <std::same_as<split_problem> Problem>
+  proposal operator()(const Problem& problem) const {
     return {detail::shards_between(detail::ordered_search(problem).run().cuts),
             optimality::this_order};
   }

@@ -61,8 +61,9 @@ class chain_bounds {
     };
     std::size_t most = 1;
     for (std::size_t link = 0; link < chain_.size(); ++link) {
-      most =
-          std::max<std::size_t>(most, extra_shards(before[link]) + 1 + extra_shards(after[link]));
+      const std::size_t from_start = chain_.size() - 1 - link;
+      most = std::max<std::size_t>(
+          most, extra_shards(before[link]) + 1 + extra_shards(after[from_start]));
     }
     return most;
   }
@@ -83,27 +84,24 @@ class chain_bounds {
       prefer(last, task);
     }
     for (; last != no_id; last = previous[last]) chain_.push_back(last);
-    std::ranges::reverse(chain_);
   }
 
-  /// By link, with its own weights. A task is an ancestor of all links from its first such one.
+  /// By link, from the end of the chain. A task reaches the links that it is, or is an ancestor of.
   std::vector<byte_count> ancestors_weight() const {
-    std::vector<std::uint32_t> reach(problem_.task_count());  // Of how many links.
-    for (task_id link = 0; link < chain_.size(); ++link) {
-      reach[chain_[link]] = static_cast<std::uint32_t>(chain_.size()) - link;
-    }
+    std::vector<std::uint32_t> reach(problem_.task_count());
+    for (task_id link = 0; link < chain_.size(); ++link) reach[chain_[link]] = link + 1;
     for (task_id task = problem_.task_count(); task-- > 0;) {
       problem_.for_each_predecessor(
           task, [&](task_id earlier) { reach[earlier] = std::max(reach[earlier], reach[task]); });
     }
-    std::vector<byte_count> weights = weight_by_reach(reach);
-    std::ranges::reverse(weights);
-    return weights;
+    return weight_by_reach(reach);
   }
 
+  /// The mirror image: by link, from the start of the chain.
   std::vector<byte_count> descendants_weight() const {
     std::vector<std::uint32_t> reach(problem_.task_count());
-    for (task_id link = 0; link < chain_.size(); ++link) reach[chain_[link]] = link + 1;
+    auto links = static_cast<std::uint32_t>(chain_.size());
+    for (const task_id task : chain_) reach[task] = links--;
     for (task_id task = 0; task < problem_.task_count(); ++task) {
       problem_.for_each_predecessor(
           task, [&](task_id earlier) { reach[task] = std::max(reach[task], reach[earlier]); });
@@ -111,7 +109,7 @@ class chain_bounds {
     return weight_by_reach(reach);
   }
 
-  /// For each i, the weight of the tasks whose reach is over i.
+  /// For each i, the weight of the tasks that reach more than i links.
   std::vector<byte_count> weight_by_reach(const std::vector<std::uint32_t>& reach) const {
     std::vector<std::uint32_t> furthest(problem_.tensor_count());
     for (task_id task = 0; task < problem_.task_count(); ++task) {
@@ -129,7 +127,7 @@ class chain_bounds {
 
   const Problem& problem_;
   byte_count budget_;
-  std::vector<task_id> chain_;
+  std::vector<task_id> chain_;  // The last link first.
 };
 
 /// No split has fewer shards. Linear.

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
-#include <utility>
 #include <vector>
 
 #include <fxgraph/split/ideals.hpp>
@@ -30,11 +28,11 @@ class cheap_cuts {
     }
   }
 
-  /// The tasks that no cheap ideal separates, in groups that can run in order. Nothing if the work
+  /// The tasks that no cheap ideal separates, in groups that can run in order. None if the work
   /// runs out.
-  std::optional<adjacency> groups() {
+  adjacency groups() {
     const auto add = [this](task_id task) { return try_add(task); };
-    if (!walk_ideals(problem_, work_, add, [this](task_id) { undo(); })) return std::nullopt;
+    if (!walk_ideals(problem_, work_, add, [this](task_id) { undo(); })) return {};
     std::ranges::sort(places_);
     adjacency result;
     for (std::size_t i = 0; i < places_.size(); ++i) {
@@ -52,7 +50,9 @@ class cheap_cuts {
     std::uint32_t family = 0;  // Shared by the tasks that no cheap ideal has separated.
     task_id task = 0;
     auto operator<=>(const place&) const = default;
-    bool is_with(const place& other) const { return section == other.section && family == other.family; }
+    bool is_with(const place& other) const {
+      return section == other.section && family == other.family;
+    }
   };
 
   struct step {

@@ -35,10 +35,10 @@ std::vector<bool> find_cones(const Problem& problem, cone_choice choice) {
   return in_cone;
 }
 
-/// By task: its own storages and those of the cones that it reads. Nothing if listing them would
-/// take more than linear time.
+/// The problem in which each task also uses the storages of the cones that it reads. Nothing if
+/// listing them would take more than linear time.
 template <class Problem>
-std::optional<adjacency> inherit_weights(const Problem& problem, const std::vector<bool>& in_cone) {
+std::optional<Problem> inherit_weights(const Problem& problem, const std::vector<bool>& in_cone) {
   const std::size_t limit = 16 * (problem.weights.flat().size() + problem.reads.flat().size());
   std::size_t steps = 0;
   adjacency weights;
@@ -57,29 +57,29 @@ std::optional<adjacency> inherit_weights(const Problem& problem, const std::vect
     }
     weights.end_row();
   }
-  return weights;
+  Problem charged = problem;
+  charged.weights = std::move(weights);
+  return charged;
 }
 
 /// The problem that is left when the tasks `in_cone` are copied, if they can be. Linear.
 template <class Problem>
 std::optional<grouping<Problem>> copy_cones(const Problem& problem,
                                             const std::vector<bool>& in_cone) {
-  auto weights = inherit_weights(problem, in_cone);
-  if (!weights) return std::nullopt;
-  Problem charged = problem;
-  charged.weights = std::move(*weights);
+  const auto charged = inherit_weights(problem, in_cone);
+  if (!charged) return std::nullopt;
 
   std::vector<task_id> placed;
   for (task_id task = 0; task < problem.task_count(); ++task) {
     if (in_cone[task]) continue;
     placed.push_back(task);
     // Only a task's own weights can excuse a shard from its budget.
-    const bool inherits = charged.weights[task].size() > problem.weights[task].size();
-    if (problem.allow_oversized && inherits && charged.weight_of(task) > problem.budgets.back()) {
+    const bool inherits = charged->weights[task].size() > problem.weights[task].size();
+    if (problem.allow_oversized && inherits && charged->weight_of(task) > problem.budgets.back()) {
       return std::nullopt;
     }
   }
-  return grouping(charged, singletons(placed));
+  return grouping(*charged, singletons(placed));
 }
 
 }  // namespace fxgraph::detail

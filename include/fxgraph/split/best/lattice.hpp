@@ -31,7 +31,7 @@ class ideal_lattice {
     std::uint32_t current = 0;
     const auto add = [&](task_id task) {
       const task_id size = ideals[current].size;
-      const auto barrier = std::ranges::upper_bound(barriers, size);
+      const auto barrier = std::upper_bound(barriers.begin(), barriers.end(), size);
       if (ideals.size() > most || (barrier != barriers.end() && task >= *barrier)) return false;
       ideals.push_back({{current, task}, size + 1});
       current = static_cast<std::uint32_t>(ideals.size() - 1);
@@ -78,7 +78,6 @@ class ideal_lattice {
     const auto children = adjacency::from_pairs(last.size(), [&](auto add) {
       for (std::size_t ideal = 1; ideal < last.size(); ++ideal) add(last[ideal].from, ideal);
     });
-    starts_ = {0, 0};
     for (std::size_t ideal = 1; ideal < last.size(); ++ideal) {
       const auto [parent, task] = last[ideal];
       steps_.push_back(last[ideal]);
@@ -94,7 +93,7 @@ class ideal_lattice {
 
   adjacency by_size_;
   std::vector<step> steps_;
-  std::vector<std::size_t> starts_;  // By ideal: where its steps begin.
+  std::vector<std::size_t> starts_{0, 0};  // By ideal: where its steps begin.
 };
 
 }  // namespace fxgraph::detail

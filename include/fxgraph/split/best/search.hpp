@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
@@ -38,15 +39,15 @@ bool prove_among_cheap_cuts(incumbent<Problem>& best, const grouping<Problem>& s
   const std::uint64_t tasks = problem.task_count();
   if (!best.has_split() || problem.minimise_budget || tasks * tasks > work.left()) return false;
   if (!problem.shards && best.score.shards > least_shards(problem)) return false;
-  const auto groups = cheap_cuts(problem, best.score.traffic, work).groups();
-  return groups && prove(best, small.coarsened(best.problem, *groups), work_cap(steps));
+  const adjacency groups = cheap_cuts(problem, best.score.traffic, work).groups();
+  return groups.size() > 0 && prove(best, small.coarsened(best.problem, groups), work_cap(steps));
 }
 
 /// Offers other orders, as many as the size of the graph allows, and returns them all.
 template <class Problem>
-std::vector<std::vector<task_id>> try_orders(incumbent<Problem>& best) {
+auto try_orders(incumbent<Problem>& best) {
   const order_maker maker(best.problem);
-  std::vector<std::vector<task_id>> orders{best.order};
+  std::vector<decltype(best.order)> orders{best.order};
   work_cap tasks_to_order(1'000'000);
   for (std::size_t number = 0; number < maker.count; ++number) {
     if (!tasks_to_order.spend(best.problem.task_count()) && number >= 2) break;
@@ -62,6 +63,10 @@ std::vector<std::vector<task_id>> try_orders(incumbent<Problem>& best) {
 template <class Problem>
 bool search_orders(incumbent<Problem>& best, std::uint64_t steps) {
   if (best.problem.shards > best.problem.task_count()) return true;
+  if (best.problem.task_count() > std::max<std::uint64_t>(steps / 200, 250'000)) {
+    try_orders(best);  // The cap would run out before the rest had paid for its preparation.
+    return false;
+  }
   const grouping<Problem> small = contract(best.problem);
   if (prove(best, small, work_cap(steps / 32))) return true;
 
@@ -71,7 +76,8 @@ bool search_orders(incumbent<Problem>& best, std::uint64_t steps) {
   const auto guides = try_orders(rough);
   const auto refine = [&](std::uint64_t allowance) {
     if (rough.has_split()) refine_cuts(rough, guides, work_cap(allowance));
-    if (rough.score < best.score) best.offer(is_too_small ? rough.order : small.expand(rough.order));
+    if (rough.score < best.score)
+      best.offer(is_too_small ? rough.order : small.expand(rough.order));
   };
   refine(steps / 32);
   if (prove(best, small, work_cap(steps))) return true;

@@ -54,8 +54,7 @@ window_result search_windows(incumbent<Problem>& best, const std::vector<task_id
 
 /// Tries each guide in turn, and widens the windows when none of them helps. Requires a split.
 template <class Problem>
-void refine_cuts(incumbent<Problem>& best, std::vector<std::vector<task_id>> guides,
-                 work_cap work) {
+void refine_cuts(incumbent<Problem>& best, auto guides, work_cap work) {
   const std::uint64_t steps_to_prepare = 20 * std::uint64_t{best.problem.task_count()};
   for (task_id radius = 4; !guides.empty() && radius / 2 < best.problem.task_count();) {
     bool improved = false;

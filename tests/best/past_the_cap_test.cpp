@@ -1,0 +1,99 @@
+#include <doctest/doctest.h>
+
+#include <fxgraph/split/split.hpp>
+
+#include "support/architectures.hpp"
+#include "support/known_splits.hpp"
+#include "support/random_options.hpp"
+
+using namespace fxgraph;
+
+namespace {
+
+auto shards_and_traffic(const partition& parts) {
+  return std::pair(parts.size(), parts.traffic_bytes);
+}
+
+}  // namespace
+
+TEST_CASE("at any effort, best lies between ordered and the optimum, and its claim is true") {
+  std::size_t improved_unproven = 0;
+  for (std::uint64_t seed = 0; seed < 500; ++seed) {
+    CAPTURE(seed);
+    support::dice roll(seed);
+    const std::size_t nodes = 10 + roll.below(8);
+    const graph g = support::random_graph(roll, nodes);
+    const split_options options = support::random_options(roll, nodes);
+    const auto in_order = support::score_with(g, options, ordered{});
+    if (!in_order) continue;
+    const partition optimum = split(g, options);
+    REQUIRE(optimum.optimal == optimality::all_orders);
+    const support::score least = support::score_of(optimum, options);
+
+    for (const double effort : {0.0, 1e-4, 1e-3}) {
+      const partition parts = split(g, options, best{effort});
+      const support::score score = support::score_of(parts, options);
+      CHECK((least <= score && score <= *in_order));
+      CHECK(parts.least_shards <= least.shards);
+      if (parts.optimal == optimality::all_orders) CHECK((score == least));
+      CHECK((parts.optimal == optimality::unproven) ==
+            (score < *in_order && parts.optimal != optimality::all_orders));
+      improved_unproven += parts.optimal == optimality::unproven ? 1U : 0U;
+    }
+  }
+  CHECK(improved_unproven > 100);
+}
+
+TEST_CASE("merging across costly cuts keeps the optimum") {
+  std::size_t improved = 0;
+  for (std::uint64_t seed = 0; seed < 2000; ++seed) {
+    CAPTURE(seed);
+    support::dice roll(seed);
+    const std::size_t nodes = 5 + roll.below(8);
+    const graph g = support::random_graph(roll, nodes);
+    split_options options = support::random_options(roll, nodes);
+    if (options.shards && !options.cut_after.empty()) options.shards.reset();
+    const splitter prepared(g, options);
+    detail::incumbent found(prepared.problem());
+    const auto in_order = found.score;
+    const auto small = detail::contract(found.problem);
+    if (!detail::prove_among_cheap_cuts(found, small, 1'000'000)) continue;
+    CHECK((support::score_of(prepared.accept(found.shard_of()), options) ==
+           support::score_with(g, options, best{})));
+    improved += found.score < in_order ? 1U : 0U;
+  }
+  CHECK(improved > 100);
+}
+
+TEST_CASE("towers listed a storey at a time get a shard each") {
+  support::net_maker make;
+  std::vector<int> tops(40, make.tensor(1));
+  for (int storey = 0; storey < 50; ++storey) {
+    for (int& top : tops) top = make.plain({top, make.tensor(2, true)}, 7);
+  }
+  CHECK(split(make.net, 100, ordered{}).traffic_bytes > 10'000);
+  const partition parts = split(make.net, 100, best{.effort = 0.1});
+  CHECK(parts.size() == 40);
+  CHECK(parts.traffic_bytes == 0);
+}
+
+TEST_CASE("deep and wide graphs never lose to ordered") {
+  constexpr std::size_t nodes = 20'000;
+  for (const Net& net : {support::transformer(nodes), support::mixture_of_experts(nodes),
+                         support::u_net(nodes), support::towers(nodes, 100)}) {
+    const partition parts = split(net, 1_MiB, best{.effort = 0.05});
+    CHECK(shards_and_traffic(parts) <= shards_and_traffic(split(net, 1_MiB, ordered{})));
+    CHECK(parts.least_shards + 1 >= parts.size());
+  }
+}
+
+TEST_CASE("the best known splits of real models are met and proved") {
+  const auto rows = support::known_splits(FXGRAPH_SOURCE_DIR "/../shared/graphs");
+  if (rows.empty()) MESSAGE("skipped: the graphs of real models are not here");
+  for (const auto& row : rows) {
+    CAPTURE(row.name);
+    const partition parts = split(row.graph, row.budget);
+    CHECK(shards_and_traffic(parts) <= row.shards_and_traffic);
+    CHECK(parts.optimal == optimality::all_orders);
+  }
+}
