@@ -57,6 +57,7 @@ class in_place_analysis {
     value_id parent = no_id;  // What it is a view of.
     node_id writer = no_id;
     node_id anchor = no_id;  // On the topmost of some tied names: a node that their views are with.
+    bool is_dense = true;    // It is no slice or broadcast, so a copy has the same strides.
   };
 
   struct write {
@@ -108,6 +109,8 @@ class in_place_analysis {
       for (const auto& [view, source] : (*effects_)[id].views) {
         if (std::exchange(names_[view].parent, source) != no_id) tangled.push_back(view);
         memory_.join(view, source);
+        const bool is_same_tensor = std::ranges::count((*effects_)[id].writes, source) > 0;
+        names_[view].is_dense = is_same_tensor && names_[source].is_dense;
       }
     }
     for (node_id id = 0; id < effects_->size(); ++id) {
@@ -177,7 +180,8 @@ class in_place_analysis {
     }
   }
 
-  /// Ties to `anchor` the views that lead from two names up to the name that both come from. A view
+  /// Ties to `anchor` the views that lead from two names up to a dense name that both come from: it
+  /// must be dense, since its strides decide whether `reshape` and its like alias or copy. A view
   /// has a higher id than its source, so each set of tied names goes by its topmost.
   void tie_names(value_id a, value_id b, node_id anchor) {
     const auto top_of = [&](value_id id) {
@@ -186,10 +190,11 @@ class in_place_analysis {
       return top;
     };
     if (a == b) return;
-    for (a = top_of(a), b = top_of(b); a != b; a = top_of(a)) {
+    for (a = top_of(a), b = top_of(b); a != b || !names_[a].is_dense; a = top_of(a)) {
       if (a < b) std::swap(a, b);
       tie(names_[a].writer, anchor);
       tied_names_.join(a, names_[a].parent);
+      b = tied_names_.find(b);
     }
   }
 

@@ -61,6 +61,11 @@ class graph_reader {
     return known.id = add(std::move(made), known.from);
   }
 
+  value_id add(value made, const origin& from) {
+    origins_.push_back(from);
+    return builder_.add_value(std::move(made));
+  }
+
   /// Lets nodes name `name` without there being a value for it.
   void ignore(json_view name) { scope_[name.string()].is_ignored = true; }
 
@@ -107,11 +112,6 @@ class graph_reader {
     value_id id = no_id;
     bool is_ignored = false;
   };
-
-  value_id add(value made, const origin& from) {
-    origins_.push_back(from);
-    return builder_.add_value(std::move(made));
-  }
 
   value_id add_literal(json_view argument, value_kind kind, std::string_view name) {
     return add(

@@ -31,7 +31,8 @@ inline constexpr std::string_view view_operators =
 
 /// A result may share memory with any argument.
 inline constexpr std::string_view multi_view_operators =
-    "align_tensors atleast_?d broadcast_tensors cartesian_prod einsum meshgrid";
+    "align_tensors atleast_?d broadcast_tensors cartesian_prod einsum flatten_dense_tensors "
+    "meshgrid sparse_*_tensor cumprod_backward to_*_backward";
 
 /// These read or change where elements lie, which a copy does not keep.
 inline constexpr std::string_view layout_bound_operators =
@@ -68,7 +69,7 @@ inline constexpr std::string_view size_queries = "sym_numel sym_size";
 
 /// Libraries whose operators follow aten's naming, and neither alias nor write in secret.
 inline constexpr std::string_view plain_namespaces =
-    "aten dim_order_ops quantized quantized_decomposed torchao torchvision";
+    "aten dim_order_ops quantized_decomposed torchao torchvision";
 
 /// Higher-order operators that do nothing but run their bodies.
 inline constexpr std::string_view plain_control_flow =

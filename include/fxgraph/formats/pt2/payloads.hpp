@@ -19,7 +19,8 @@ namespace fxgraph::pt2 {
 struct payload {
   bool is_constant = false;  ///< torch keeps constants in a folder apart from weights.
   storage_info storage{};
-  std::string file_name{};  ///< Of its blob, in that folder.
+  std::optional<torch_save::tensor_layout> layout{};  ///< Absent for a pickled object.
+  std::string file_name{};                            ///< Of its blob, in that folder.
   zip::blob blob{};
   std::string config{};    ///< Its entry for the folder's config file, as JSON.
   std::string obstacle{};  ///< Why a shard cannot hold it, if that is so.
@@ -141,10 +142,10 @@ class payload_reader {
     return model_->storages.size() - 1;
   }
 
-  /// `layout` is absent for a pickled object, whose blob is more than its elements.
   void attach(payload& found, const zip::blob& blob,
               const std::optional<torch_save::tensor_layout>& layout) {
     found.blob = blob;
+    found.layout = layout;
     if (found.file_name.find_first_of("/\\") != std::string::npos || found.file_name.size() > 255) {
       throw input_error("its blob's name '", found.file_name, "' is not a plain file name");
     }

@@ -38,6 +38,7 @@ class program {
     for (const json_view call : fields["nodes"].items()) nodes.push_back(call);
     for (const json_view spec : signature["output_specs"].items()) read_output(reader, spec);
     tie_effect_tokens(reader);
+    add_unlisted_weights(reader);
     origins = reader.origins();
 
     method result{std::move(name), reader.finish().first, context.symbols.symbols()};
@@ -136,6 +137,19 @@ class program {
     const auto found = weight_named_.find(path.string());
     if (found == weight_named_.end()) path.fail("the graph has no '", path.string(), "'");
     return found->second;
+  }
+
+  /// Some versions store the second name of a tied weight, but leave it out of the graph.
+  void add_unlisted_weights(graph_reader& reader) const {
+    for (const auto& [name, stored] : payloads_) {
+      if (weight_named_.contains(name)) continue;
+      value weight{.name = name, .kind = value_kind::weight, .storage = stored.storage};
+      if (stored.layout) {
+        weight.dtype = stored.layout->dtype;
+        weight.shape.emplace(stored.layout->sizes.begin(), stored.layout->sizes.end());
+      }
+      reader.add(std::move(weight), {});
+    }
   }
 
   void tie_effect_tokens(graph_reader& reader) const {
