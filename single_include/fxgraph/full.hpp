@@ -7988,6 +7988,7 @@ class in_place_analysis {
     value_id parent = no_id;  // What it is a view of.
     node_id writer = no_id;
     node_id anchor = no_id;  // On the topmost of some tied names: a node that their views are with.
+    bool is_dense = true;    // It is no slice or broadcast, so a copy has the same strides.
   };
 
   struct write {
@@ -8039,6 +8040,8 @@ class in_place_analysis {
       for (const auto& [view, source] : (*effects_)[id].views) {
         if (std::exchange(names_[view].parent, source) != no_id) tangled.push_back(view);
         memory_.join(view, source);
+        const bool is_same_tensor = std::ranges::count((*effects_)[id].writes, source) > 0;
+        names_[view].is_dense = is_same_tensor && names_[source].is_dense;
       }
     }
     for (node_id id = 0; id < effects_->size(); ++id) {
@@ -8108,7 +8111,8 @@ class in_place_analysis {
     }
   }
 
-  /// Ties to `anchor` the views that lead from two names up to the name that both come from. A view
+  /// Ties to `anchor` the views that lead from two names up to a dense name that both come from: it
+  /// must be dense, since its strides decide whether `reshape` and its like alias or copy. A view
   /// has a higher id than its source, so each set of tied names goes by its topmost.
   void tie_names(value_id a, value_id b, node_id anchor) {
     const auto top_of = [&](value_id id) {
@@ -8117,10 +8121,11 @@ class in_place_analysis {
       return top;
     };
     if (a == b) return;
-    for (a = top_of(a), b = top_of(b); a != b; a = top_of(a)) {
+    for (a = top_of(a), b = top_of(b); a != b || !names_[a].is_dense; a = top_of(a)) {
       if (a < b) std::swap(a, b);
       tie(names_[a].writer, anchor);
       tied_names_.join(a, names_[a].parent);
+      b = tied_names_.find(b);
     }
   }
 
@@ -8591,7 +8596,8 @@ inline constexpr std::string_view view_operators =
 
 /// A result may share memory with any argument.
 inline constexpr std::string_view multi_view_operators =
-    "align_tensors atleast_?d broadcast_tensors cartesian_prod einsum meshgrid";
+    "align_tensors atleast_?d broadcast_tensors cartesian_prod einsum flatten_dense_tensors "
+    "meshgrid sparse_*_tensor cumprod_backward to_*_backward";
 
 /// These read or change where elements lie, which a copy does not keep.
 inline constexpr std::string_view layout_bound_operators =
@@ -8628,7 +8634,7 @@ inline constexpr std::string_view size_queries = "sym_numel sym_size";
 
 /// Libraries whose operators follow aten's naming, and neither alias nor write in secret.
 inline constexpr std::string_view plain_namespaces =
-    "aten dim_order_ops quantized quantized_decomposed torchao torchvision";
+    "aten dim_order_ops quantized_decomposed torchao torchvision";
 
 /// Higher-order operators that do nothing but run their bodies.
 inline constexpr std::string_view plain_control_flow =
@@ -9319,6 +9325,11 @@ class graph_reader {
     return known.id = add(std::move(made), known.from);
   }
 
+  value_id add(value made, const origin& from) {
+    origins_.push_back(from);
+    return builder_.add_value(std::move(made));
+  }
+
   /// Lets nodes name `name` without there being a value for it.
   void ignore(json_view name) { scope_[name.string()].is_ignored = true; }
 
@@ -9365,11 +9376,6 @@ class graph_reader {
     value_id id = no_id;
     bool is_ignored = false;
   };
-
-  value_id add(value made, const origin& from) {
-    origins_.push_back(from);
-    return builder_.add_value(std::move(made));
-  }
 
   value_id add_literal(json_view argument, value_kind kind, std::string_view name) {
     return add(
@@ -10116,7 +10122,8 @@ namespace fxgraph::pt2 {
 struct payload {
   bool is_constant = false;  ///< torch keeps constants in a folder apart from weights.
   storage_info storage{};
-  std::string file_name{};  ///< Of its blob, in that folder.
+  std::optional<torch_save::tensor_layout> layout{};  ///< Absent for a pickled object.
+  std::string file_name{};                            ///< Of its blob, in that folder.
   zip::blob blob{};
   std::string config{};    ///< Its entry for the folder's config file, as JSON.
   std::string obstacle{};  ///< Why a shard cannot hold it, if that is so.
@@ -10238,10 +10245,10 @@ class payload_reader {
     return model_->storages.size() - 1;
   }
 
-  /// `layout` is absent for a pickled object, whose blob is more than its elements.
   void attach(payload& found, const zip::blob& blob,
               const std::optional<torch_save::tensor_layout>& layout) {
     found.blob = blob;
+    found.layout = layout;
     if (found.file_name.find_first_of("/\\") != std::string::npos || found.file_name.size() > 255) {
       throw input_error("its blob's name '", found.file_name, "' is not a plain file name");
     }
@@ -10300,6 +10307,7 @@ class program {
     for (const json_view call : fields["nodes"].items()) nodes.push_back(call);
     for (const json_view spec : signature["output_specs"].items()) read_output(reader, spec);
     tie_effect_tokens(reader);
+    add_unlisted_weights(reader);
     origins = reader.origins();
 
     method result{std::move(name), reader.finish().first, context.symbols.symbols()};
@@ -10398,6 +10406,19 @@ class program {
     const auto found = weight_named_.find(path.string());
     if (found == weight_named_.end()) path.fail("the graph has no '", path.string(), "'");
     return found->second;
+  }
+
+  /// Some versions store the second name of a tied weight, but leave it out of the graph.
+  void add_unlisted_weights(graph_reader& reader) const {
+    for (const auto& [name, stored] : payloads_) {
+      if (weight_named_.contains(name)) continue;
+      value weight{.name = name, .kind = value_kind::weight, .storage = stored.storage};
+      if (stored.layout) {
+        weight.dtype = stored.layout->dtype;
+        weight.shape.emplace(stored.layout->sizes.begin(), stored.layout->sizes.end());
+      }
+      reader.add(std::move(weight), {});
+    }
   }
 
   void tie_effect_tokens(graph_reader& reader) const {

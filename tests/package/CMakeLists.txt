@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.25)
+project(user LANGUAGES CXX)
+
+if(FXGRAPH_SOURCE)
+  include(FetchContent)
+  FetchContent_Declare(fxgraph SOURCE_DIR ${FXGRAPH_SOURCE})
+  FetchContent_MakeAvailable(fxgraph)
+else()
+  find_package(fxgraph REQUIRED)
+endif()
+add_executable(core_user core_user.cpp)
+target_link_libraries(core_user PRIVATE fxgraph::fxgraph)
+
+if(WITH_FORMATS)
+  find_package(fxgraph REQUIRED COMPONENTS report)
+  add_executable(formats_user formats_user.cpp)
+  target_link_libraries(formats_user PRIVATE fxgraph::report)
+endif()
