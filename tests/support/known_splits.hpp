@@ -3,12 +3,12 @@
 #include <cstddef>
 #include <filesystem>
 #include <fstream>
-#include <map>
+#include <sstream>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include <fxgraph/core/builder.hpp>
+#include <fxgraph/formats/graph_json/reader.hpp>
 #include <nlohmann/json.hpp>
 
 namespace support {
@@ -21,27 +21,6 @@ struct known_split {
   std::pair<std::size_t, fxgraph::byte_count> shards_and_traffic;
 };
 
-inline fxgraph::graph load_graph(const std::filesystem::path& path) {
-  const auto file = nlohmann::json::parse(std::ifstream(path));
-  fxgraph::graph_builder builder;
-  std::map<std::string, fxgraph::value_id> ids;
-  for (const auto& v : file["values"]) {
-    const std::string kind = v.value("kind", "");
-    ids[v["name"]] = kind == "weight" ? builder.weight(v["name"], v["bytes"])
-                     : kind == "input"
-                         ? builder.input(v["name"], v["bytes"].get<std::size_t>())
-                         : builder.add_value({v["name"], v["bytes"].get<std::size_t>()});
-  }
-  for (const auto& n : file["nodes"]) {
-    fxgraph::node added{.name = n["name"]};
-    for (const auto& name : n["inputs"]) added.inputs.push_back(ids.at(name));
-    for (const auto& name : n["outputs"]) added.outputs.push_back(ids.at(name));
-    builder.add_node(added);
-  }
-  for (const auto& name : file["outputs"]) builder.output(ids.at(name));
-  return builder.build();
-}
-
 /// The rows of `folder`/best-known.jsonl; none if it is missing.
 inline std::vector<known_split> known_splits(const std::filesystem::path& folder) {
   std::vector<known_split> rows;
@@ -49,7 +28,8 @@ inline std::vector<known_split> known_splits(const std::filesystem::path& folder
   for (std::string line; std::getline(list, line);) {
     const auto row = nlohmann::json::parse(line);
     const auto name = row["graph"].get<std::string>();
-    rows.push_back({name, load_graph(folder / name), row["budget"], row["best_known"]});
+    const auto text = (std::ostringstream() << std::ifstream(folder / name).rdbuf()).str();
+    rows.push_back({name, fxgraph::read_graph_json(text), row["budget"], row["best_known"]});
   }
   return rows;
 }
