@@ -3610,6 +3610,7 @@ class merge_round {
   adjacency run() {
     join_successors();
     join_predecessors();
+    join_loners();
     std::vector<task_id> group_of(host_.size());
     task_id groups = 0;
     for (task_id task = 0; task < host_.size(); ++task) {
@@ -3628,10 +3629,14 @@ class merge_round {
     void meet(task_id other) { host = host == no_id || host == other ? other : several; }
   };
 
+  bool may_move(task_id task, task_id host) const {
+    return host != task && !merged_[task] &&
+           problem_.section_begin(task) == problem_.section_begin(host);
+  }
+
   bool can_join(task_id task, sole_group neighbours) const {
-    return neighbours.host < sole_group::several && !merged_[task] &&
-           problem_.weights[task].empty() &&
-           problem_.section_begin(task) == problem_.section_begin(neighbours.host);
+    return neighbours.host < sole_group::several && problem_.weights[task].empty() &&
+           may_move(task, neighbours.host);
   }
 
   void join(task_id task, task_id host) {
@@ -3667,6 +3672,29 @@ class merge_round {
         if (readers_[tensor].size() == 1) gain += problem_.size[tensor];
       }
       if (gain >= written_[task]) join(task, predecessors.host);
+    }
+  }
+
+  /// A task with no neighbours, such as an assertion on a copied constant, would double the ideals.
+  /// It can join any task that has its weights.
+  void join_loners() {
+    std::vector<bool> has_neighbour(host_.size());
+    for (task_id task = 0; task < problem_.task_count(); ++task) {
+      problem_.for_each_predecessor(
+          task, [&](task_id from) { has_neighbour[from] = has_neighbour[task] = true; });
+    }
+    const adjacency users = problem_.weights.transposed(problem_.tensor_count());
+    for (task_id task = problem_.task_count(); task-- > 0;) {
+      if (has_neighbour[task]) continue;
+      const auto storages = problem_.weights[task];
+      const task_id beside =
+          task + 1 < problem_.section_end(task) || task == 0 ? task + 1 : task - 1;
+      const task_id other = storages.empty() ? beside : users[storages.front()].back();
+      const auto is_shared = [&](auto id) { return std::ranges::binary_search(users[id], other); };
+      if (other < host_.size() && may_move(task, host_[other]) &&
+          std::ranges::all_of(storages, is_shared)) {
+        join(task, host_[other]);
+      }
     }
   }
 

@@ -77,6 +77,25 @@ TEST_CASE("towers listed a storey at a time get a shard each") {
   CHECK(parts.traffic_bytes == 0);
 }
 
+TEST_CASE(
+    "views and assertions, even on a constant with weights, do not stand in the proof's way") {
+  graph_builder builder;
+  const auto table = builder.call("table", {builder.weight("frequencies", 1)}, 50);
+  const auto mask = builder.call("mask", {}, 50);
+  auto x = builder.input("x", 9);
+  for (int layer = 0; layer < 60; ++layer) {
+    for (const value_id checked : {table, mask, x}) builder.add_node({.inputs = {checked}});
+    const auto view = builder.call("view", {x}, 9);
+    x = builder.call("layer", {view, table, mask, builder.weight("w", 10)}, 9);
+  }
+  builder.output(x);
+  for (node& each : builder.draft().nodes) each.pure = !each.outputs.empty();
+  const partition parts = split(builder.build(), 201, best{.effort = 0.01});
+  CHECK(parts.size() == 3);
+  CHECK(parts.traffic_bytes == 18);
+  CHECK(parts.optimal == optimality::all_orders);
+}
+
 TEST_CASE("deep and wide graphs never lose to ordered") {
   constexpr std::size_t nodes = 20'000;
   for (const Net& net : {support::transformer(nodes), support::mixture_of_experts(nodes),
