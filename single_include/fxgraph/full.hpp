@@ -55,6 +55,7 @@
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
+#include <variant>
 #include <vector>
 #include <boost/config.hpp>
 #include <boost/graph/adjacency_list.hpp>
@@ -7795,20 +7796,40 @@ struct method {
   fxgraph::graph graph{};
   std::vector<symbol> symbols{};
   std::shared_ptr<const shard_writer> writer{};  ///< Null if the format has none.
-  std::vector<std::string> notes{};  ///< What had to be assumed that can change a split.
+  std::vector<std::string> notes{};           ///< What had to be assumed that can change a split.
+  std::optional<byte_count> planned_bytes{};  ///< The memory that the file sets aside to run it.
 };
+
+/// The names of a node's `metadata` that mean the same in every format.
+namespace note {
+inline constexpr std::string_view backend = "backend_id";  ///< It and its bodies run in this.
+inline constexpr std::string_view delegate = "delegate";   ///< Its `delegate_blob::name`.
+inline constexpr std::string_view built_in = "built_in";   ///< The runtime needs no kernel for it.
+}  // namespace note
+
+inline const attribute* find_note(const node& call, std::string_view name) {
+  const auto found = std::ranges::find(call.metadata, name, &attribute::name);
+  return found == call.metadata.end() ? nullptr : &*found;
+}
 
 /// A run of stored weights. `storage_info::id` is its index in `model::storages`.
 struct stored_data {
   std::optional<byte_count> disk_bytes{};  ///< Unknown if they are in a file that is not at hand.
   std::optional<byte_source> raw{};        ///< Its bytes, if the file holds them as plain elements.
+  std::vector<std::string> keys{};  ///< By which one file asks for it, and another offers it.
+  bool is_anonymous = false;        ///< The file has no name for it, so the reader made one up.
 };
+
+/// What a backend's deserializer has to say about a blob.
+using delegate_details = std::map<std::string, std::variant<std::int64_t, std::string>>;
 
 /// The part of a program that a backend compiled for itself.
 struct delegate_blob {
   std::string name{};
   std::string backend_id{};
-  byte_count bytes = 0;
+  byte_count bytes = 0;  ///< Without the weights in it that are listed as tensors.
+  std::optional<byte_count> encoded_bytes{};  ///< On disk, if the file holds it as text.
+  delegate_details details{};
 };
 
 /// Something stored that is not a tensor, such as an epoch or an instance of a class.
@@ -7830,6 +7851,7 @@ struct model {
   std::vector<stored_data> storages{};
   std::vector<delegate_blob> delegates{};
   std::vector<stored_object> objects{};
+  std::vector<value> loose_weights{};  ///< Stored, but part of no graph that could be read.
 
   const std::string& path() const { return files.front().source.name(); }
 
@@ -8339,6 +8361,8 @@ class table {
 
   std::string_view string(field wanted) const {
     const auto [first, count] = elements(wanted, 1);
+    const bool is_terminated = !has(wanted) || owner_->position(first + count) < owner_->reach_;
+    owner_->require(is_terminated, first, wanted.name);
     owner_->charge(count, wanted.name);
     return {reinterpret_cast<const char*>(first), count};
   }
@@ -9103,7 +9127,7 @@ class formula_parser {
 
 namespace fxgraph::pt2 {
 
-inline constexpr std::array<std::pair<std::int64_t, dtype>, 21> dtype_codes{{
+inline constexpr std::array<std::pair<std::int64_t, dtype>, 24> dtype_codes{{
     // clang-format off
     {1, dtype::uint8}, {2, dtype::int8}, {3, dtype::int16}, {4, dtype::int32}, {5, dtype::int64},
     {6, dtype::float16}, {7, dtype::float32}, {8, dtype::float64}, {9, dtype::complex32},
@@ -9111,6 +9135,8 @@ inline constexpr std::array<std::pair<std::int64_t, dtype>, 21> dtype_codes{{
     {28, dtype::uint16}, {29, dtype::float8_e4m3fn}, {30, dtype::float8_e5m2},
     {31, dtype::float8_e4m3fnuz}, {32, dtype::float8_e5m2fnuz}, {33, dtype::float8_e8m0fnu},
     {34, dtype::uint32}, {35, dtype::uint64},
+    // ExecuTorch's fork of the schema has codes of its own, which torch leaves unused.
+    {14, dtype::uint16}, {15, dtype::float8_e5m2}, {16, dtype::float8_e4m3fn},
     // clang-format on
 }};
 
@@ -9412,6 +9438,7 @@ class graph_reader {
   }
 
   void read_tensor_type(json_view meta, value& tensor) {
+    meta = meta.find("meta").value_or(meta);  // The wrapper of 2023.
     tensor.dtype = dtype_of_code(meta["dtype"].integer());
     shape& dims = tensor.shape.emplace();
     for (const json_view size : meta["sizes"].items()) {
@@ -9443,7 +9470,7 @@ class graph_reader {
     made.products = products_of(made);
 
     if (!facts.is_known) {
-      const bool may_write = !context_->is_functional;
+      const bool may_write = !context_->is_functional && facts.family != op_family::delegate;
       summaries.push_back(
           {.writes_inputs = may_write, .returns_views = may_write, .is_ordered = true});
       if (may_write) context_->distrusted.insert(facts.op);
@@ -9474,7 +9501,8 @@ class graph_reader {
       if (found == scope_.end() || !found->second.is_ignored) read.values.push_back(resolve(name));
     });
     call.inputs.insert(call.inputs.end(), read.values.begin(), read.values.end());
-    if (read.values.empty()) read.text = literal_text(given);
+    // A delegate's one literal is the whole lowered module, weights included.
+    if (read.values.empty() && call.family != op_family::delegate) read.text = literal_text(given);
     return read;
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -7,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include <fxgraph/core/graph.hpp>
@@ -52,20 +54,40 @@ struct method {
   fxgraph::graph graph{};
   std::vector<symbol> symbols{};
   std::shared_ptr<const shard_writer> writer{};  ///< Null if the format has none.
-  std::vector<std::string> notes{};  ///< What had to be assumed that can change a split.
+  std::vector<std::string> notes{};           ///< What had to be assumed that can change a split.
+  std::optional<byte_count> planned_bytes{};  ///< The memory that the file sets aside to run it.
 };
+
+/// The names of a node's `metadata` that mean the same in every format.
+namespace note {
+inline constexpr std::string_view backend = "backend_id";  ///< It and its bodies run in this.
+inline constexpr std::string_view delegate = "delegate";   ///< Its `delegate_blob::name`.
+inline constexpr std::string_view built_in = "built_in";   ///< The runtime needs no kernel for it.
+}  // namespace note
+
+inline const attribute* find_note(const node& call, std::string_view name) {
+  const auto found = std::ranges::find(call.metadata, name, &attribute::name);
+  return found == call.metadata.end() ? nullptr : &*found;
+}
 
 /// A run of stored weights. `storage_info::id` is its index in `model::storages`.
 struct stored_data {
   std::optional<byte_count> disk_bytes{};  ///< Unknown if they are in a file that is not at hand.
   std::optional<byte_source> raw{};        ///< Its bytes, if the file holds them as plain elements.
+  std::vector<std::string> keys{};  ///< By which one file asks for it, and another offers it.
+  bool is_anonymous = false;        ///< The file has no name for it, so the reader made one up.
 };
+
+/// What a backend's deserializer has to say about a blob.
+using delegate_details = std::map<std::string, std::variant<std::int64_t, std::string>>;
 
 /// The part of a program that a backend compiled for itself.
 struct delegate_blob {
   std::string name{};
   std::string backend_id{};
-  byte_count bytes = 0;
+  byte_count bytes = 0;  ///< Without the weights in it that are listed as tensors.
+  std::optional<byte_count> encoded_bytes{};  ///< On disk, if the file holds it as text.
+  delegate_details details{};
 };
 
 /// Something stored that is not a tensor, such as an epoch or an instance of a class.
@@ -87,6 +109,7 @@ struct model {
   std::vector<stored_data> storages{};
   std::vector<delegate_blob> delegates{};
   std::vector<stored_object> objects{};
+  std::vector<value> loose_weights{};  ///< Stored, but part of no graph that could be read.
 
   const std::string& path() const { return files.front().source.name(); }
 

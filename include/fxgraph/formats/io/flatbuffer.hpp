@@ -105,6 +105,8 @@ class table {
 
   std::string_view string(field wanted) const {
     const auto [first, count] = elements(wanted, 1);
+    const bool is_terminated = !has(wanted) || owner_->position(first + count) < owner_->reach_;
+    owner_->require(is_terminated, first, wanted.name);
     owner_->charge(count, wanted.name);
     return {reinterpret_cast<const char*>(first), count};
   }

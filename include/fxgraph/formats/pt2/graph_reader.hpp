@@ -120,6 +120,7 @@ class graph_reader {
   }
 
   void read_tensor_type(json_view meta, value& tensor) {
+    meta = meta.find("meta").value_or(meta);  // The wrapper of 2023.
     tensor.dtype = dtype_of_code(meta["dtype"].integer());
     shape& dims = tensor.shape.emplace();
     for (const json_view size : meta["sizes"].items()) {
@@ -151,7 +152,7 @@ class graph_reader {
     made.products = products_of(made);
 
     if (!facts.is_known) {
-      const bool may_write = !context_->is_functional;
+      const bool may_write = !context_->is_functional && facts.family != op_family::delegate;
       summaries.push_back(
           {.writes_inputs = may_write, .returns_views = may_write, .is_ordered = true});
       if (may_write) context_->distrusted.insert(facts.op);
@@ -182,7 +183,8 @@ class graph_reader {
       if (found == scope_.end() || !found->second.is_ignored) read.values.push_back(resolve(name));
     });
     call.inputs.insert(call.inputs.end(), read.values.begin(), read.values.end());
-    if (read.values.empty()) read.text = literal_text(given);
+    // A delegate's one literal is the whole lowered module, weights included.
+    if (read.values.empty() && call.family != op_family::delegate) read.text = literal_text(given);
     return read;
   }
 

@@ -17,7 +17,7 @@
 
 namespace fxgraph::pt2 {
 
-inline constexpr std::array<std::pair<std::int64_t, dtype>, 21> dtype_codes{{
+inline constexpr std::array<std::pair<std::int64_t, dtype>, 24> dtype_codes{{
     // clang-format off
     {1, dtype::uint8}, {2, dtype::int8}, {3, dtype::int16}, {4, dtype::int32}, {5, dtype::int64},
     {6, dtype::float16}, {7, dtype::float32}, {8, dtype::float64}, {9, dtype::complex32},
@@ -25,6 +25,8 @@ inline constexpr std::array<std::pair<std::int64_t, dtype>, 21> dtype_codes{{
     {28, dtype::uint16}, {29, dtype::float8_e4m3fn}, {30, dtype::float8_e5m2},
     {31, dtype::float8_e4m3fnuz}, {32, dtype::float8_e5m2fnuz}, {33, dtype::float8_e8m0fnu},
     {34, dtype::uint32}, {35, dtype::uint64},
+    // ExecuTorch's fork of the schema has codes of its own, which torch leaves unused.
+    {14, dtype::uint16}, {15, dtype::float8_e5m2}, {16, dtype::float8_e4m3fn},
     // clang-format on
 }};
 
