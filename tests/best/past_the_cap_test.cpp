@@ -96,6 +96,19 @@ TEST_CASE(
   CHECK(parts.optimal == optimality::all_orders);
 }
 
+TEST_CASE("the exact search follows 64 tensors at once, and claims nothing past that") {
+  const auto with_skips = [](std::size_t count) {
+    support::net_maker make;
+    std::vector<int> skips{make.layer({make.tensor(1)}, 1)};
+    while (skips.size() < count) skips.push_back(make.layer({skips.back()}, 1));
+    for (int x = skips.back(); !skips.empty(); skips.pop_back())
+      x = make.layer({x, skips.back()}, 1);
+    return split(make.net, 100'000).optimal;
+  };
+  CHECK(with_skips(64) == optimality::all_orders);
+  CHECK(with_skips(200) == optimality::this_order);
+}
+
 TEST_CASE("deep and wide graphs never lose to ordered") {
   constexpr std::size_t nodes = 20'000;
   for (const Net& net : {support::transformer(nodes), support::mixture_of_experts(nodes),

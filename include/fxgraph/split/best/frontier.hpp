@@ -51,6 +51,7 @@ class frontier {
     open_ = before.open_;
     untouched_weight = before.untouched_weight;
     for (const auto tensor : touched.tensors[task]) {
+      if (open_.size() > 2 * capacity) return false;  // Too few are left to close.
       const std::size_t place = place_of(tensor);
       if (place == open_.size()) {
         open_.push_back({tensor, touched.count[tensor], problem.size[tensor]});
