@@ -3729,6 +3729,7 @@ class frontier {
     open_ = before.open_;
     untouched_weight = before.untouched_weight;
     for (const auto tensor : touched.tensors[task]) {
+      if (open_.size() > 2 * capacity) return false;  // Too few are left to close.
       const std::size_t place = place_of(tensor);
       if (place == open_.size()) {
         open_.push_back({tensor, touched.count[tensor], problem.size[tensor]});
@@ -4622,8 +4623,9 @@ exact_result search_exactly(const Problem& source, const std::vector<task_id>& b
                             empty_shards empty, split_score to_beat, work_cap& work) {
   // A lattice that the labels could not cross is not worth building.
   constexpr std::uint64_t steps_for_an_ideal = 100;
-  const auto lattice =
-      ideal_lattice<Problem>::of(source, barriers, work.left() / steps_for_an_ideal, work);
+  constexpr std::uint64_t most_for_memory = 8'000'000;
+  const std::uint64_t most_ideals = std::min(work.left() / steps_for_an_ideal, most_for_memory);
+  const auto lattice = ideal_lattice<Problem>::of(source, barriers, most_ideals, work);
   if (!lattice) return {};
   Problem problem = merge_twins(source);
   exact_result result{.least = to_beat};

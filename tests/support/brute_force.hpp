@@ -85,8 +85,8 @@ inline std::optional<score> score_of(const fxgraph::graph& g,
     if (minimises_largest(options)) {
       result.largest = std::max(result.largest, weight);
     } else if (weight > options.budgets[std::min(s, options.budgets.size() - 1)] &&
-               !(options.allow_oversized && weighted_nodes == 1 &&
-                 weight > options.budgets.back())) {
+               (!options.allow_oversized || weighted_nodes != 1 ||
+                weight <= options.budgets.back())) {
       return {};
     }
   }
