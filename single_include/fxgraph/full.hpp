@@ -8000,6 +8000,7 @@ struct memory_effects {
   std::vector<std::pair<value_id, value_id>>
       views{};                     ///< An output, and an input that it may alias.
   bool depends_on_layout = false;  ///< It sees strides or offsets, which a copy does not keep.
+  bool has_odd_strides = false;    ///< Its outputs may not be contiguous.
   bool reads_only_sizes = false;
   bool is_ordered = false;  ///< Random, or with an effect outside the graph.
 };
@@ -8040,7 +8041,7 @@ class in_place_analysis {
     value_id parent = no_id;  // What it is a view of.
     node_id writer = no_id;
     node_id anchor = no_id;  // On the topmost of some tied names: a node that their views are with.
-    bool is_dense = true;    // It is no slice or broadcast, so a copy has the same strides.
+    bool is_dense = true;    // It is contiguous and no view, so a copy has the same strides.
   };
 
   struct write {
@@ -8088,7 +8089,9 @@ class in_place_analysis {
     }
     std::vector<value_id> tangled;
     for (node_id id = 0; id < effects_->size(); ++id) {
-      for (const value_id output : graph_->nodes[id].outputs) names_[output].writer = id;
+      for (const value_id output : graph_->nodes[id].outputs) {
+        names_[output] = {.writer = id, .is_dense = !(*effects_)[id].has_odd_strides};
+      }
       for (const auto& [view, source] : (*effects_)[id].views) {
         if (std::exchange(names_[view].parent, source) != no_id) tangled.push_back(view);
         memory_.join(view, source);
@@ -8176,6 +8179,7 @@ class in_place_analysis {
     for (a = top_of(a), b = top_of(b); a != b || !names_[a].is_dense; a = top_of(a)) {
       if (a < b) std::swap(a, b);
       tie(names_[a].writer, anchor);
+      if (names_[a].parent == no_id) return;
       tied_names_.join(a, names_[a].parent);
       b = tied_names_.find(b);
     }
@@ -8863,7 +8867,7 @@ class effect_finder {
     return !is_off({"train", "training", "dropout_p", "dropout"});
   }
 
-  bool is_tensor(value_id id) const { return graph_->values[id].may_cross; }
+  bool is_tensor(value_id id) const { return graph_->values[id].shape.has_value(); }
 
   void add_writes(const std::vector<value_id>& targets) {
     for (const value_id id : targets) {
@@ -9162,6 +9166,34 @@ inline json_view alternative(json_view choice) {
   choice.fail("expected one alternative of a union");
 }
 
+/// A SymInt as it was when the model was exported, if that is recorded.
+inline std::optional<std::uint64_t> exported_size(json_view size) {
+  const json_view chosen = alternative(size);
+  if (chosen.key() != "as_expr") return chosen.count();
+  const auto hint = chosen.find("hint");
+  if (!hint) return std::nullopt;
+  return (hint->is(json_kind::object) ? alternative(*hint) : *hint).count();
+}
+
+inline constexpr int strided_layout = 7;
+
+/// Whether a tensor's strides are certainly those that a plain copy of it would have.
+inline bool is_contiguous(json_view meta) {
+  const auto strides = meta["strides"].items();
+  auto stride = strides.begin();
+  std::optional<std::uint64_t> outer;  // The last stride that matters.
+  for (const json_view size : meta["sizes"].items()) {
+    if (stride == strides.end()) return false;
+    const auto count = exported_size(size);
+    const auto step = exported_size(*stride++);
+    if (!count || !step) return false;
+    if (*count == 1) continue;
+    if (outer && *outer != *count * *step) return false;
+    outer = step;
+  }
+  return outer.value_or(1) == 1;
+}
+
 /// Calls `visit` with the name of each value that an argument refers to, as a `json_view`. Nested
 /// graphs have names of their own, and are not entered.
 template <class Visit>
@@ -9442,6 +9474,8 @@ class graph_reader {
   void read_tensor_type(json_view meta, value& tensor) {
     meta = meta.find("meta").value_or(meta);  // The wrapper of 2023.
     tensor.dtype = dtype_of_code(meta["dtype"].integer());
+    tensor.may_cross =
+        meta["layout"].integer() == strided_layout;  // A plan has only dense tensors.
     shape& dims = tensor.shape.emplace();
     for (const json_view size : meta["sizes"].items()) {
       dims.push_back(context_->symbols.read(
@@ -9481,6 +9515,9 @@ class graph_reader {
     finder.add_destinations(destinations);
     for (const effect_summary& summary : summaries) finder.add_summary(summary);
     memory_effects effects = finder.result();
+    effects.has_odd_strides = std::ranges::any_of(made.outputs, [this](value_id id) {
+      return origins_[id].table == "tensor_values" && !is_contiguous(*origins_[id].meta);
+    });
     made.pure = effects.writes.empty() && !effects.is_ordered && !made.outputs.empty() &&
                 facts.family != op_family::assertion;
     add_node(std::move(made), std::move(effects));
@@ -10281,7 +10318,7 @@ class payload_reader {
     const json index = colon == std::string_view::npos
                            ? json()
                            : json::parse(tensor.device.substr(colon + 1), nullptr, false);
-    constexpr int strided = 7;
+
     const json meta{
         {"dtype", *code_of_dtype(tensor.layout.dtype)},
         {"sizes", integers(tensor.layout.sizes)},
@@ -10290,7 +10327,7 @@ class payload_reader {
          {{"type", tensor.device.substr(0, colon)}, {"index", index.is_number() ? index : json()}}},
         {"strides", integers(tensor.layout.strides)},
         {"storage_offset", {{"as_int", tensor.layout.offset}}},
-        {"layout", strided}};
+        {"layout", strided_layout}};
     return json_text({{"path_name", file_name},
                       {"is_param", tensor.is_parameter},
                       {"use_pickle", false},
@@ -10514,9 +10551,20 @@ class shard_symbols {
     for (const json_view size : sizes->items()) note_size(size, is_received);
   }
 
-  /// The type as JSON.
-  std::string rewrite(json_view meta) {
+  /// Notes that a value gives all the symbols in its formula.
+  void note_given(json_view meta) {
+    if (!is_symbolic(meta)) return;
+    for (const auto& name : parse(meta["as_expr"]["expr_str"].string()).symbols)
+      given_.insert(name);
+  }
+
+  /// The type as JSON. A flag's is only ever used to learn from an assertion, so it can be dropped.
+  std::string rewrite(json_view meta, bool is_flag) {
     if (!is_symbolic(meta)) return meta.text();
+    if (is_flag) {
+      const formula condition = parse(meta["as_expr"]["expr_str"].string());
+      if (has_lost_symbol(condition)) return R"({"as_bool": true})";
+    }
     json fields = json::parse(meta.source(), nullptr, true, true);
     rewrite_formulas(fields);
     return fields.dump();
@@ -10558,6 +10606,12 @@ class shard_symbols {
     }
   }
 
+  bool has_lost_symbol(const formula& parsed) const {
+    return std::ranges::any_of(parsed.symbols, [this](const std::string& name) {
+      return name.starts_with('u') && !given_.contains(name);
+    });
+  }
+
   void rewrite_formulas(json& fields) {
     if (!fields.is_structured()) return;
     if (!fields.contains("expr_str") || !fields["expr_str"].is_string()) {
@@ -10565,10 +10619,8 @@ class shard_symbols {
       return;
     }
     const formula parsed = parse(fields["expr_str"].get_ref<const std::string&>());
-    const auto is_lost = [this](const std::string& name) {
-      return name.starts_with('u') && !given_.contains(name);
-    };
-    if (unsolvable_.contains(parsed.text) || std::ranges::any_of(parsed.symbols, is_lost)) {
+
+    if (unsolvable_.contains(parsed.text) || has_lost_symbol(parsed)) {
       fields["expr_str"] =
           "Symbol('" + fresh_name(parsed.text) + "', nonnegative=True, integer=True)";
       return;
@@ -10627,7 +10679,10 @@ class shard_program {
     for (const value_id id : part_->inputs) {
       const std::string argument = argument_for(id);
       add_input(argument, wrap("user_input", wrap("arg", argument)));
-      add_type(source_->origins[id], whole_->values[id].kind != value_kind::input);
+      const auto& from = source_->origins[id];
+      const bool is_received = whole_->values[id].kind != value_kind::input;
+      add_type(from, is_received);
+      may_lose_strides_ |= is_received && !is_contiguous(*from.meta);
     }
     for (const node_id id : part_->nodes) add_node(id);
     for (const value_id id : part_->outputs) {
@@ -10690,14 +10745,42 @@ class shard_program {
   void add_node(node_id id) {
     const json_view fields = source_->nodes[id];
     if (!fields.find("target")) return add_special_output(fields);
-    nodes_.add(fields.source());
+    const node& call = whole_->nodes[id];
+    const bool needs_strides = call.op == "aten.view.default" ||
+                               call.op == "aten._unsafe_view.default" ||
+                               call.op == "aten.view_as.default";
+    nodes_.add(may_lose_strides_ && needs_strides && !call.group ? as_reshape(fields)
+                                                                 : fields.text());
     for (const value_id result : whole_->nodes[id].outputs) add_type(source_->origins[result]);
+    if (call.family == op_family::size && !call.outputs.empty()) note_source(call);
+  }
+
+  /// A flag that is read from a tensor brings its own symbol.
+  void note_source(const node& call) {
+    const auto& flag = source_->origins[call.outputs[0]];
+    const auto is_tensor = [this](value_id id) { return whole_->values[id].shape.has_value(); };
+    if (flag.table == "sym_bool_values" && std::ranges::any_of(call.inputs, is_tensor))
+      symbols_.note_given(*flag.meta);
+  }
+
+  /// A view fails if a runner has made its source contiguous; a reshape is a view when it can be.
+  static std::string as_reshape(json_view view) {
+    json call = json::parse(view.source(), nullptr, true, true);
+    const bool takes_tensor = view["target"].string().ends_with("view_as.default");
+    call["target"] =
+        takes_tensor ? "torch.ops.aten.reshape_as.default" : "torch.ops.aten.reshape.default";
+    for (json& argument : call["inputs"]) {
+      if (argument["name"] == "size") argument["name"] = "shape";
+    }
+    return call.dump();
   }
 
   std::string graph_text() {
     std::map<std::string_view, json_items> tables{
         {"tensor_values", {}}, {"sym_int_values", {}}, {"sym_bool_values", {}}};
-    for (const auto& from : types_) tables[from.table].add(from.name, symbols_.rewrite(*from.meta));
+    for (const auto& from : types_)
+      tables[from.table].add(from.name,
+                             symbols_.rewrite(*from.meta, from.table == "sym_bool_values"));
     json_items fields;
     fields.add("inputs", inputs_.list());
     fields.add("outputs", outputs_.list());
@@ -10755,6 +10838,7 @@ class shard_program {
   json_items nodes_;
   std::vector<graph_reader::origin> types_;
   shard_symbols symbols_;
+  bool may_lose_strides_ = false;
 };
 
 }  // namespace fxgraph::pt2

@@ -44,9 +44,11 @@ TEST_CASE("graph JSON as people save it reads like the clean file") {
 
 TEST_CASE("a fault in graph JSON names the file, the place and the cause") {
   const std::string x = R"({"name": "x", "bytes": 1})";
-  const std::pair<std::string, const char*> cases[] = {  // NOLINT(modernize-avoid-c-arrays)
+  const std::pair<std::string, const char*> cases[] = {
+      // NOLINT(modernize-avoid-c-arrays)
       {graph_text(x + ", " + x), "memory: values[1]: two values are called 'x'"},
-      {graph_text(R"({"name": "x", "bytes": -1})"), "values[0].bytes: expected a number that is not"},
+      {graph_text(R"({"name": "x", "bytes": -1})"),
+       "values[0].bytes: expected a number that is not"},
       {graph_text(R"({"name": "x", "bytes": 1.5})"), "expected a whole number, found 1.5"},
       {graph_text(R"({"name": "x", "bytes": 1, "Bytes": 2})"), "'bytes' is given twice"},
       {graph_text(R"({"name": "x", "kind": "wieght"})"), R"(expected "input" or "weight")"},
@@ -54,7 +56,8 @@ TEST_CASE("a fault in graph JSON names the file, the place and the cause") {
       {graph_text(x, R"({"name": "n", "inputs": ["X"], "outputs": []})"),
        "nodes[0].inputs[0]: no value is called 'X'; did you mean 'x'?"},
       {graph_text(x, R"({"name": "n", "inputs": ["x"], "outputs": []})"), "no node writes it"},
-      {graph_text(x, R"({"name": "n", "inputs": ["x"], "outputs": ["x"]})"), "cycle through node 'n'"},
+      {graph_text(x, R"({"name": "n", "inputs": ["x"], "outputs": ["x"]})"),
+       "cycle through node 'n'"},
       {R"({"fxgraph": 2})", "only version 1"},
       {R"({"model_type": "gpt2"})", "not a graph"},
       {"{\"fxgraph\": 1,\n\"values\": [", "line 2"},
@@ -62,20 +65,20 @@ TEST_CASE("a fault in graph JSON names the file, the place and the cause") {
   };
   for (const auto& [text, cause] : cases) {
     const std::string& bytes = text;
-    CHECK_FAILS(input_error, support::load_bytes(bytes), cause);
+    CHECK_REFUSES(support::load_bytes(bytes), input_error, cause);
   }
 }
 
 TEST_CASE("a file that is not a model is named for what it is") {
-  CHECK_FAILS(input_error, support::load_bytes(""), "memory: the file is empty");
-  CHECK_FAILS(input_error, support::load_bytes("\n<!DOCTYPE html><title>404"), "HTML page");
-  CHECK_FAILS(input_error,
-              support::load_bytes("version https://git-lfs.github.com/spec/v1\noid x\nsize 1234\n"),
-              "Git LFS pointer of 59 bytes, not the model of 1234 bytes");
-  CHECK_FAILS(input_error, support::load_bytes("\xFF\xFE{"), "UTF-16");
-  CHECK_FAILS(input_error, support::load_bytes("hello"), "not a model in a known format");
-  CHECK_FAILS(io_error, support::load(support::fixture("absent.pt2")), "No such file");
-  CHECK_FAILS(input_error, support::load(support::fixture("")), "folder");
+  CHECK_REFUSES(support::load_bytes(""), input_error, "memory: the file is empty");
+  CHECK_REFUSES(support::load_bytes("\n<!DOCTYPE html><title>404"), input_error, "HTML page");
+  CHECK_REFUSES(
+      support::load_bytes("version https://git-lfs.github.com/spec/v1\noid x\nsize 1234\n"),
+      input_error, "Git LFS pointer of 59 bytes, not the model of 1234 bytes");
+  CHECK_REFUSES(support::load_bytes("\xFF\xFE{"), input_error, "UTF-16");
+  CHECK_REFUSES(support::load_bytes("hello"), input_error, "not a model in a known format");
+  CHECK_REFUSES(support::load(support::fixture("absent.pt2")), io_error, "No such file");
+  CHECK_REFUSES(support::load(support::fixture("")), input_error, "folder");
 }
 
 TEST_CASE("an object's source is kept to the letter") {

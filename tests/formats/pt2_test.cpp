@@ -73,13 +73,17 @@ TEST_CASE("a symbolic dimension takes the hint, or the size that is given") {
   };
   CHECK(output_bytes(hinted) == 32U * 256 * 4);
   CHECK(output_bytes(support::load(path, {{{length.name, 5}}})) == 5U * 256 * 4);
-  CHECK_FAILS(input_error, support::load(path, {{{"batch", 5}}}), length.name + " (dimension 1 of");
-  CHECK_FAILS(input_error, support::load(path, {{{length.name, 1000000}}}), "outside the exported");
+  CHECK_REFUSES(support::load(path, {{{"batch", 5}}}), input_error,
+                (length.name + " (dimension 1 of").c_str());
+  CHECK_REFUSES(support::load(path, {{{length.name, 1000000}}}), input_error,
+                "outside the exported");
 }
 
 TEST_CASE("both notations for a symbolic size are worked out") {
   const pt2::bindings sizes{{"s0", 7}};
-  const auto parse = [&](const std::string& text) { return pt2::formula_parser::parse(text, sizes); };
+  const auto parse = [&](const std::string& text) {
+    return pt2::formula_parser::parse(text, sizes);
+  };
   const auto long_form =
       parse("Add(Mul(Integer(4), Symbol('s0', positive=True, integer=True)), Integer(-1))");
   CHECK(long_form.value == 27);
@@ -88,8 +92,8 @@ TEST_CASE("both notations for a symbolic size are worked out") {
   CHECK(parse("FloorDiv(Add(Symbol('s0'), Integer(1)), Integer(2))").text == "(s0 + 1)//2");
   CHECK(std::isnan(parse("Max(2, u0)").value));
   CHECK(std::isnan(parse("Mystery(s0, 2)").value));
-  CHECK_FAILS(input_error, parse("s0 +"), "cannot read");
-  CHECK_FAILS(input_error, parse(std::string(5000, '(')), "cannot read");
+  CHECK_REFUSES(parse("s0 +"), input_error, "cannot read");
+  CHECK_REFUSES(parse(std::string(5000, '(')), input_error, "cannot read");
 }
 
 TEST_CASE("a module's path is found among commas") {
@@ -126,14 +130,15 @@ TEST_CASE("the branches of a cond are nested in the node that owns their weights
 
 TEST_CASE("damage to an archive is reported with its cause") {
   const std::string whole = support::read_file(support::fixture("tied.pt2"));
-  CHECK_FAILS(input_error, support::load_bytes(whole.substr(0, 9000)), "cut off: it ends after 9000");
+  CHECK_REFUSES(support::load_bytes(whole.substr(0, 9000)), input_error,
+                "cut off: it ends after 9000");
   std::string flipped = whole;
   flipped[whole.find("torch.ops.aten")] = 'T';
-  CHECK_FAILS(input_error, support::load_bytes(flipped), "model.json: its checksum is wrong");
+  CHECK_REFUSES(support::load_bytes(flipped), input_error, "model.json: its checksum is wrong");
   const auto shorten = [](std::string_view name, std::string& content) {
     if (name.ends_with("weight_0")) content.resize(4);
   };
-  CHECK_FAILS(input_error, support::load_bytes(repacked("tied.pt2", shorten)), "has only 4");
+  CHECK_REFUSES(support::load_bytes(repacked("tied.pt2", shorten)), input_error, "has only 4");
 }
 
 TEST_CASE("changed bytes give a model or an input error, and nothing worse") {

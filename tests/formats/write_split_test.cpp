@@ -66,7 +66,7 @@ TEST_CASE("an earlier result is replaced whole or not at all, and other files st
   const auto give_up = [](byte_count done, byte_count total) {
     if (done == total) throw io_error("disk full");
   };
-  CHECK_FAILS(io_error, write_at(loaded, 1_MiB, out.path(), give_up), "disk full");
+  CHECK_REFUSES(write_at(loaded, 1_MiB, out.path(), give_up), io_error, "disk full");
   CHECK(contents_of(out.path()) == before);
 
   write_at(loaded, 1_MiB, out.path());
@@ -79,13 +79,13 @@ TEST_CASE("a file that no earlier plan lists is never replaced, and nor is the i
   for (const char* name : {"shard-0.pt2", "plan.json"}) {
     const support::scratch_folder out;
     support::write_file(out / name, "{}");
-    CHECK_FAILS(input_error, write_at(loaded, 1_MiB, out.path()), "is in the way");
+    CHECK_REFUSES(write_at(loaded, 1_MiB, out.path()), input_error, "is in the way");
     CHECK(contents_of(out.path()) == std::map<std::string, std::string>{{name, "{}"}});
   }
   const support::scratch_folder out;
   write_at(loaded, 1_MiB, out.path());
-  CHECK_FAILS(input_error, write_at(support::load(out / "shard-0.pt2"), 64_KiB, out.path()),
-              "would replace the input");
+  CHECK_REFUSES(write_at(support::load(out / "shard-0.pt2"), 64_KiB, out.path()), input_error,
+                "would replace the input");
 }
 
 TEST_CASE("an earlier plan cannot have files removed from outside its folder") {
@@ -101,7 +101,7 @@ TEST_CASE("an earlier plan cannot have files removed from outside its folder") {
 
 TEST_CASE("a source that is too old is refused before anything is written") {
   const support::scratch_folder top;
-  CHECK_FAILS(input_error, write_at(support::load(support::fixture("torch-2.5.pt2")), 1_MiB, top / "out"),
-              "too old");
+  CHECK_REFUSES(write_at(support::load(support::fixture("torch-2.5.pt2")), 1_MiB, top / "out"),
+                input_error, "too old");
   CHECK(std::filesystem::is_empty(top.path()));
 }

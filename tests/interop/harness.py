@@ -11,8 +11,8 @@ from run_plan import difference, run_plan
 from torch.utils._pytree import tree_leaves
 
 
-def copied(values):
-    return [value.clone() if isinstance(value, torch.Tensor) else value for value in values]
+def copied(values, strides=torch.preserve_format):
+    return [v.clone(memory_format=strides) if isinstance(v, torch.Tensor) else v for v in values]
 
 
 def assert_equal(actual, expected, what):
@@ -89,12 +89,12 @@ class Pipeline:
             assert not sent & used_weights(program).keys(), "a weight crosses"
             self.modules[shard["model"]] = program.module()
 
-    def __call__(self, inputs):
+    def __call__(self, inputs, strides=torch.preserve_format):
         """The outputs, and the inputs as the shards left them."""
         self.calls, written = [], {}
 
         def on_device(path, arguments):
-            copies = copied(arguments)
+            copies = copied(arguments, strides)
             results = self.modules[path.name](*copies)
             assert isinstance(results, tuple)
             for argument, copy in zip(arguments, copies, strict=True):
@@ -105,6 +105,10 @@ class Pipeline:
 
         outputs = run_plan(self.folder, inputs, on_device)
         return outputs, [written.get(id(given), given) for given in inputs]
+
+    def passed_odd_strides(self):
+        passed = (tensor for arguments, _ in self.calls for tensor in arguments)
+        return any(isinstance(tensor, torch.Tensor) and not tensor.is_contiguous() for tensor in passed)
 
     def check_crossings(self):
         """Compares the plan with the last call, whose inputs must have had the planned sizes."""
@@ -158,7 +162,10 @@ class Original:
         layout = json.dumps([plan["actions"], plan["traffic_bytes"], [s["nodes"] for s in plan["shards"]]])
         if layout not in self.checked:
             self.checked.add(layout)
-            self.compare(Pipeline(self.folder))
+            pipeline = Pipeline(self.folder)
+            self.compare(pipeline)
+            if pipeline.passed_odd_strides():
+                self.compare_without_strides(Pipeline(self.folder))
         return plan
 
     def compare(self, pipeline):
@@ -170,6 +177,13 @@ class Original:
             assert_equal(inputs_after, expected[1], f"the inputs after call {call}")
             if call == 0:
                 pipeline.check_crossings()
+
+    def compare_without_strides(self, pipeline):
+        """A device makes tensors contiguous. Kernels may then round otherwise, and no more."""
+        torch.manual_seed(1)
+        with torch.no_grad():
+            outputs, _ = pipeline(copied(self.inputs[0]), torch.contiguous_format)
+        torch.testing.assert_close(outputs, self.expected[0][0], rtol=1e-4, atol=1e-4, equal_nan=True)
 
     def split_at_every_budget(self, *options):
         """Lowers the budget to just under the heaviest shard until none works. Returns the plans."""

@@ -158,3 +158,20 @@ def test_an_unknown_symbol_is_refused():
     message = refusal(2, "split", TINY_LM, "--dim", "nonesuch=3")
     assert "nonesuch" in message
     assert symbol in message
+
+
+def test_a_view_of_a_transposed_tensor_that_crosses(saved):
+    def forward(m, x):
+        turned = m.a(x).t()
+        return m.b(x) + turned.t().view(-1).view(4, WIDTH)
+
+    saved(exported(forward)).split_every_way(reaching=2)
+
+
+def test_a_sparse_tensor_does_not_cross(saved):
+    def forward(m, x):
+        sparse = m.a(x).to_sparse()
+        return m.b(x) + sparse.to_dense()
+
+    plan = saved(exported(forward)).split("--strategy", "greedy", budgets=[300])
+    assert [port["name"] for port in plan["actions"][0]["outputs"]] == ["linear"]

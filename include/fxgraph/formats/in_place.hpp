@@ -17,6 +17,7 @@ struct memory_effects {
   std::vector<std::pair<value_id, value_id>>
       views{};                     ///< An output, and an input that it may alias.
   bool depends_on_layout = false;  ///< It sees strides or offsets, which a copy does not keep.
+  bool has_odd_strides = false;    ///< Its outputs may not be contiguous.
   bool reads_only_sizes = false;
   bool is_ordered = false;  ///< Random, or with an effect outside the graph.
 };
@@ -57,7 +58,7 @@ class in_place_analysis {
     value_id parent = no_id;  // What it is a view of.
     node_id writer = no_id;
     node_id anchor = no_id;  // On the topmost of some tied names: a node that their views are with.
-    bool is_dense = true;    // It is no slice or broadcast, so a copy has the same strides.
+    bool is_dense = true;    // It is contiguous and no view, so a copy has the same strides.
   };
 
   struct write {
@@ -105,7 +106,9 @@ class in_place_analysis {
     }
     std::vector<value_id> tangled;
     for (node_id id = 0; id < effects_->size(); ++id) {
-      for (const value_id output : graph_->nodes[id].outputs) names_[output].writer = id;
+      for (const value_id output : graph_->nodes[id].outputs) {
+        names_[output] = {.writer = id, .is_dense = !(*effects_)[id].has_odd_strides};
+      }
       for (const auto& [view, source] : (*effects_)[id].views) {
         if (std::exchange(names_[view].parent, source) != no_id) tangled.push_back(view);
         memory_.join(view, source);
@@ -193,6 +196,7 @@ class in_place_analysis {
     for (a = top_of(a), b = top_of(b); a != b || !names_[a].is_dense; a = top_of(a)) {
       if (a < b) std::swap(a, b);
       tie(names_[a].writer, anchor);
+      if (names_[a].parent == no_id) return;
       tied_names_.join(a, names_[a].parent);
       b = tied_names_.find(b);
     }

@@ -122,6 +122,8 @@ class graph_reader {
   void read_tensor_type(json_view meta, value& tensor) {
     meta = meta.find("meta").value_or(meta);  // The wrapper of 2023.
     tensor.dtype = dtype_of_code(meta["dtype"].integer());
+    tensor.may_cross =
+        meta["layout"].integer() == strided_layout;  // A plan has only dense tensors.
     shape& dims = tensor.shape.emplace();
     for (const json_view size : meta["sizes"].items()) {
       dims.push_back(context_->symbols.read(
@@ -161,6 +163,9 @@ class graph_reader {
     finder.add_destinations(destinations);
     for (const effect_summary& summary : summaries) finder.add_summary(summary);
     memory_effects effects = finder.result();
+    effects.has_odd_strides = std::ranges::any_of(made.outputs, [this](value_id id) {
+      return origins_[id].table == "tensor_values" && !is_contiguous(*origins_[id].meta);
+    });
     made.pure = effects.writes.empty() && !effects.is_ordered && !made.outputs.empty() &&
                 facts.family != op_family::assertion;
     add_node(std::move(made), std::move(effects));

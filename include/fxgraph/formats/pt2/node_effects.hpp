@@ -73,7 +73,7 @@ class effect_finder {
     return !is_off({"train", "training", "dropout_p", "dropout"});
   }
 
-  bool is_tensor(value_id id) const { return graph_->values[id].may_cross; }
+  bool is_tensor(value_id id) const { return graph_->values[id].shape.has_value(); }
 
   void add_writes(const std::vector<value_id>& targets) {
     for (const value_id id : targets) {

@@ -120,7 +120,7 @@ class payload_reader {
     const json index = colon == std::string_view::npos
                            ? json()
                            : json::parse(tensor.device.substr(colon + 1), nullptr, false);
-    constexpr int strided = 7;
+
     const json meta{
         {"dtype", *code_of_dtype(tensor.layout.dtype)},
         {"sizes", integers(tensor.layout.sizes)},
@@ -129,7 +129,7 @@ class payload_reader {
          {{"type", tensor.device.substr(0, colon)}, {"index", index.is_number() ? index : json()}}},
         {"strides", integers(tensor.layout.strides)},
         {"storage_offset", {{"as_int", tensor.layout.offset}}},
-        {"layout", strided}};
+        {"layout", strided_layout}};
     return json_text({{"path_name", file_name},
                       {"is_param", tensor.is_parameter},
                       {"use_pickle", false},

@@ -50,6 +50,34 @@ inline json_view alternative(json_view choice) {
   choice.fail("expected one alternative of a union");
 }
 
+/// A SymInt as it was when the model was exported, if that is recorded.
+inline std::optional<std::uint64_t> exported_size(json_view size) {
+  const json_view chosen = alternative(size);
+  if (chosen.key() != "as_expr") return chosen.count();
+  const auto hint = chosen.find("hint");
+  if (!hint) return std::nullopt;
+  return (hint->is(json_kind::object) ? alternative(*hint) : *hint).count();
+}
+
+inline constexpr int strided_layout = 7;
+
+/// Whether a tensor's strides are certainly those that a plain copy of it would have.
+inline bool is_contiguous(json_view meta) {
+  const auto strides = meta["strides"].items();
+  auto stride = strides.begin();
+  std::optional<std::uint64_t> outer;  // The last stride that matters.
+  for (const json_view size : meta["sizes"].items()) {
+    if (stride == strides.end()) return false;
+    const auto count = exported_size(size);
+    const auto step = exported_size(*stride++);
+    if (!count || !step) return false;
+    if (*count == 1) continue;
+    if (outer && *outer != *count * *step) return false;
+    outer = step;
+  }
+  return outer.value_or(1) == 1;
+}
+
 /// Calls `visit` with the name of each value that an argument refers to, as a `json_view`. Nested
 /// graphs have names of their own, and are not entered.
 template <class Visit>

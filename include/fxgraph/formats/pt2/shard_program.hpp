@@ -43,7 +43,10 @@ class shard_program {
     for (const value_id id : part_->inputs) {
       const std::string argument = argument_for(id);
       add_input(argument, wrap("user_input", wrap("arg", argument)));
-      add_type(source_->origins[id], whole_->values[id].kind != value_kind::input);
+      const auto& from = source_->origins[id];
+      const bool is_received = whole_->values[id].kind != value_kind::input;
+      add_type(from, is_received);
+      may_lose_strides_ |= is_received && !is_contiguous(*from.meta);
     }
     for (const node_id id : part_->nodes) add_node(id);
     for (const value_id id : part_->outputs) {
@@ -106,14 +109,42 @@ class shard_program {
   void add_node(node_id id) {
     const json_view fields = source_->nodes[id];
     if (!fields.find("target")) return add_special_output(fields);
-    nodes_.add(fields.source());
+    const node& call = whole_->nodes[id];
+    const bool needs_strides = call.op == "aten.view.default" ||
+                               call.op == "aten._unsafe_view.default" ||
+                               call.op == "aten.view_as.default";
+    nodes_.add(may_lose_strides_ && needs_strides && !call.group ? as_reshape(fields)
+                                                                 : fields.text());
     for (const value_id result : whole_->nodes[id].outputs) add_type(source_->origins[result]);
+    if (call.family == op_family::size && !call.outputs.empty()) note_source(call);
+  }
+
+  /// A flag that is read from a tensor brings its own symbol.
+  void note_source(const node& call) {
+    const auto& flag = source_->origins[call.outputs[0]];
+    const auto is_tensor = [this](value_id id) { return whole_->values[id].shape.has_value(); };
+    if (flag.table == "sym_bool_values" && std::ranges::any_of(call.inputs, is_tensor))
+      symbols_.note_given(*flag.meta);
+  }
+
+  /// A view fails if a runner has made its source contiguous; a reshape is a view when it can be.
+  static std::string as_reshape(json_view view) {
+    json call = json::parse(view.source(), nullptr, true, true);
+    const bool takes_tensor = view["target"].string().ends_with("view_as.default");
+    call["target"] =
+        takes_tensor ? "torch.ops.aten.reshape_as.default" : "torch.ops.aten.reshape.default";
+    for (json& argument : call["inputs"]) {
+      if (argument["name"] == "size") argument["name"] = "shape";
+    }
+    return call.dump();
   }
 
   std::string graph_text() {
     std::map<std::string_view, json_items> tables{
         {"tensor_values", {}}, {"sym_int_values", {}}, {"sym_bool_values", {}}};
-    for (const auto& from : types_) tables[from.table].add(from.name, symbols_.rewrite(*from.meta));
+    for (const auto& from : types_)
+      tables[from.table].add(from.name,
+                             symbols_.rewrite(*from.meta, from.table == "sym_bool_values"));
     json_items fields;
     fields.add("inputs", inputs_.list());
     fields.add("outputs", outputs_.list());
@@ -171,6 +202,7 @@ class shard_program {
   json_items nodes_;
   std::vector<graph_reader::origin> types_;
   shard_symbols symbols_;
+  bool may_lose_strides_ = false;
 };
 
 }  // namespace fxgraph::pt2

@@ -29,9 +29,20 @@ class shard_symbols {
     for (const json_view size : sizes->items()) note_size(size, is_received);
   }
 
-  /// The type as JSON.
-  std::string rewrite(json_view meta) {
+  /// Notes that a value gives all the symbols in its formula.
+  void note_given(json_view meta) {
+    if (!is_symbolic(meta)) return;
+    for (const auto& name : parse(meta["as_expr"]["expr_str"].string()).symbols)
+      given_.insert(name);
+  }
+
+  /// The type as JSON. A flag's is only ever used to learn from an assertion, so it can be dropped.
+  std::string rewrite(json_view meta, bool is_flag) {
     if (!is_symbolic(meta)) return meta.text();
+    if (is_flag) {
+      const formula condition = parse(meta["as_expr"]["expr_str"].string());
+      if (has_lost_symbol(condition)) return R"({"as_bool": true})";
+    }
     json fields = json::parse(meta.source(), nullptr, true, true);
     rewrite_formulas(fields);
     return fields.dump();
@@ -73,6 +84,12 @@ class shard_symbols {
     }
   }
 
+  bool has_lost_symbol(const formula& parsed) const {
+    return std::ranges::any_of(parsed.symbols, [this](const std::string& name) {
+      return name.starts_with('u') && !given_.contains(name);
+    });
+  }
+
   void rewrite_formulas(json& fields) {
     if (!fields.is_structured()) return;
     if (!fields.contains("expr_str") || !fields["expr_str"].is_string()) {
@@ -80,10 +97,8 @@ class shard_symbols {
       return;
     }
     const formula parsed = parse(fields["expr_str"].get_ref<const std::string&>());
-    const auto is_lost = [this](const std::string& name) {
-      return name.starts_with('u') && !given_.contains(name);
-    };
-    if (unsolvable_.contains(parsed.text) || std::ranges::any_of(parsed.symbols, is_lost)) {
+
+    if (unsolvable_.contains(parsed.text) || has_lost_symbol(parsed)) {
       fields["expr_str"] =
           "Symbol('" + fresh_name(parsed.text) + "', nonnegative=True, integer=True)";
       return;
