@@ -40,6 +40,7 @@
 #include <fxgraph/core/operation.hpp>
 #include <fxgraph/core/order.hpp>
 #include <fxgraph/core/shape.hpp>
+#include <fxgraph/core/sort.hpp>
 #include <fxgraph/core/storage_index.hpp>
 #include <fxgraph/core/text.hpp>
 #include <fxgraph/core/traits.hpp>

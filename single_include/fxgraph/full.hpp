@@ -1511,6 +1511,19 @@ class name_suggester {
 
 }  // namespace fxgraph
 
+// ---- fxgraph/core/sort.hpp
+
+namespace fxgraph::detail {
+
+/// `std::sort`, compiled only when a template on `G` is. Clang compiles a plain call as soon as it
+/// reads it, which would charge every file that includes fxgraph.
+template <class G>
+void sort_for(auto& items) {
+  std::sort(items.begin(), items.end());
+}
+
+}  // namespace fxgraph::detail
+
 // ---- fxgraph/core/storage_index.hpp
 
 namespace fxgraph {
@@ -1549,7 +1562,7 @@ class storage_index {
       if (!value.is_weight()) continue;
       if (const auto storage = value.storage()) stored.emplace_back(storage->id, value.id());
     }
-    if (!std::is_sorted(stored.begin(), stored.end())) std::sort(stored.begin(), stored.end());
+    if (!std::is_sorted(stored.begin(), stored.end())) detail::sort_for<G>(stored);
     for (std::size_t i = 1; i < stored.size(); ++i) {
       if (stored[i].first == stored[i - 1].first) share(stored[i - 1].second, stored[i].second);
     }
@@ -2647,7 +2660,7 @@ std::vector<tie> find_ties(graph_view<G> graph, const wiring& wires,
       if (writer != no_id && !recomputed[writer]) ties.emplace_back(writer, node.id());
     }
   }
-  std::sort(grouped.begin(), grouped.end());
+  detail::sort_for<G>(grouped);
   for (std::size_t i = 1; i < grouped.size(); ++i) {
     if (grouped[i].first != grouped[i - 1].first) continue;
     ties.emplace_back(grouped[i - 1].second, grouped[i].second);
@@ -2784,7 +2797,7 @@ class task_layout {
 
   /// A cut falls between tasks only if the nodes before it fill the first tasks exactly.
   void find_forced_cuts() {
-    std::sort(cut_places_.begin(), cut_places_.end());
+    detail::sort_for<G>(cut_places_);
     std::vector<bool> before(cut_places_.empty() ? 0 : graph.node_count());
     std::size_t nodes_before = 0;
     task_id tasks_before = 0;
@@ -2872,7 +2885,7 @@ class accountant {
          ++task) {
       returned_.emplace_back(shard_of_[task], layout_.returned_weight(static_cast<task_id>(task)));
     }
-    std::sort(returned_.rbegin(), returned_.rend());
+    detail::sort_for<G>(returned_);
   }
 
   void settle_shard(shard_id id) {
@@ -2882,11 +2895,12 @@ class accountant {
     for (std::size_t i = 0; i < part.nodes.size(); ++i) {
       for (const auto value : layout_.graph.node(part.nodes[i]).inputs()) supply(id, value);
     }
-    for (; !returned_.empty() && returned_.back().first == id; returned_.pop_back()) {
-      supply(id, layout_.graph.value(returned_.back().second));
+    for (; next_returned_ < returned_.size() && returned_[next_returned_].first == id;
+         ++next_returned_) {
+      supply(id, layout_.graph.value(returned_[next_returned_].second));
     }
     if (part.nodes.size() > own_nodes) restore_order(part.nodes);
-    std::sort(part.inputs.begin(), part.inputs.end());
+    detail::sort_for<G>(part.inputs);
     result_.traffic_bytes += part.traffic_bytes;
     result_.unknown_crossings += part.unknown_crossings;
   }
@@ -2943,7 +2957,7 @@ class accountant {
       for (node_id place = 0; place < order.size(); ++place) place_of_[order[place]] = place;
     }
     for (node_id& node : nodes) node = place_of_[node];
-    std::sort(nodes.begin(), nodes.end());
+    detail::sort_for<G>(nodes);
     for (node_id& place : nodes) place = order[place];
   }
 
@@ -2954,6 +2968,7 @@ class accountant {
   std::vector<shard_id> charged_in_;  // By storage: the last shard that holds it.
   std::vector<bool> exported_;
   std::vector<std::pair<shard_id, value_id>> returned_;
+  std::size_t next_returned_ = 0;
   std::vector<node_id> place_of_;
 };
 
@@ -3018,11 +3033,100 @@ class shard_load {
 
 }  // namespace fxgraph
 
-// ---- fxgraph/split/best/bounds.hpp
+// ---- fxgraph/split/fill.hpp
 
-// Lower bounds on the number of shards, whatever the order.
+// Filling shards to the brim in the given order. No split of that order gets further with as many
+// shards, so filling answers every question about what is feasible.
 
 namespace fxgraph::detail {
+
+/// The end of the longest run of tasks from `first` that fits. `load` is empty before and after.
+template <class Problem>
+task_id fill_forward(const Problem& problem, shard_load& load, task_id first, std::size_t shard,
+                     std::optional<byte_count> budget = {}) {
+  const task_id limit = problem.section_end(first);
+  task_id end = first;
+  for (; end < limit; ++end) {
+    load.add(end);
+    if (budget ? load.bytes() > *budget : !load.fits(shard)) break;
+  }
+  load.clear(first, std::min(end + 1, limit));
+  return end;
+}
+
+/// The start of the longest run of tasks before `end` that fits. `load` is empty before and after.
+template <class Problem>
+task_id fill_backward(const Problem& problem, shard_load& load, task_id end, std::size_t shard) {
+  if (end == 0) return 0;
+  const task_id limit = problem.section_begin(end - 1);
+  task_id first = end;
+  for (; first > limit; --first) {
+    load.add(first - 1);
+    if (!load.fits(shard)) break;
+  }
+  load.clear(first > limit ? first - 1 : limit, end);
+  return first;
+}
+
+/// Zero, then the furthest that each shard can end in a split with the fewest shards. Linear for
+/// each budget. Throws `no_split`.
+template <class Problem>
+std::vector<task_id> furthest_cuts(const Problem& problem, shard_load& load) {
+  // While budgets differ, a full shard can strand the next: a small one may need a light task left
+  // over. So those shards track every place where they could end.
+  const task_id count = problem.task_count();
+  std::vector<task_id> cuts{0};
+  std::vector<bool> can_start{true};
+  for (std::size_t shard = 0; shard + 1 < problem.budgets.size() && cuts.back() < count; ++shard) {
+    std::vector<bool> can_end(count + 1);
+    task_id first = no_id;
+    task_id furthest = 0;
+    for (task_id task = 0; task < count; ++task) {
+      if (task < can_start.size() && can_start[task]) {
+        if (first != no_id) load.clear(first, task);
+        first = task;
+      }
+      if (first == no_id) continue;
+      load.add(task);
+      can_end[task + 1] = load.fits(shard) && task < problem.section_end(first);
+      if (can_end[task + 1]) furthest = task + 1;
+    }
+    load.clear(first, count);
+    if (furthest == 0) throw no_split(cuts.back(), shard);
+    cuts.push_back(furthest);
+    can_start = std::move(can_end);
+  }
+  while (cuts.back() < count) {
+    const task_id end = fill_forward(problem, load, cuts.back(), cuts.size() - 1);
+    if (end == cuts.back()) throw no_split(end, cuts.size() - 1);
+    cuts.push_back(end);
+  }
+  return cuts;
+}
+
+/// The least single budget with which the given order needs at most `shards`. Requires that the
+/// forced cuts allow so few. O(E log total weight).
+template <class Problem>
+byte_count least_budget(const Problem& problem, std::size_t shards) {
+  shard_load load(problem);
+  for (task_id task = 0; task < problem.task_count(); ++task) load.add(task);
+  byte_count high = load.bytes();
+  byte_count low = high / shards;
+  load.clear(0, problem.task_count());
+  while (low < high) {
+    const byte_count budget = low + (high - low) / 2;
+    task_id end = 0;
+    for (std::size_t shard = 0; shard < shards && end < problem.task_count(); ++shard) {
+      end = fill_forward(problem, load, end, shard, budget);
+    }
+    if (end == problem.task_count()) {
+      high = budget;
+    } else {
+      low = budget + 1;
+    }
+  }
+  return high;
+}
 
 /// How many shards, from number `first` on, it takes to hold `bytes`: at least one, and over
 /// `max_count` if no number is enough.
@@ -3037,6 +3141,23 @@ std::size_t shards_to_hold(const Problem& problem, std::size_t first, byte_count
   if (bytes <= budget) return shard - first + 1;
   return budget == 0 ? max_count + 1 : shard - first + 1 + (bytes - 1) / budget;
 }
+
+/// The shard of each task, from zero followed by the end of each shard.
+std::vector<shard_id> shards_between(const auto& cuts) {
+  std::vector<shard_id> shard_of;
+  shard_of.reserve(cuts.back());
+  for (shard_id shard = 0; shard + 1 < cuts.size(); ++shard)
+    shard_of.resize(cuts[shard + 1], shard);
+  return shard_of;
+}
+
+}  // namespace fxgraph::detail
+
+// ---- fxgraph/split/best/bounds.hpp
+
+// Lower bounds on the number of shards, whatever the order.
+
+namespace fxgraph::detail {
 
 /// Bounds from the heaviest chain of dependent tasks, which every order must keep. They ignore the
 /// weights of constant tasks, and so hold whichever of those are copied.
@@ -3917,112 +4038,6 @@ class difference_tree {
   std::size_t blocks_ = 0;
   std::vector<summary> tree_;
 };
-
-}  // namespace fxgraph::detail
-
-// ---- fxgraph/split/fill.hpp
-
-// Filling shards to the brim in the given order. No split of that order gets further with as many
-// shards, so filling answers every question about what is feasible.
-
-namespace fxgraph::detail {
-
-/// The end of the longest run of tasks from `first` that fits. `load` is empty before and after.
-template <class Problem>
-task_id fill_forward(const Problem& problem, shard_load& load, task_id first, std::size_t shard,
-                     std::optional<byte_count> budget = {}) {
-  const task_id limit = problem.section_end(first);
-  task_id end = first;
-  for (; end < limit; ++end) {
-    load.add(end);
-    if (budget ? load.bytes() > *budget : !load.fits(shard)) break;
-  }
-  load.clear(first, std::min(end + 1, limit));
-  return end;
-}
-
-/// The start of the longest run of tasks before `end` that fits. `load` is empty before and after.
-template <class Problem>
-task_id fill_backward(const Problem& problem, shard_load& load, task_id end, std::size_t shard) {
-  if (end == 0) return 0;
-  const task_id limit = problem.section_begin(end - 1);
-  task_id first = end;
-  for (; first > limit; --first) {
-    load.add(first - 1);
-    if (!load.fits(shard)) break;
-  }
-  load.clear(first > limit ? first - 1 : limit, end);
-  return first;
-}
-
-/// Zero, then the furthest that each shard can end in a split with the fewest shards. Linear for
-/// each budget. Throws `no_split`.
-template <class Problem>
-std::vector<task_id> furthest_cuts(const Problem& problem, shard_load& load) {
-  // While budgets differ, a full shard can strand the next: a small one may need a light task left
-  // over. So those shards track every place where they could end.
-  const task_id count = problem.task_count();
-  std::vector<task_id> cuts{0};
-  std::vector<bool> can_start{true};
-  for (std::size_t shard = 0; shard + 1 < problem.budgets.size() && cuts.back() < count; ++shard) {
-    std::vector<bool> can_end(count + 1);
-    task_id first = no_id;
-    task_id furthest = 0;
-    for (task_id task = 0; task < count; ++task) {
-      if (task < can_start.size() && can_start[task]) {
-        if (first != no_id) load.clear(first, task);
-        first = task;
-      }
-      if (first == no_id) continue;
-      load.add(task);
-      can_end[task + 1] = load.fits(shard) && task < problem.section_end(first);
-      if (can_end[task + 1]) furthest = task + 1;
-    }
-    load.clear(first, count);
-    if (furthest == 0) throw no_split(cuts.back(), shard);
-    cuts.push_back(furthest);
-    can_start = std::move(can_end);
-  }
-  while (cuts.back() < count) {
-    const task_id end = fill_forward(problem, load, cuts.back(), cuts.size() - 1);
-    if (end == cuts.back()) throw no_split(end, cuts.size() - 1);
-    cuts.push_back(end);
-  }
-  return cuts;
-}
-
-/// The least single budget with which the given order needs at most `shards`. Requires that the
-/// forced cuts allow so few. O(E log total weight).
-template <class Problem>
-byte_count least_budget(const Problem& problem, std::size_t shards) {
-  shard_load load(problem);
-  for (task_id task = 0; task < problem.task_count(); ++task) load.add(task);
-  byte_count high = load.bytes();
-  byte_count low = high / shards;
-  load.clear(0, problem.task_count());
-  while (low < high) {
-    const byte_count budget = low + (high - low) / 2;
-    task_id end = 0;
-    for (std::size_t shard = 0; shard < shards && end < problem.task_count(); ++shard) {
-      end = fill_forward(problem, load, end, shard, budget);
-    }
-    if (end == problem.task_count()) {
-      high = budget;
-    } else {
-      low = budget + 1;
-    }
-  }
-  return high;
-}
-
-/// The shard of each task, from zero followed by the end of each shard.
-std::vector<shard_id> shards_between(const auto& cuts) {
-  std::vector<shard_id> shard_of;
-  shard_of.reserve(cuts.back());
-  for (shard_id shard = 0; shard + 1 < cuts.size(); ++shard)
-    shard_of.resize(cuts[shard + 1], shard);
-  return shard_of;
-}
 
 }  // namespace fxgraph::detail
 
@@ -5302,7 +5317,7 @@ class shard_graph {
     for (const node_id id : part.nodes) {
       for (const auto value : whole_.node(id).outputs()) values_.push_back(value.id());
     }
-    std::sort(values_.begin(), values_.end());
+    detail::sort_for<G>(values_);
     for (const node_id id : part.nodes) {
       for (const auto value : whole_.node(id).inputs()) inputs_.push(local_id(value.id()));
       for (const auto value : whole_.node(id).outputs()) outputs_.push(local_id(value.id()));
@@ -5503,7 +5518,7 @@ class verifier {
   }
 
   void check_groups() {
-    std::sort(grouped_.begin(), grouped_.end());
+    detail::sort_for<G>(grouped_);
     for (std::size_t i = 1; i < grouped_.size(); ++i) {
       const auto [group, a] = grouped_[i - 1];
       const node_id b = grouped_[i].second;
@@ -5652,11 +5667,12 @@ class splitter {
           format_bytes(problem_.budget_of(failure.shard)),
           problem_.budgets.size() > 1 ? detail::concat(" for shard ", failure.shard) : "");
     }
-    throw budget_error(
-        detail::concat(cause, "; the least budget that works",
-                       problem_.shards ? detail::concat(" for ", *problem_.shards, " shards") : "",
-                       " is ", format_bytes(least), " (", least, " bytes)"),
-        least);
+    throw budget_error(detail::concat(cause, "; the least budget that works",
+                                      problem_.shards ? detail::concat(" for ", *problem_.shards,
+                                                                       " shards in this order")
+                                                      : "",
+                                      " is ", format_bytes(least), " (", least, " bytes)"),
+                       least);
   }
 
   /// Checks the rules that are about tasks, which the verifier cannot see.
@@ -5700,15 +5716,9 @@ class splitter {
 
   /// How many budgets it takes to hold each weight once.
   std::size_t least_shards_by_weight(const partition& parts) const {
-    if (parts.empty() || problem_.allow_oversized) return parts.empty() ? 0 : 1;
     byte_count weight = 0;
     for (const shard& part : parts) weight += part.weight_bytes;
-    weight -= parts.duplicated_bytes;
-    std::size_t count = 0;
-    for (; weight > 0 && count < parts.size(); ++count) {
-      weight -= std::min(weight, parts[count].budget);
-    }
-    return std::max<std::size_t>(count, 1);
+    return parts.empty() ? 0 : detail::shards_to_hold(problem_, 0, weight - parts.duplicated_bytes);
   }
 
   detail::task_layout<G> layout_;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <fxgraph/core/graph_view.hpp>
+#include <fxgraph/core/sort.hpp>
 
 namespace fxgraph {
 
@@ -44,7 +45,7 @@ class storage_index {
       if (!value.is_weight()) continue;
       if (const auto storage = value.storage()) stored.emplace_back(storage->id, value.id());
     }
-    if (!std::is_sorted(stored.begin(), stored.end())) std::sort(stored.begin(), stored.end());
+    if (!std::is_sorted(stored.begin(), stored.end())) detail::sort_for<G>(stored);
     for (std::size_t i = 1; i < stored.size(); ++i) {
       if (stored[i].first == stored[i - 1].first) share(stored[i - 1].second, stored[i].second);
     }

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include <fxgraph/core/sort.hpp>
 #include <fxgraph/split/partition.hpp>
 #include <fxgraph/split/tasks.hpp>
 
@@ -51,7 +52,7 @@ class accountant {
          ++task) {
       returned_.emplace_back(shard_of_[task], layout_.returned_weight(static_cast<task_id>(task)));
     }
-    std::sort(returned_.rbegin(), returned_.rend());
+    detail::sort_for<G>(returned_);
   }
 
   void settle_shard(shard_id id) {
@@ -61,11 +62,12 @@ class accountant {
     for (std::size_t i = 0; i < part.nodes.size(); ++i) {
       for (const auto value : layout_.graph.node(part.nodes[i]).inputs()) supply(id, value);
     }
-    for (; !returned_.empty() && returned_.back().first == id; returned_.pop_back()) {
-      supply(id, layout_.graph.value(returned_.back().second));
+    for (; next_returned_ < returned_.size() && returned_[next_returned_].first == id;
+         ++next_returned_) {
+      supply(id, layout_.graph.value(returned_[next_returned_].second));
     }
     if (part.nodes.size() > own_nodes) restore_order(part.nodes);
-    std::sort(part.inputs.begin(), part.inputs.end());
+    detail::sort_for<G>(part.inputs);
     result_.traffic_bytes += part.traffic_bytes;
     result_.unknown_crossings += part.unknown_crossings;
   }
@@ -122,7 +124,7 @@ class accountant {
       for (node_id place = 0; place < order.size(); ++place) place_of_[order[place]] = place;
     }
     for (node_id& node : nodes) node = place_of_[node];
-    std::sort(nodes.begin(), nodes.end());
+    detail::sort_for<G>(nodes);
     for (node_id& place : nodes) place = order[place];
   }
 
@@ -133,6 +135,7 @@ class accountant {
   std::vector<shard_id> charged_in_;  // By storage: the last shard that holds it.
   std::vector<bool> exported_;
   std::vector<std::pair<shard_id, value_id>> returned_;
+  std::size_t next_returned_ = 0;
   std::vector<node_id> place_of_;
 };
 

@@ -101,6 +101,20 @@ byte_count least_budget(const Problem& problem, std::size_t shards) {
   return high;
 }
 
+/// How many shards, from number `first` on, it takes to hold `bytes`: at least one, and over
+/// `max_count` if no number is enough.
+template <class Problem>
+std::size_t shards_to_hold(const Problem& problem, std::size_t first, byte_count bytes) {
+  if (problem.allow_oversized) return 1;
+  std::size_t shard = first;
+  for (; bytes > problem.budget_of(shard) && shard + 1 < problem.budgets.size(); ++shard) {
+    bytes -= problem.budgets[shard];
+  }
+  const byte_count budget = problem.budget_of(shard);
+  if (bytes <= budget) return shard - first + 1;
+  return budget == 0 ? max_count + 1 : shard - first + 1 + (bytes - 1) / budget;
+}
+
 /// The shard of each task, from zero followed by the end of each shard.
 std::vector<shard_id> shards_between(const auto& cuts) {
   std::vector<shard_id> shard_of;

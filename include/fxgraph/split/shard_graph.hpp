@@ -6,6 +6,7 @@
 
 #include <fxgraph/core/adjacency.hpp>
 #include <fxgraph/core/graph_view.hpp>
+#include <fxgraph/core/sort.hpp>
 #include <fxgraph/split/partition.hpp>
 
 namespace fxgraph {
@@ -21,7 +22,7 @@ class shard_graph {
     for (const node_id id : part.nodes) {
       for (const auto value : whole_.node(id).outputs()) values_.push_back(value.id());
     }
-    std::sort(values_.begin(), values_.end());
+    detail::sort_for<G>(values_);
     for (const node_id id : part.nodes) {
       for (const auto value : whole_.node(id).inputs()) inputs_.push(local_id(value.id()));
       for (const auto value : whole_.node(id).outputs()) outputs_.push(local_id(value.id()));

@@ -123,11 +123,12 @@ class splitter {
           format_bytes(problem_.budget_of(failure.shard)),
           problem_.budgets.size() > 1 ? detail::concat(" for shard ", failure.shard) : "");
     }
-    throw budget_error(
-        detail::concat(cause, "; the least budget that works",
-                       problem_.shards ? detail::concat(" for ", *problem_.shards, " shards") : "",
-                       " is ", format_bytes(least), " (", least, " bytes)"),
-        least);
+    throw budget_error(detail::concat(cause, "; the least budget that works",
+                                      problem_.shards ? detail::concat(" for ", *problem_.shards,
+                                                                       " shards in this order")
+                                                      : "",
+                                      " is ", format_bytes(least), " (", least, " bytes)"),
+                       least);
   }
 
   /// Checks the rules that are about tasks, which the verifier cannot see.
@@ -171,15 +172,9 @@ class splitter {
 
   /// How many budgets it takes to hold each weight once.
   std::size_t least_shards_by_weight(const partition& parts) const {
-    if (parts.empty() || problem_.allow_oversized) return parts.empty() ? 0 : 1;
     byte_count weight = 0;
     for (const shard& part : parts) weight += part.weight_bytes;
-    weight -= parts.duplicated_bytes;
-    std::size_t count = 0;
-    for (; weight > 0 && count < parts.size(); ++count) {
-      weight -= std::min(weight, parts[count].budget);
-    }
-    return std::max<std::size_t>(count, 1);
+    return parts.empty() ? 0 : detail::shards_to_hold(problem_, 0, weight - parts.duplicated_bytes);
   }
 
   detail::task_layout<G> layout_;

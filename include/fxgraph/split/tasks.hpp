@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <fxgraph/core/sort.hpp>
 #include <fxgraph/core/storage_index.hpp>
 #include <fxgraph/split/components.hpp>
 #include <fxgraph/split/problem.hpp>
@@ -123,7 +124,7 @@ class task_layout {
 
   /// A cut falls between tasks only if the nodes before it fill the first tasks exactly.
   void find_forced_cuts() {
-    std::sort(cut_places_.begin(), cut_places_.end());
+    detail::sort_for<G>(cut_places_);
     std::vector<bool> before(cut_places_.empty() ? 0 : graph.node_count());
     std::size_t nodes_before = 0;
     task_id tasks_before = 0;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <fxgraph/core/order.hpp>
+#include <fxgraph/core/sort.hpp>
 #include <fxgraph/split/options.hpp>
 #include <fxgraph/split/selection.hpp>
 
@@ -60,7 +61,7 @@ std::vector<tie> find_ties(graph_view<G> graph, const wiring& wires,
       if (writer != no_id && !recomputed[writer]) ties.emplace_back(writer, node.id());
     }
   }
-  std::sort(grouped.begin(), grouped.end());
+  detail::sort_for<G>(grouped);
   for (std::size_t i = 1; i < grouped.size(); ++i) {
     if (grouped[i].first != grouped[i - 1].first) continue;
     ties.emplace_back(grouped[i - 1].second, grouped[i].second);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <fxgraph/core/graph_view.hpp>
+#include <fxgraph/core/sort.hpp>
 #include <fxgraph/core/storage_index.hpp>
 #include <fxgraph/split/partition.hpp>
 
@@ -151,7 +152,7 @@ class verifier {
   }
 
   void check_groups() {
-    std::sort(grouped_.begin(), grouped_.end());
+    detail::sort_for<G>(grouped_);
     for (std::size_t i = 1; i < grouped_.size(); ++i) {
       const auto [group, a] = grouped_[i - 1];
       const node_id b = grouped_[i].second;

@@ -5,26 +5,13 @@
 #include <cstdint>
 #include <vector>
 
+#include <fxgraph/split/fill.hpp>
 #include <fxgraph/split/problem.hpp>
 #include <fxgraph/split/shard_load.hpp>
 
 // Lower bounds on the number of shards, whatever the order.
 
 namespace fxgraph::detail {
-
-/// How many shards, from number `first` on, it takes to hold `bytes`: at least one, and over
-/// `max_count` if no number is enough.
-template <class Problem>
-std::size_t shards_to_hold(const Problem& problem, std::size_t first, byte_count bytes) {
-  if (problem.allow_oversized) return 1;
-  std::size_t shard = first;
-  for (; bytes > problem.budget_of(shard) && shard + 1 < problem.budgets.size(); ++shard) {
-    bytes -= problem.budgets[shard];
-  }
-  const byte_count budget = problem.budget_of(shard);
-  if (bytes <= budget) return shard - first + 1;
-  return budget == 0 ? max_count + 1 : shard - first + 1 + (bytes - 1) / budget;
-}
 
 /// Bounds from the heaviest chain of dependent tasks, which every order must keep. They ignore the
 /// weights of constant tasks, and so hold whichever of those are copied.
