@@ -68,11 +68,7 @@ auto analyze(const G& source, Analyzers... analyzers) {
     for (const auto node : graph.nodes()) (detail::send_node(analyzers, node), ...);
   }
 
-  if constexpr (sizeof...(Analyzers) == 1) {
-    return (analyzers.result(), ...);
-  } else {
-    return std::tuple<std::remove_cvref_t<decltype(analyzers.result())>...>{analyzers.result()...};
-  }
+  return detail::results_of(analyzers...);
 }
 
 /// Chosen only for a mistake, which it explains in a sentence.

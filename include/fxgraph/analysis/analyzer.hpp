@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <optional>
+#include <tuple>
 #include <type_traits>
 
 #include <fxgraph/core/graph_view.hpp>
@@ -84,6 +85,15 @@ concept analyzer = computation_graph<G> && detail::hooks_fit<A, G> && detail::ha
 
 namespace detail {
 
+template <class... Analyzers>
+auto results_of(Analyzers&... analyzers) {
+  if constexpr (sizeof...(Analyzers) == 1) {
+    return (analyzers.result(), ...);
+  } else {
+    return std::tuple<std::remove_cvref_t<decltype(analyzers.result())>...>{analyzers.result()...};
+  }
+}
+
 /// Stops the compiler with one sentence on why `A` is not an `analyzer`.
 template <class A, class G>
 auto explain_analyzer() {
@@ -92,7 +102,8 @@ auto explain_analyzer() {
   constexpr bool weight_fits = weight_hook_fits<A, G>;
   constexpr bool node_fits = node_hook_fits<A, G>;
   constexpr bool spelt_right = hooks_spelt_right<A>;
-  constexpr bool hooked = has_hook<A, G> || !hooks_fit<A, G>;
+  constexpr bool is_query = requires { typename A::template item<G>; };
+  constexpr bool hooked = has_hook<A, G> || !hooks_fit<A, G> || is_query;
   constexpr bool finishes = gives_result<A> || !has_hook<A, G>;
   static_assert(graph_fits,
                 "fxgraph: on_graph has the wrong signature. Make it public, and write "
@@ -109,6 +120,7 @@ auto explain_analyzer() {
   static_assert(spelt_right,
                 "fxgraph: a hook is misspelt. The hooks are on_graph, on_value, on_weight and "
                 "on_node.");
+  static_assert(!is_query, "fxgraph: this query is not finished. End it with measure or count.");
   static_assert(hooked,
                 "fxgraph: this analyzer has no hook. Give it on_graph, on_value, on_weight or "
                 "on_node, such as void on_node(const auto& node).");

@@ -16,6 +16,7 @@ namespace fxgraph {
 class peak_activations {
  public:
   static constexpr std::string_view key = "peak_activations";
+  static constexpr std::string_view summary = "The most bytes of activations alive at once";
   static constexpr bool in_run_order = true;
 
   void on_graph(const auto& graph) {

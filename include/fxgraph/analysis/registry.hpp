@@ -18,6 +18,29 @@ concept keyed = std::copy_constructible<T> && requires {
   { T::key } -> std::convertible_to<std::string_view>;
 };
 
+namespace detail {
+
+template <std::size_t Size>
+struct literal_key {
+  char text[Size]{};  // NOLINT(modernize-avoid-c-arrays): a string literal is one.
+  constexpr literal_key(const char (&literal)[Size]) {  // NOLINT(modernize-avoid-c-arrays)
+    for (std::size_t i = 0; i < Size; ++i) text[i] = literal[i];
+  }
+};
+
+template <literal_key Key, class Entry>
+struct keyed_entry : Entry {
+  static constexpr std::string_view key = Key.text;
+};
+
+}  // namespace detail
+
+/// Gives a key to an entry that has none, such as a query: `with_key<"nodes">(each_node.count())`.
+template <detail::literal_key Key, class Entry>
+constexpr auto with_key(Entry entry) {
+  return detail::keyed_entry<Key, Entry>{std::move(entry)};
+}
+
 /// A fixed set of strategies, analyzers or formats, one object of each type, found by key. It is an
 /// ordinary value: nothing registers itself, and `with` makes a larger one.
 template <keyed... Entries>

@@ -8,7 +8,7 @@
 
 namespace fxgraph {
 
-/// A sum of sizes that keeps count of those it does not know.
+/// A sum of sizes that keeps count of those it does not know. It is an accumulator too.
 struct byte_total {
   byte_count bytes = 0;
   std::size_t unknown = 0;  ///< Above zero, `bytes` is only a lower bound.
@@ -19,12 +19,15 @@ struct byte_total {
     unknown += other.unknown;
     return *this;
   }
+  byte_total result() const { return *this; }
+  void fields(auto&& field) const { field("bytes", bytes), field("unknown", unknown); }
   bool operator==(const byte_total&) const = default;
 };
 
 /// The stored bytes of all weights, each storage once.
 struct total_weight {
   static constexpr std::string_view key = "total_weight";
+  static constexpr std::string_view summary = "The stored bytes of all weights";
   byte_total total{};
 
   void on_weight(const auto& weight) { total.add(weight.stored_bytes()); }

@@ -25,6 +25,7 @@ struct value {
   std::optional<storage_info> storage{};
   std::string module{};
   std::string literal{};
+  bool is_buffer = false;
 };
 
 struct node;
@@ -86,6 +87,7 @@ struct graph_traits<graph> {
   static auto& shape(const graph& g, id v) { return g.values[v].shape; }
   static auto storage(const graph& g, id v) { return g.values[v].storage; }
   static auto may_cross(const graph& g, id v) { return g.values[v].may_cross; }
+  static auto is_buffer(const graph& g, id v) { return g.values[v].is_buffer; }
   static auto& literal(const graph& g, id v) { return g.values[v].literal; }
 };
 

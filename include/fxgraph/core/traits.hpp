@@ -70,7 +70,8 @@ concept shape_like = std::convertible_to<T, std::optional<shape>> || range_of<T,
 // that inherits from both the traits and `trait_names`, its name is ambiguous.
 struct trait_names {
   int graph_inputs, graph_outputs, node_name, op, family, module, attributes, bodies, pure, after,
-      group, value_name, value_module, dtype, shape, storage, may_cross, literal, products;
+      group, value_name, value_module, dtype, shape, storage, may_cross, literal, products,
+      is_buffer;
 };
 template <class G>
 struct trait_probe : graph_traits<G>, trait_names {};
@@ -110,6 +111,7 @@ constexpr bool optional_traits_fit() {
   FXGRAPH_CHECK(shape, (g, id), shape_like, "an optional shape or a range of integers");
   FXGRAPH_CHECK(storage, (g, id), convertible_to<std::optional<storage_info>>, "a storage_info");
   FXGRAPH_CHECK(may_cross, (g, id), convertible_to<bool>, "a bool");
+  FXGRAPH_CHECK(is_buffer, (g, id), convertible_to<bool>, "a bool");
   FXGRAPH_CHECK(literal, (g, id), text_like, "a string");
   return all_fit;
 }

@@ -94,6 +94,15 @@ class value_view {
     }
   }
 
+  /// Trait `is_buffer`: whether a weight is known not to be learned; false by default.
+  bool is_buffer() const {
+    if constexpr (requires { traits::is_buffer(*graph_, id_); }) {
+      return traits::is_buffer(*graph_, id_);
+    } else {
+      return false;
+    }
+  }
+
   /// Trait `literal`: the JSON text of a value that the graph fixes, such as a returned `null`.
   std::string literal() const {
     if constexpr (requires { traits::literal(*graph_, id_); }) {

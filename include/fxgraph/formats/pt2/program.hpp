@@ -108,6 +108,7 @@ class program {
     weight.module = parent_path(weight.name);
     weight.storage = stored->second.storage;
     weight.may_cross = true;
+    weight.is_buffer = chosen.key() != "parameter";
     weights.emplace(id, lifted_input{argument, spec, &stored->second});
     weight_named_.emplace(path.string(), id);
   }

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <fxgraph/analysis/weight_counts.hpp>
+
+namespace fxgraph {
+
+/// How many nodes have each operator, those in nested bodies included.
+struct operator_counts {
+  static constexpr std::string_view key = "operator_counts";
+  static constexpr std::string_view summary = "How many nodes have each operator";
+
+  group_table<std::string, std::uint64_t> counts{};
+
+  void on_node(const auto& node) {
+    ++counts.at(node.op());
+    for (const auto& body : node.bodies()) {
+      for (const auto inner : graph_view(body).nodes()) on_node(inner);
+    }
+  }
+  template <class Counts = named_counts>
+  Counts result() const {
+    return counts.sorted();
+  }
+};
+
+/// The multiply-accumulates of one of a node's `products`, if the shapes that it needs are known.
+template <class G>
+std::optional<std::uint64_t> count_products(const node_view<G>& node, const dot_products& term) {
+  const auto inputs = node.inputs();
+  const auto outputs = node.outputs();
+  if (term.along >= inputs.size() || term.per_input >= inputs.size() || outputs.empty()) {
+    return std::nullopt;
+  }
+  const auto repeats = of::elements(term.per_input ? inputs[*term.per_input] : outputs[0]);
+  const auto& dims = inputs[term.along].shape();
+  if (!repeats || !dims) return std::nullopt;
+  const auto rank = std::ssize(*dims);
+  const auto first = term.first < 0 ? term.first + rank : term.first;
+  const auto last = term.last < 0 ? term.last + rank : term.last;
+  if (first < 0 || first > last || last >= rank) return std::nullopt;
+  const auto length = element_count(shape(dims->begin() + first, dims->begin() + last + 1));
+  if (!length) return std::nullopt;
+  return checked_product(*repeats, *length);
+}
+
+struct mac_counts {
+  std::uint64_t total = 0;
+  named_counts by_operator{};
+  named_counts uncounted{};  ///< How many nodes of each operator `total` leaves out.
+
+  void fields(auto&& field) const {
+    field("total", total), field("by_operator", by_operator), field("uncounted", uncounted);
+  }
+};
+
+/// The multiply-accumulates of matrix products, convolutions and attention in one run: half their
+/// FLOPs. Elementwise work and biases are not among them. A node is uncounted if it may have some
+/// but does not say where, lacks a shape, or has some in a body, which may run any number of times.
+class multiply_accumulates {
+ public:
+  static constexpr std::string_view key = "multiply_accumulates";
+  static constexpr std::string_view summary = "Multiply-accumulates of one run, by operator";
+
+  void on_node(const auto& node) {
+    const auto count = count_of(node);
+    if (!count) ++uncounted_.at(node.op());
+    if (count.value_or(0) == 0) return;
+    total_ = checked_sum(total_, *count);
+    counted_.at(node.op()) += *count;
+  }
+  template <class Counts = mac_counts>
+  Counts result() const {
+    return {total_, counted_.sorted(), uncounted_.sorted()};
+  }
+
+ private:
+  static std::optional<std::uint64_t> count_of(const auto& node) {
+    for (const auto& body : node.bodies()) {
+      for (const auto inner : graph_view(body).nodes()) {
+        if (count_of(inner) != 0U) return std::nullopt;
+      }
+    }
+    auto&& terms = node.products();
+    if (std::ranges::empty(terms) && may_multiply(node)) return std::nullopt;
+    std::uint64_t total = 0;
+    for (const dot_products& term : terms) {
+      const auto count = count_products(node, term);
+      if (!count) return std::nullopt;
+      total = checked_sum(total, *count);
+    }
+    return total;
+  }
+
+  static bool may_multiply(const auto& node) {
+    using enum op_family;
+    const op_family family = node.family();
+    if (family == control_flow) return std::ranges::distance(node.bodies()) == 0;
+    return family == matmul || family == convolution || family == attention ||
+           family == recurrent || family == delegate || family == other;
+  }
+
+  std::uint64_t total_ = 0;
+  group_table<std::string, std::uint64_t> counted_;
+  group_table<std::string, std::uint64_t> uncounted_;
+};
+
+}  // namespace fxgraph
