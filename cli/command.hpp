@@ -36,6 +36,8 @@ struct command {
 
 command size_command();
 command split_command();
+command bits_command();
+command analyze_command();
 command cuts_command();
 
 }  // namespace fxgraph::cli

@@ -5,7 +5,9 @@
 #include <system_error>
 
 #include <fxgraph/formats/load.hpp>
+#include <fxgraph/formats/safetensors/split.hpp>
 #include <fxgraph/formats/write_split.hpp>
+#include <fxgraph/report/table.hpp>
 
 #include "terminal.hpp"
 
@@ -45,6 +47,30 @@ plan publish(const model& loaded, const method& source, const partition& parts,
   print_message(detail::concat("wrote plan.json and ", parts.size(),
                                parts.size() == 1 ? " shard to " : " shards to ", folder));
   return steps;
+}
+
+std::string split_checkpoint(const model& loaded, const method& source,
+                             const split_options& options, const std::string& folder,
+                             bool as_json) {
+  const partition parts = about(loaded, [&] { return safetensors::pack(source, options); });
+  if (!folder.empty()) {
+    {
+      progress_bar bar;
+      safetensors::write_parts(loaded, source, parts, folder,
+                               [&](byte_count done, byte_count total) { bar.update(done, total); });
+    }
+    print_message(detail::concat("wrote ", safetensors::index_name, " and ",
+                                 counted(parts.size(), "part"), " to ", folder));
+  }
+  if (as_json) return json_text(safetensors::index_json(source.graph, parts));
+  table rows{
+      {{"Part"}, {"Tensors", align::right}, {"Weights", align::right}, {"Budget", align::right}}};
+  const auto names = safetensors::part_names(parts.size());
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    rows.rows.push_back({names[i], format_count(parts[i].weights.size()),
+                         format_bytes(parts[i].weight_bytes), format_bytes(parts[i].budget)});
+  }
+  return table_text(rows);
 }
 
 }  // namespace fxgraph::cli

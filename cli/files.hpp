@@ -5,6 +5,7 @@
 
 #include <fxgraph/formats/model.hpp>
 #include <fxgraph/plan/plan.hpp>
+#include <fxgraph/split/options.hpp>
 
 #include "command.hpp"
 
@@ -28,6 +29,11 @@ struct graph_arguments {
 /// The plan for a split. Unless `folder` is empty, the shards and the plan are written there.
 plan publish(const model& loaded, const method& source, const partition& parts,
              const std::string& folder);
+
+/// Packs a checkpoint's tensors into parts, and returns their index as JSON or as a table. Unless
+/// `folder` is empty, the parts and the index are written there.
+std::string split_checkpoint(const model& loaded, const method& source,
+                             const split_options& options, const std::string& folder, bool as_json);
 
 /// Returns `work()`. What it throws gets the name of the file in front, and keeps its exit status.
 decltype(auto) about(const model& loaded, auto work) {

@@ -68,6 +68,12 @@ void run_split(split_arguments given) {
   const method& source = loaded.select(given.method);
   for (const std::string& note : source.notes) print_message("note: " + note);
 
+  if (source.graph.nodes.empty() && source.graph.inputs.empty() && source.graph.outputs.empty() &&
+      !source.graph.values.empty()) {
+    if (given.as_sweep) throw input_error("--sweep: a checkpoint has no traffic to compare");
+    return print_result(
+        split_checkpoint(loaded, source, given.options, given.folder, given.as_json));
+  }
   if (given.as_sweep) {
     const auto points = about(loaded, [&] { return sweep(source.graph, given.options, strategy); });
     return print_result(given.as_json ? json_text(sweep_json(points))
@@ -91,7 +97,8 @@ command split_command() {
       "  fxgraph split model.pt2 --budget 256MiB -o out/      write the shards and plan.json\n"
       "  fxgraph split model.pt2 --shards 4 --keep 'layers.*' four even shards of whole layers\n"
       "  fxgraph split model.pt2 --budget 6GiB,2GiB           a large device, then small ones\n"
-      "  fxgraph split model.pt2 --sweep                      compare budgets",
+      "  fxgraph split model.pt2 --sweep                      compare budgets\n"
+      "  fxgraph split model.safetensors --budget 2G -o out/  write parts and their index",
       given->options_with({
           {"--budget", &given->budgets, "SIZE[,SIZE]",
            "The most weight in each shard; the last size repeats (256MiB)"},

@@ -26,6 +26,7 @@
 #pragma once
 
 #include <algorithm>
+#include <any>
 #include <array>
 #include <bit>
 #include <cerrno>
@@ -35,8 +36,10 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <filesystem>
 #include <functional>
+#include <iostream>
 #include <iterator>
 #include <limits>
 #include <map>
@@ -46,6 +49,7 @@
 #include <ranges>
 #include <set>
 #include <span>
+#include <sstream>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -592,7 +596,8 @@ concept shape_like = std::convertible_to<T, std::optional<shape>> || range_of<T,
 // that inherits from both the traits and `trait_names`, its name is ambiguous.
 struct trait_names {
   int graph_inputs, graph_outputs, node_name, op, family, module, attributes, bodies, pure, after,
-      group, value_name, value_module, dtype, shape, storage, may_cross, literal, products;
+      group, value_name, value_module, dtype, shape, storage, may_cross, literal, products,
+      is_buffer;
 };
 template <class G>
 struct trait_probe : graph_traits<G>, trait_names {};
@@ -632,6 +637,7 @@ constexpr bool optional_traits_fit() {
   FXGRAPH_CHECK(shape, (g, id), shape_like, "an optional shape or a range of integers");
   FXGRAPH_CHECK(storage, (g, id), convertible_to<std::optional<storage_info>>, "a storage_info");
   FXGRAPH_CHECK(may_cross, (g, id), convertible_to<bool>, "a bool");
+  FXGRAPH_CHECK(is_buffer, (g, id), convertible_to<bool>, "a bool");
   FXGRAPH_CHECK(literal, (g, id), text_like, "a string");
   return all_fit;
 }
@@ -689,6 +695,7 @@ struct value {
   std::optional<storage_info> storage{};
   std::string module{};
   std::string literal{};
+  bool is_buffer = false;
 };
 
 struct node;
@@ -750,6 +757,7 @@ struct graph_traits<graph> {
   static auto& shape(const graph& g, id v) { return g.values[v].shape; }
   static auto storage(const graph& g, id v) { return g.values[v].storage; }
   static auto may_cross(const graph& g, id v) { return g.values[v].may_cross; }
+  static auto is_buffer(const graph& g, id v) { return g.values[v].is_buffer; }
   static auto& literal(const graph& g, id v) { return g.values[v].literal; }
 };
 
@@ -838,6 +846,15 @@ class value_view {
       return traits::may_cross(*graph_, id_);
     } else {
       return true;
+    }
+  }
+
+  /// Trait `is_buffer`: whether a weight is known not to be learned; false by default.
+  bool is_buffer() const {
+    if constexpr (requires { traits::is_buffer(*graph_, id_); }) {
+      return traits::is_buffer(*graph_, id_);
+    } else {
+      return false;
     }
   }
 
@@ -1960,6 +1977,195 @@ auto from_layers(Layers&& layers, Weight weight, Output output) {
 
 }  // namespace fxgraph
 
+// ---- fxgraph/analysis/accumulators.hpp
+
+namespace fxgraph {
+
+/// Takes numbers one at a time through `add`, and says what they came to in `result()`. The
+/// built-in ones also merge: after `a += b`, `a` is as if it had been given the numbers of both.
+template <class A, class Number>
+concept accumulator = std::copy_constructible<A> && requires(A& a, const Number& number) {
+  a.add(number);
+  std::as_const(a).result();
+};
+
+namespace accumulators {
+
+/// How many numbers there were.
+struct count {
+  std::size_t seen = 0;
+
+  void add(const auto&) { ++seen; }
+  void operator+=(const count& other) { seen += other.seen; }
+  std::size_t result() const { return seen; }
+};
+
+/// Their sum. An unsigned sum that would wrap throws `input_error`.
+template <class Number = std::uint64_t>
+struct sum {
+  using number_type = Number;
+  Number total{};
+
+  void add(Number number) {
+    total += number;
+    if (std::unsigned_integral<Number> && total < number) throw input_error("a sum overflows");
+  }
+  void operator+=(const sum& other) { add(other.total); }
+  Number result() const { return total; }
+};
+
+template <class Number>
+struct extremes {
+  Number min{};
+  Number max{};
+
+  void fields(auto&& field) const { field("min", min), field("max", max); }
+  bool operator==(const extremes&) const = default;
+};
+
+/// The least and the greatest; nothing if there were none.
+template <class Number = std::uint64_t>
+struct min_max {
+  using number_type = Number;
+  std::optional<extremes<Number>> seen{};
+
+  void add(Number number) {
+    if (!seen) seen = {number, number};
+    seen = {std::min(seen->min, number), std::max(seen->max, number)};
+  }
+  void operator+=(const min_max& other) {
+    if (other.seen) add(other.seen->min), add(other.seen->max);
+  }
+  auto result() const { return seen; }
+};
+
+/// Without a number to go by, `mean` and `deviation` are NaN.
+struct moments {
+  std::size_t count = 0;
+  double mean = 0;
+  double deviation = 0;  ///< Of the population: the variance is divided by `count`.
+
+  void fields(auto&& field) const {
+    field("count", count), field("mean", mean), field("deviation", deviation);
+  }
+};
+
+/// Mean and deviation in constant memory. It sums squared distances from the running mean
+/// (Welford), since a plain sum of squares loses a small spread around a large mean.
+class mean {
+ public:
+  using number_type = double;
+
+  void add(double number) { merge(1, number, 0); }
+  void operator+=(const mean& other) {
+    if (other.count_ > 0) merge(other.count_, other.mean_, other.squares_);
+  }
+  moments result() const {  // The builtins spare every user <cmath>.
+    if (count_ == 0) return {0, __builtin_nan(""), __builtin_nan("")};
+    return {count_, mean_, __builtin_sqrt(squares_ / static_cast<double>(count_))};
+  }
+
+ private:
+  void merge(std::size_t more, double their_mean, double their_squares) {
+    const double distance = their_mean - mean_;
+    const double share = static_cast<double>(more) / static_cast<double>(count_ + more);
+    squares_ += their_squares + distance * distance * share * static_cast<double>(count_);
+    mean_ += distance * share;
+    count_ += more;
+  }
+
+  std::size_t count_ = 0;
+  double mean_ = 0;
+  double squares_ = 0;
+};
+
+template <class Number>
+struct ranked {
+  std::string name{};
+  Number value{};
+
+  void fields(auto&& field) const { field("name", name), field("value", value); }
+  bool operator==(const ranked&) const = default;
+};
+
+/// The `k` greatest with their names, greatest first; of equals, the earliest. O(k) memory. A
+/// number that does not make the list costs one comparison, and one that does costs O(k).
+template <class Number = std::uint64_t>
+class top {
+ public:
+  using number_type = Number;
+
+  explicit top(std::size_t k) : k_(k) {}
+
+  void add(Number number, std::string_view name = {}) {
+    if (best_.size() == k_) {
+      if (k_ == 0 || !(best_.back().value < number)) return;
+      best_.pop_back();
+    }
+    const auto stays_ahead = [&](const auto& other) { return !(other.value < number); };
+    best_.insert(std::partition_point(best_.begin(), best_.end(), stays_ahead),
+                 {std::string(name), number});
+  }
+  void operator+=(const top& other) {
+    for (const auto& [name, value] : other.result()) add(value, name);
+  }
+  std::vector<ranked<Number>> result() const { return best_; }
+
+ private:
+  std::size_t k_;
+  std::vector<ranked<Number>> best_;
+};
+
+/// The numbers from `from` up to, but without, `to`. The first and last bins have an open end.
+template <class Number>
+struct bin {
+  std::optional<Number> from{};
+  std::optional<Number> to{};
+  std::size_t count = 0;
+
+  void fields(auto&& field) const { field("from", from), field("to", to), field("count", count); }
+  bool operator==(const bin&) const = default;
+};
+
+/// Counts in the bins that `edges` part, so n edges give n + 1 bins and no number is lost.
+/// O(log n) a number. Throws `input_error` if the edges do not rise, or differ in a merge.
+template <class Number = std::uint64_t>
+class histogram {
+ public:
+  using number_type = Number;
+
+  explicit histogram(std::initializer_list<std::type_identity_t<Number>> edges)
+      : histogram(std::vector<Number>(edges)) {}
+  explicit histogram(std::vector<Number> edges)
+      : edges_(std::move(edges)), counts_(edges_.size() + 1) {
+    for (std::size_t i = 1; i < edges_.size(); ++i) {
+      if (!(edges_[i - 1] < edges_[i])) throw input_error("a histogram's edges must rise");
+    }
+  }
+
+  void add(Number number) {
+    const auto above = std::upper_bound(edges_.begin(), edges_.end(), number);
+    ++counts_[static_cast<std::size_t>(above - edges_.begin())];
+  }
+  void operator+=(const histogram& other) {
+    if (edges_ != other.edges_) throw input_error("histograms with different edges do not merge");
+    for (std::size_t i = 0; i < counts_.size(); ++i) counts_[i] += other.counts_[i];
+  }
+  std::vector<bin<Number>> result() const {
+    std::vector<bin<Number>> bins(counts_.size());
+    for (std::size_t i = 0; i < bins.size(); ++i) bins[i].count = counts_[i];
+    for (std::size_t i = 0; i < edges_.size(); ++i) bins[i].to = bins[i + 1].from = edges_[i];
+    return bins;
+  }
+
+ private:
+  std::vector<Number> edges_;
+  std::vector<std::size_t> counts_;
+};
+
+}  // namespace accumulators
+}  // namespace fxgraph
+
 // ---- fxgraph/analysis/analyzer.hpp
 
 namespace fxgraph {
@@ -2040,6 +2246,15 @@ concept analyzer = computation_graph<G> && detail::hooks_fit<A, G> && detail::ha
 
 namespace detail {
 
+template <class... Analyzers>
+auto results_of(Analyzers&... analyzers) {
+  if constexpr (sizeof...(Analyzers) == 1) {
+    return (analyzers.result(), ...);
+  } else {
+    return std::tuple<std::remove_cvref_t<decltype(analyzers.result())>...>{analyzers.result()...};
+  }
+}
+
 /// Stops the compiler with one sentence on why `A` is not an `analyzer`.
 template <class A, class G>
 auto explain_analyzer() {
@@ -2048,7 +2263,8 @@ auto explain_analyzer() {
   constexpr bool weight_fits = weight_hook_fits<A, G>;
   constexpr bool node_fits = node_hook_fits<A, G>;
   constexpr bool spelt_right = hooks_spelt_right<A>;
-  constexpr bool hooked = has_hook<A, G> || !hooks_fit<A, G>;
+  constexpr bool is_query = requires { typename A::template item<G>; };
+  constexpr bool hooked = has_hook<A, G> || !hooks_fit<A, G> || is_query;
   constexpr bool finishes = gives_result<A> || !has_hook<A, G>;
   static_assert(graph_fits,
                 "fxgraph: on_graph has the wrong signature. Make it public, and write "
@@ -2065,6 +2281,7 @@ auto explain_analyzer() {
   static_assert(spelt_right,
                 "fxgraph: a hook is misspelt. The hooks are on_graph, on_value, on_weight and "
                 "on_node.");
+  static_assert(!is_query, "fxgraph: this query is not finished. End it with measure or count.");
   static_assert(hooked,
                 "fxgraph: this analyzer has no hook. Give it on_graph, on_value, on_weight or "
                 "on_node, such as void on_node(const auto& node).");
@@ -2137,11 +2354,7 @@ auto analyze(const G& source, Analyzers... analyzers) {
     for (const auto node : graph.nodes()) (detail::send_node(analyzers, node), ...);
   }
 
-  if constexpr (sizeof...(Analyzers) == 1) {
-    return (analyzers.result(), ...);
-  } else {
-    return std::tuple<std::remove_cvref_t<decltype(analyzers.result())>...>{analyzers.result()...};
-  }
+  return detail::results_of(analyzers...);
 }
 
 /// Chosen only for a mistake, which it explains in a sentence.
@@ -2163,11 +2376,347 @@ auto analyze(const G&, Analyzers...) {
 
 }  // namespace fxgraph
 
+// ---- fxgraph/analysis/group_table.hpp
+
+namespace fxgraph {
+
+/// What grouping gives: a result for each key, by rising key.
+template <class Key, class Result>
+using grouped = std::vector<std::pair<Key, Result>>;
+
+/// A `State` for each key, found in constant time on average. It stands in for
+/// `std::unordered_map`, whose header is slow to compile. Text keys are looked up without a copy.
+template <class Key, class State>
+class group_table {
+  using lookup = std::conditional_t<std::is_same_v<Key, std::string>, std::string_view, Key>;
+
+ public:
+  /// The state of `key`, which starts as a copy of `fresh`. Valid until the next call.
+  State& at(const lookup& key, const State& fresh = {}) {
+    if (2 * rows_.size() >= slots_.size()) grow();
+    std::size_t& slot = slot_of(key);
+    if (slot == 0) {
+      rows_.emplace_back(key, fresh);
+      slot = rows_.size();
+    }
+    return rows_[slot - 1].second;
+  }
+
+  /// `finish(state)` for each key.
+  auto sorted(auto finish) const {
+    grouped<Key, std::remove_cvref_t<decltype(finish(rows_[0].second))>> results;
+    results.reserve(rows_.size());
+    for (const auto& [key, state] : rows_) results.emplace_back(key, finish(state));
+    std::sort(results.begin(), results.end(),
+              [](const auto& a, const auto& b) { return a.first < b.first; });
+    return results;
+  }
+  grouped<Key, State> sorted() const {
+    return sorted([](const State& state) { return state; });
+  }
+
+ private:
+  std::size_t& slot_of(const lookup& key) {
+    // An integer hashes to itself, so sizes, which share their low bits, need stirring.
+    std::uint64_t at = std::hash<lookup>()(key) * 0x9E3779B97F4A7C15U >> 32;
+    for (;; ++at) {
+      std::size_t& slot = slots_[at & (slots_.size() - 1)];
+      if (slot == 0 || rows_[slot - 1].first == key) return slot;
+    }
+  }
+
+  void grow() {
+    slots_.assign(std::max<std::size_t>(16, 2 * slots_.size()), 0);
+    for (std::size_t row = 0; row < rows_.size(); ++row) slot_of(rows_[row].first) = row + 1;
+  }
+
+  std::vector<std::pair<Key, State>> rows_;
+  std::vector<std::size_t> slots_;  // One more than an index into `rows_`, or 0 if free.
+};
+
+}  // namespace fxgraph
+
+// ---- fxgraph/analysis/properties.hpp
+
+namespace fxgraph {
+
+/// The first `depth` components of a dotted path; all of it for 0.
+constexpr std::string_view leading_path(std::string_view path, std::size_t depth) {
+  for (std::size_t end = 0; end < path.size(); ++end) {
+    if (path[end] == '.' && --depth == 0) return path.substr(0, end);
+  }
+  return path;
+}
+
+/// Things to measure or group by. Each is a plain function of a view, as any lambda of yours is.
+namespace of {
+
+inline constexpr auto name = [](const auto& x) -> decltype(x.name()) { return x.name(); };
+inline constexpr auto module = [](const auto& x) -> decltype(x.module()) { return x.module(); };
+inline constexpr auto dtype = [](const auto& x) -> decltype(x.dtype()) { return x.dtype(); };
+inline constexpr auto op = [](const auto& x) -> decltype(x.op()) { return x.op(); };
+inline constexpr auto bytes = [](const auto& x) -> decltype(x.bytes()) { return x.bytes(); };
+inline constexpr auto stored_bytes = [](const auto& x) -> decltype(x.stored_bytes()) {
+  return x.stored_bytes();
+};
+inline constexpr auto elements = [](const auto& x) -> decltype(element_count(*x.shape())) {
+  const auto& dims = x.shape();
+  return dims ? element_count(*dims) : std::nullopt;
+};
+
+/// The module's path, cut to its first `depth` components.
+constexpr auto module_at(std::size_t depth) {
+  return [depth](const auto& x) { return std::string(leading_path(x.module(), depth)); };
+}
+
+}  // namespace of
+
+/// A condition for `where`: that `property` equals `wanted`.
+constexpr auto equals(auto property, auto wanted) {
+  return [=](const auto& x) -> decltype(property(x) == wanted) { return property(x) == wanted; };
+}
+
+/// A condition for `where`: that `property`, which gives an optional, is known.
+constexpr auto known(auto property) {
+  return
+      [=](const auto& x) -> decltype(property(x).has_value()) { return property(x).has_value(); };
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/analysis/tensors.hpp
+
+namespace fxgraph {
+
+/// One name of a weight. Tied weights are several names of one tensor.
+struct named_tensor {
+  std::string name{};
+  std::string module{};
+  fxgraph::dtype dtype = fxgraph::dtype::unknown;
+  std::optional<std::uint64_t> elements{};
+  std::optional<byte_count> bytes{};
+  std::optional<storage_info> storage{};
+  bool is_buffer = false;
+  bool is_read = false;    ///< By a node or as an output, under this name.
+  std::size_t leader = 0;  ///< The place in the list of the name that the tensor counts under.
+};
+
+namespace detail {
+
+template <class G>
+void collect_tensors(const graph_view<G>& graph, auto& tensors) {
+  std::vector<bool> is_read(graph.value_count());
+  for (const auto node : graph.nodes()) {
+    for (const auto input : node.inputs()) is_read[input.id()] = true;
+  }
+  for (const value_id id : graph.outputs()) is_read[id] = true;
+  for (const auto value : graph.values()) {
+    if (!value.is_weight()) continue;
+    tensors.push_back({value.name().empty() ? value.label() : std::string(value.name()),
+                       std::string(value.module()), value.dtype(), of::elements(value),
+                       value.bytes(), value.storage(), value.is_buffer(), is_read[value.id()],
+                       tensors.size()});
+  }
+  for (const auto node : graph.nodes()) {
+    for (const auto& body : node.bodies()) detail::collect_tensors(graph_view(body), tensors);
+  }
+}
+
+/// Goes through the views of each storage, largest first. One that repeats the last is a name for
+/// it. One for which the storage has no room left must overlap others, and joins the largest.
+void tie_tensors(auto& tensors) {
+  std::vector<std::size_t> order;
+  for (std::size_t i = 0; i < tensors.size(); ++i) {
+    if (tensors[i].storage) order.push_back(i);
+  }
+  const auto place = [&](std::size_t i) {
+    const auto& tensor = tensors[i];
+    return std::tuple(tensor.storage->id, ~tensor.bytes.value_or(0), tensor.storage->offset);
+  };
+  std::stable_sort(order.begin(), order.end(), [&](auto a, auto b) { return place(a) < place(b); });
+
+  std::size_t largest = 0;
+  byte_count taken = 0;
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    auto& tensor = tensors[order[i]];
+    const byte_count bytes = tensor.bytes.value_or(0);
+    if (i == 0 || tensors[largest].storage->id != tensor.storage->id) {
+      largest = order[i];
+      taken = bytes;
+    } else if (place(order[i]) == place(order[i - 1])) {
+      tensor.leader = tensors[order[i - 1]].leader;
+    } else if (checked_sum(taken, bytes) > tensor.storage->bytes.value_or(0)) {
+      tensor.leader = largest;
+    } else {
+      taken += bytes;
+    }
+  }
+}
+
+}  // namespace detail
+
+/// Every name of every weight, nested bodies included. To count tied weights once, and disjoint
+/// slices of one storage each, count those whose `leader` is their own place. O(V log V + E).
+template <class G, class Tensor = named_tensor>
+std::vector<Tensor> list_tensors(const graph_view<G>& graph) {
+  std::vector<Tensor> tensors;
+  detail::collect_tensors(graph, tensors);
+  detail::tie_tensors(tensors);
+  return tensors;
+}
+
+/// Calls `function` with the leading name of each tensor.
+template <class G>
+void for_each_tensor(const graph_view<G>& graph, auto&& function) {
+  const auto tensors = list_tensors(graph);
+  for (std::size_t i = 0; i < tensors.size(); ++i) {
+    if (tensors[i].leader == i) function(tensors[i]);
+  }
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/analysis/model_bits.hpp
+
+namespace fxgraph {
+
+enum class bits_policy : std::uint8_t {
+  /// Each dtype at its true width, tied weights once, and paths by whole components.
+  exact,
+  /// The figures of sc2bench's `analyze_model_size`: a bool is 2 bits, only its dtypes count, tied
+  /// weights count under each name, an encoder path is any prefix and a rest path a tensor's name.
+  sc2bench,
+};
+
+/// Throws `input_error` if `name` is neither "exact" nor "sc2bench".
+inline void parse_setting(std::string_view name, bits_policy& policy) {
+  if (name != "exact" && name != "sc2bench") {
+    throw input_error("'", name, "' is not one of: exact, sc2bench");
+  }
+  policy = name == "exact" ? bits_policy::exact : bits_policy::sc2bench;
+}
+
+struct bit_totals {
+  std::uint64_t model = 0;
+  std::uint64_t encoder = 0;
+  std::uint64_t rest = 0;
+  std::vector<std::string> uncounted{};  ///< Weights that the figures leave out.
+
+  void fields(auto&& field) const {
+    field("model", model), field("encoder", encoder), field("rest", rest);
+    field("uncounted", uncounted);
+  }
+};
+
+/// The bits of a model's weights, of those in its encoder, and of the rest. A weight that both
+/// sides need, by a tie or through `additional_rest_paths`, counts in both. Throws `input_error`
+/// for a path that matches no weight, unless the policy is `sc2bench`.
+struct model_bits {
+  static constexpr std::string_view key = "model_bits";
+  static constexpr std::string_view summary = "Bits of the model, its encoder and the rest";
+
+  std::vector<std::string> encoder_paths{};
+  std::vector<std::string> additional_rest_paths{};
+  bool ignores_dtype_error = true;  ///< If not, a dtype of unknown width throws `input_error`.
+  bits_policy policy = bits_policy::exact;
+  bit_totals totals{};
+
+  void settings(auto&& setting) {
+    setting("encoder_paths", encoder_paths);
+    setting("additional_rest_paths", additional_rest_paths);
+    setting("ignores_dtype_error", ignores_dtype_error);
+    setting("policy", policy);
+  }
+
+  void on_graph(const auto& graph) {
+    const auto tensors = list_tensors(graph);
+    policy == bits_policy::exact ? count_exactly(tensors) : count_as_sc2bench(tensors);
+  }
+  const bit_totals& result() const { return totals; }
+
+ private:
+  static bool is_under(std::string_view path, const auto& tensor) {
+    return enclosing_module(path, tensor.name) || enclosing_module(path, tensor.module);
+  }
+
+  static void check_path(std::string_view path, const auto& tensors) {
+    for (const auto& tensor : tensors) {
+      if (is_under(path, tensor)) return;
+    }
+    name_suggester nearest(path);
+    for (const auto& tensor : tensors) {
+      const std::string_view name = tensor.module;
+      for (std::size_t end = 1; end <= name.size(); ++end) {
+        if (end == name.size() || name[end] == '.') nearest.consider(name.substr(0, end));
+      }
+    }
+    throw input_error("no weight is under '", path, "'", nearest.hint());
+  }
+
+  void count_exactly(const auto& tensors) {
+    for (const auto& path : encoder_paths) check_path(path, tensors);
+    for (const auto& path : additional_rest_paths) check_path(path, tensors);
+    std::vector<bool> in_encoder(tensors.size());
+    std::vector<bool> in_rest(tensors.size());
+    for (const auto& tensor : tensors) {
+      const auto holds = [&](const auto& path) { return is_under(path, tensor); };
+      const bool encodes = std::ranges::any_of(encoder_paths, holds);
+      if (encodes) in_encoder[tensor.leader] = true;
+      if (!encodes || std::ranges::any_of(additional_rest_paths, holds)) {
+        in_rest[tensor.leader] = true;
+      }
+    }
+    for (std::size_t i = 0; i < tensors.size(); ++i) {
+      if (tensors[i].leader != i) continue;
+      auto bits = bits_at(bits_of(tensors[i].dtype), tensors[i]);
+      if (!bits && tensors[i].bytes) bits = checked_product(*tensors[i].bytes, 8);
+      add(tensors[i], bits, in_encoder[i], in_rest[i]);
+    }
+  }
+
+  void count_as_sc2bench(const auto& tensors) {
+    for (const auto& tensor : tensors) {
+      // "weight#scales" is a part of a quantised tensor, which a state dict does not list.
+      const bool is_part = tensor.name.find('#', 1) != std::string::npos;
+      const bool encodes = std::ranges::any_of(
+          encoder_paths, [&](const auto& path) { return tensor.name.starts_with(path); });
+      const bool is_shared = std::ranges::count(additional_rest_paths, tensor.name) > 0;
+      add(tensor, is_part ? std::nullopt : bits_at(sc2bench_width(tensor.dtype), tensor), encodes,
+          !encodes || is_shared);
+    }
+  }
+
+  static constexpr std::optional<unsigned> sc2bench_width(dtype type) {
+    using enum dtype;
+    for (const dtype listed :
+         {int64, float64, int32, float32, int16, float16, bfloat16, int8, uint8, qint8, quint8}) {
+      if (type == listed) return bits_of(type);
+    }
+    return type == boolean ? std::optional(2U) : std::nullopt;
+  }
+
+  std::optional<std::uint64_t> bits_at(std::optional<unsigned> width, const auto& tensor) const {
+    if (width && tensor.elements) return checked_product(*tensor.elements, *width);
+    if (width || ignores_dtype_error) return std::nullopt;
+    throw input_error("'", tensor.name, "' has the dtype ", name_of(tensor.dtype),
+                      ", for which the policy has no width");
+  }
+
+  void add(const auto& tensor, std::optional<std::uint64_t> bits, bool encodes, bool in_rest) {
+    if (!bits) return totals.uncounted.push_back(tensor.name);
+    totals.model = checked_sum(totals.model, *bits);
+    if (encodes) totals.encoder += *bits;
+    if (in_rest) totals.rest += *bits;
+  }
+};
+
+}  // namespace fxgraph
+
 // ---- fxgraph/analysis/total_weight.hpp
 
 namespace fxgraph {
 
-/// A sum of sizes that keeps count of those it does not know.
+/// A sum of sizes that keeps count of those it does not know. It is an accumulator too.
 struct byte_total {
   byte_count bytes = 0;
   std::size_t unknown = 0;  ///< Above zero, `bytes` is only a lower bound.
@@ -2178,16 +2727,238 @@ struct byte_total {
     unknown += other.unknown;
     return *this;
   }
+  byte_total result() const { return *this; }
+  void fields(auto&& field) const { field("bytes", bytes), field("unknown", unknown); }
   bool operator==(const byte_total&) const = default;
 };
 
 /// The stored bytes of all weights, each storage once.
 struct total_weight {
   static constexpr std::string_view key = "total_weight";
+  static constexpr std::string_view summary = "The stored bytes of all weights";
   byte_total total{};
 
   void on_weight(const auto& weight) { total.add(weight.stored_bytes()); }
   byte_total result() const { return total; }
+};
+
+}  // namespace fxgraph
+
+// ---- fxgraph/analysis/weight_counts.hpp
+
+// Three analyzers of a graph's tensors. Each counts tied weights once, and enters nested bodies.
+
+namespace fxgraph {
+
+/// Elements by name, such as by module.
+using named_counts = grouped<std::string, std::uint64_t>;
+
+struct parameter_counts {
+  std::uint64_t total = 0;
+  std::uint64_t buffers = 0;  ///< Not in the other figures. A checkpoint does not mark its own.
+  named_counts by_module{};
+  named_counts by_dtype{};
+  std::vector<std::string> uncounted{};  ///< Weights of unknown shape.
+
+  void fields(auto&& field) const {
+    field("total", total), field("buffers", buffers), field("by_module", by_module);
+    field("by_dtype", by_dtype), field("uncounted", uncounted);
+  }
+};
+
+/// The elements of the weights: in all, by module and by dtype.
+struct parameters {
+  static constexpr std::string_view key = "parameters";
+  static constexpr std::string_view summary = "Elements of the weights, by module and by dtype";
+
+  std::size_t depth = 1;  ///< How many components of a module's path to keep; 0 for all.
+  parameter_counts counts{};
+
+  void settings(auto&& setting) { setting("depth", depth); }
+
+  template <class G, class Table = group_table<std::string, std::uint64_t>>
+  void on_graph(const graph_view<G>& graph) {
+    Table modules;
+    Table dtypes;
+    for_each_tensor(graph, [&](const auto& tensor) {
+      if (!tensor.elements) return counts.uncounted.push_back(tensor.name);
+      std::uint64_t& total = tensor.is_buffer ? counts.buffers : counts.total;
+      total = checked_sum(total, *tensor.elements);
+      if (tensor.is_buffer) return;
+      modules.at(leading_path(tensor.module, depth)) += *tensor.elements;
+      dtypes.at(name_of(tensor.dtype)) += *tensor.elements;
+    });
+    counts.by_module = modules.sorted();
+    counts.by_dtype = dtypes.sorted();
+  }
+  const parameter_counts& result() const { return counts; }
+};
+
+/// What the weights would take if no floating-point element were wider than each of `widths`.
+/// Other tensors stay as they are, and the scales that quantising adds are not counted.
+struct size_at_bits {
+  static constexpr std::string_view key = "size_at_bits";
+  static constexpr std::string_view summary = "Bytes of the weights at other bit widths";
+
+  std::vector<std::size_t> widths{16, 8, 4};
+  grouped<std::size_t, byte_total> sizes{};
+
+  void settings(auto&& setting) { setting("widths", widths); }
+
+  void on_graph(const auto& graph) {
+    for (const std::size_t width : widths) {
+      if (width == 0) throw input_error("a width must be at least 1 bit");
+      byte_total total;
+      for_each_tensor(graph, [&](const auto& tensor) { total.add(bytes_at(width, tensor)); });
+      sizes.emplace_back(width, total);
+    }
+  }
+  const auto& result() const { return sizes; }
+
+ private:
+  static std::optional<byte_count> bytes_at(std::size_t width, const auto& tensor) {
+    if (tensor.dtype == dtype::unknown) return std::nullopt;
+    const bool is_float = tensor.dtype >= dtype::float4_e2m1fn && tensor.dtype <= dtype::float64;
+    if (!is_float || bits_of(tensor.dtype) <= width) return tensor.bytes;
+    if (!tensor.elements) return std::nullopt;
+    return (checked_product(*tensor.elements, width) + 7) / 8;
+  }
+};
+
+struct unused_list {
+  byte_total total{};
+  std::vector<std::string> names{};
+
+  void fields(auto&& field) const { total.fields(field), field("names", names); }
+};
+
+/// The weights that no node reads and the graph does not return, under any of their names. A graph
+/// without nodes, such as a checkpoint, cannot tell, and gives nothing.
+struct unused_weights {
+  static constexpr std::string_view key = "unused_weights";
+  static constexpr std::string_view summary = "Weights that nothing reads";
+
+  std::optional<unused_list> unused{};
+
+  void on_graph(const auto& graph) {
+    if (graph.node_count() == 0) return;
+    auto tensors = list_tensors(graph);
+    for (const auto& tensor : tensors) tensors[tensor.leader].is_read |= tensor.is_read;
+    unused_list found;
+    for (std::size_t i = 0; i < tensors.size(); ++i) {
+      if (tensors[i].leader != i || tensors[i].is_read) continue;
+      found.total.add(tensors[i].bytes);
+      found.names.push_back(tensors[i].name);
+    }
+    unused = std::move(found);
+  }
+  const auto& result() const { return unused; }
+};
+
+}  // namespace fxgraph
+
+// ---- fxgraph/analysis/operation_counts.hpp
+
+namespace fxgraph {
+
+/// How many nodes have each operator, those in nested bodies included.
+struct operator_counts {
+  static constexpr std::string_view key = "operator_counts";
+  static constexpr std::string_view summary = "How many nodes have each operator";
+
+  group_table<std::string, std::uint64_t> counts{};
+
+  void on_node(const auto& node) {
+    ++counts.at(node.op());
+    for (const auto& body : node.bodies()) {
+      for (const auto inner : graph_view(body).nodes()) on_node(inner);
+    }
+  }
+  template <class Counts = named_counts>
+  Counts result() const {
+    return counts.sorted();
+  }
+};
+
+/// The multiply-accumulates of one of a node's `products`, if the shapes that it needs are known.
+template <class G>
+std::optional<std::uint64_t> count_products(const node_view<G>& node, const dot_products& term) {
+  const auto inputs = node.inputs();
+  const auto outputs = node.outputs();
+  if (term.along >= inputs.size() || term.per_input >= inputs.size() || outputs.empty()) {
+    return std::nullopt;
+  }
+  const auto repeats = of::elements(term.per_input ? inputs[*term.per_input] : outputs[0]);
+  const auto& dims = inputs[term.along].shape();
+  if (!repeats || !dims) return std::nullopt;
+  const auto rank = std::ssize(*dims);
+  const auto first = term.first < 0 ? term.first + rank : term.first;
+  const auto last = term.last < 0 ? term.last + rank : term.last;
+  if (first < 0 || first > last || last >= rank) return std::nullopt;
+  const auto length = element_count(shape(dims->begin() + first, dims->begin() + last + 1));
+  if (!length) return std::nullopt;
+  return checked_product(*repeats, *length);
+}
+
+struct mac_counts {
+  std::uint64_t total = 0;
+  named_counts by_operator{};
+  named_counts uncounted{};  ///< How many nodes of each operator `total` leaves out.
+
+  void fields(auto&& field) const {
+    field("total", total), field("by_operator", by_operator), field("uncounted", uncounted);
+  }
+};
+
+/// The multiply-accumulates of matrix products, convolutions and attention in one run: half their
+/// FLOPs. Elementwise work and biases are not among them. A node is uncounted if it may have some
+/// but does not say where, lacks a shape, or has some in a body, which may run any number of times.
+class multiply_accumulates {
+ public:
+  static constexpr std::string_view key = "multiply_accumulates";
+  static constexpr std::string_view summary = "Multiply-accumulates of one run, by operator";
+
+  void on_node(const auto& node) {
+    const auto count = count_of(node);
+    if (!count) ++uncounted_.at(node.op());
+    if (count.value_or(0) == 0) return;
+    total_ = checked_sum(total_, *count);
+    counted_.at(node.op()) += *count;
+  }
+  template <class Counts = mac_counts>
+  Counts result() const {
+    return {total_, counted_.sorted(), uncounted_.sorted()};
+  }
+
+ private:
+  static std::optional<std::uint64_t> count_of(const auto& node) {
+    for (const auto& body : node.bodies()) {
+      for (const auto inner : graph_view(body).nodes()) {
+        if (count_of(inner) != 0U) return std::nullopt;
+      }
+    }
+    auto&& terms = node.products();
+    if (std::ranges::empty(terms) && may_multiply(node)) return std::nullopt;
+    std::uint64_t total = 0;
+    for (const dot_products& term : terms) {
+      const auto count = count_products(node, term);
+      if (!count) return std::nullopt;
+      total = checked_sum(total, *count);
+    }
+    return total;
+  }
+
+  static bool may_multiply(const auto& node) {
+    using enum op_family;
+    const op_family family = node.family();
+    if (family == control_flow) return std::ranges::distance(node.bodies()) == 0;
+    return family == matmul || family == convolution || family == attention ||
+           family == recurrent || family == delegate || family == other;
+  }
+
+  std::uint64_t total_ = 0;
+  group_table<std::string, std::uint64_t> counted_;
+  group_table<std::string, std::uint64_t> uncounted_;
 };
 
 }  // namespace fxgraph
@@ -2201,6 +2972,7 @@ namespace fxgraph {
 class peak_activations {
  public:
   static constexpr std::string_view key = "peak_activations";
+  static constexpr std::string_view summary = "The most bytes of activations alive at once";
   static constexpr bool in_run_order = true;
 
   void on_graph(const auto& graph) {
@@ -2241,6 +3013,256 @@ class peak_activations {
 
 }  // namespace fxgraph
 
+// ---- fxgraph/analysis/query_stages.hpp
+
+// A query is a chain of stages. Each has `add(item)`, which passes the item on, and `result()`.
+
+namespace fxgraph::detail {
+
+template <class T>
+inline constexpr bool is_optional = false;
+template <class T>
+inline constexpr bool is_optional<std::optional<T>> = true;
+
+/// `T`, or what it holds if it is an optional.
+template <class T>
+using known_type = typename std::conditional_t<is_optional<T>, T, std::optional<T>>::value_type;
+
+template <class Function, class Item>
+using property_type = std::remove_cvref_t<std::invoke_result_t<const Function&, const Item&>>;
+
+template <class Condition, class Next>
+struct where_stage {
+  Condition condition;
+  Next next;
+
+  void add(const auto& item) {
+    if (condition(item)) next.add(item);
+  }
+  auto result() const { return next.result(); }
+};
+
+template <class Key, class Property, class Next>
+struct group_stage {
+  Property key_of;
+  Next fresh;
+  group_table<Key, Next> groups{};
+
+  void add(const auto& item) { groups.at(key_of(item), fresh).add(item); }
+  auto result() const {
+    return groups.sorted([](const Next& group) { return group.result(); });
+  }
+};
+
+template <class Property, class Accumulator>
+struct measure_stage {
+  Property property;
+  Accumulator accumulated;
+
+  void add(const auto& item) {
+    const auto& found = property(item);
+    using found_type = std::remove_cvref_t<decltype(found)>;
+    if constexpr (is_optional<found_type> && !accumulator<Accumulator, found_type>) {
+      if (!found) refuse(item);
+      put(*found, item);
+    } else {
+      put(found, item);
+    }
+  }
+  auto result() const { return accumulated.result(); }
+
+ private:
+  void put(const auto& found, const auto& item) {
+    if constexpr (requires { accumulated.add(found, item.name()); }) {
+      accumulated.add(converted(found), item.name());
+    } else {
+      accumulated.add(converted(found));
+    }
+  }
+  static decltype(auto) converted(const auto& found) {
+    if constexpr (requires { typename Accumulator::number_type; }) {
+      return static_cast<typename Accumulator::number_type>(found);
+    } else {
+      return found;
+    }
+  }
+  [[noreturn]] static void refuse(const auto& item) {
+    throw input_error("the measure of ", item.label(), " is unknown; leave such ones out with ",
+                      "where(known(...)), or count them apart with byte_total");
+  }
+};
+
+/// Whether the accumulator would drop a fraction or a sign.
+template <class A, class Number, class Own = typename A::number_type>
+constexpr bool would_narrow(int) {
+  return (std::integral<Own> && std::floating_point<Number>) ||
+         (std::unsigned_integral<Own> && std::signed_integral<Number>);
+}
+template <class, class>
+constexpr bool would_narrow(...) {
+  return false;
+}
+
+// Where a query starts: the view that it is given, and the analyzer that feeds its stages.
+struct over_weights {
+  template <class G>
+  using view = weight_view<G>;
+  template <class Stages>
+  struct type : Stages {
+    void on_weight(const auto& weight) { this->add(weight); }
+  };
+};
+struct over_values {
+  template <class G>
+  using view = value_view<G>;
+  template <class Stages>
+  struct type : Stages {
+    void on_value(const auto& value) { this->add(value); }
+  };
+};
+struct over_nodes {
+  template <class G>
+  using view = node_view<G>;
+  template <class Stages>
+  struct type : Stages {
+    void on_node(const auto& node) { this->add(node); }
+  };
+};
+
+}  // namespace fxgraph::detail
+
+// ---- fxgraph/analysis/query.hpp
+
+namespace fxgraph {
+namespace detail {
+
+struct no_stages {
+  auto operator()(auto last) const { return last; }
+};
+
+/// What a query gives once it has failed to compile; it passes for all that may follow.
+struct failed_query {
+  failed_query where(auto&&...) const { return {}; }
+  failed_query group_by(auto&&...) const { return {}; }
+  failed_query measure(auto&&...) const { return {}; }
+  failed_query count() const { return {}; }
+  void on_graph(const auto&) {}
+  failed_call result() const { return {}; }
+};
+
+}  // namespace detail
+
+/// An analyzer in the making. Start from `each_weight`, `each_value` or `each_node`, narrow and
+/// group it any number of times, and end with `measure` or `count`:
+///
+///     each_weight.where(equals(of::dtype, dtype::float32))
+///         .group_by(of::module)
+///         .measure(of::bytes, accumulators::top(10))
+///
+/// Every function is given a view, so write its parameter as `const auto&`. The result holds no
+/// view, and outlives the graph.
+template <class Over, class Before = detail::no_stages>
+struct query {
+  // Views offer the same for every graph, so those of the concrete graph can stand for all.
+  template <class G>
+  using item = typename Over::template view<G>;
+
+  Before before{};  ///< Puts the stages so far in front of the one that it is given.
+
+  /// Keeps the items for which `condition(item)` is true.
+  template <class Condition, class G = graph>
+  auto where(Condition condition) const {
+    constexpr bool fits = std::predicate<const Condition&, const item<G>&>;
+    static_assert(fits,
+                  "fxgraph: where needs a function from the item to bool, such as "
+                  "[](const auto& item) { return ...; }. Nodes have no bytes or dtype, and values "
+                  "no op.");
+    if constexpr (fits) {
+      return then([condition]<class Next>(Next next) {
+        return detail::where_stage<Condition, Next>{condition, std::move(next)};
+      });
+    } else {
+      return detail::failed_query{};
+    }
+  }
+
+  /// Measures apart for each `key_of(item)`, which may be text, a number or an enum. The result
+  /// becomes a `grouped`.
+  template <class Property, class G = graph>
+  auto group_by(Property key_of) const {
+    if constexpr (applies<Property>()) {
+      using given = detail::property_type<Property, item<G>>;
+      using key = std::conditional_t<detail::text_like<given>, std::string, given>;
+      constexpr bool is_key = std::is_default_constructible_v<std::hash<key>>;
+      static_assert(is_key,
+                    "fxgraph: group_by needs a key that is text, a number or an enum. For two "
+                    "keys, call group_by twice.");
+      if constexpr (is_key) {
+        return then([key_of]<class Next>(Next next) {
+          return detail::group_stage<key, Property, Next>{key_of, std::move(next)};
+        });
+      } else {
+        return detail::failed_query{};
+      }
+    } else {
+      return detail::failed_query{};
+    }
+  }
+
+  /// The analyzer that gives each `property(item)` to `into`, with the item's name if `add` takes
+  /// one. An empty optional throws `input_error`, unless `into` takes optionals.
+  template <class Property, class Accumulator = accumulators::sum<>, class G = graph>
+  auto measure(Property property, Accumulator into = {}) const {
+    if constexpr (applies<Property>()) {
+      using number = detail::known_type<detail::property_type<Property, item<G>>>;
+      constexpr bool fits = accumulator<Accumulator, number>;
+      constexpr bool narrows = detail::would_narrow<Accumulator, number>(0);
+      static_assert(fits,
+                    "fxgraph: the accumulator does not take what is measured. It needs add(x) for "
+                    "that type, and a const result().");
+      static_assert(!narrows,
+                    "fxgraph: the accumulator would drop the fraction or the sign of what is "
+                    "measured. Name its type, as in accumulators::sum<double>{}.");
+      if constexpr (fits) {
+        auto stages = before(detail::measure_stage<Property, Accumulator>{property, into});
+        return typename Over::template type<decltype(stages)>{std::move(stages)};
+      } else {
+        return detail::failed_query{};
+      }
+    } else {
+      return detail::failed_query{};
+    }
+  }
+
+  /// The analyzer that counts the items.
+  auto count() const {
+    return measure([](const auto&) { return 0; }, accumulators::count{});
+  }
+
+ private:
+  template <class Property, class G = graph>
+  static constexpr bool applies() {
+    constexpr bool fits = std::invocable<const Property&, const item<G>&>;
+    static_assert(fits,
+                  "fxgraph: this is not a property of the item. Nodes have no bytes or dtype, and "
+                  "values no op. A function of your own takes (const auto& item).");
+    return fits;
+  }
+
+  auto then(auto stage) const {
+    const auto both = [earlier = before, stage](auto next) { return earlier(stage(next)); };
+    return query<Over, decltype(both)>{both};
+  }
+};
+
+/// Each storage of weights once, by its first name.
+inline constexpr query<detail::over_weights> each_weight{};
+/// Each value: inputs, activations and every name of every weight.
+inline constexpr query<detail::over_values> each_value{};
+inline constexpr query<detail::over_nodes> each_node{};
+
+}  // namespace fxgraph
+
 // ---- fxgraph/analysis/registry.hpp
 
 namespace fxgraph {
@@ -2250,6 +3272,29 @@ template <class T>
 concept keyed = std::copy_constructible<T> && requires {
   { T::key } -> std::convertible_to<std::string_view>;
 };
+
+namespace detail {
+
+template <std::size_t Size>
+struct literal_key {
+  char text[Size]{};  // NOLINT(modernize-avoid-c-arrays): a string literal is one.
+  constexpr literal_key(const char (&literal)[Size]) {  // NOLINT(modernize-avoid-c-arrays)
+    for (std::size_t i = 0; i < Size; ++i) text[i] = literal[i];
+  }
+};
+
+template <literal_key Key, class Entry>
+struct keyed_entry : Entry {
+  static constexpr std::string_view key = Key.text;
+};
+
+}  // namespace detail
+
+/// Gives a key to an entry that has none, such as a query: `with_key<"nodes">(each_node.count())`.
+template <detail::literal_key Key, class Entry>
+constexpr auto with_key(Entry entry) {
+  return detail::keyed_entry<Key, Entry>{std::move(entry)};
+}
 
 /// A fixed set of strategies, analyzers or formats, one object of each type, found by key. It is an
 /// ordinary value: nothing registers itself, and `with` makes a larger one.
@@ -2300,6 +3345,189 @@ class registry {
   static_assert(((count(Entries::key) == 1) && ...), "fxgraph: two entries have the same key.");
 
   std::tuple<Entries...> entries_;
+};
+
+}  // namespace fxgraph
+
+// ---- fxgraph/analysis/serialized_size.hpp
+
+namespace fxgraph {
+
+/// Specialise this, with `static byte_count bytes(const T&)`, to say how large a `T` is once it is
+/// serialised. It then counts inside containers too.
+template <class T>
+struct sample_traits {};
+
+namespace detail {
+
+template <class T>
+concept plain_number = std::is_arithmetic_v<T> || std::is_enum_v<T>;
+template <class T>
+concept has_sample_traits = requires(const T& object) { sample_traits<T>::bytes(object); };
+
+template <class T>
+constexpr bool has_serialized_size() {
+  if constexpr (has_sample_traits<T> || plain_number<T> ||
+                std::is_convertible_v<const T&, std::string_view>) {
+    return !std::is_same_v<T, std::nullptr_t>;
+  } else if constexpr (std::ranges::forward_range<const T>) {
+    using item = std::ranges::range_value_t<const T>;
+    // Paths and JSON values are ranges of themselves.
+    if constexpr (!std::is_same_v<item, T>) return has_serialized_size<item>();
+    return false;
+  } else if constexpr (requires { std::tuple_size<T>::value; }) {
+    return []<std::size_t... I>(std::index_sequence<I...>) {
+      return (has_serialized_size<std::remove_cvref_t<std::tuple_element_t<I, T>>>() && ...);
+    }(std::make_index_sequence<std::tuple_size_v<T>>());
+  } else {
+    return false;
+  }
+}
+
+}  // namespace detail
+
+/// A number, text, a type with `sample_traits`, or any nesting of ranges, pairs and tuples of them.
+template <class T>
+concept serializable = detail::has_serialized_size<T>();
+
+/// The bytes of an object's content, with no framing: a range's is the sum of its items', and a
+/// map's includes its keys. Constant time for a sized range of numbers.
+template <serializable T>
+constexpr byte_count serialized_size(const T& object) {
+  if constexpr (detail::has_sample_traits<T>) {
+    return sample_traits<T>::bytes(object);
+  } else if constexpr (detail::plain_number<T>) {
+    return sizeof(T);
+  } else if constexpr (std::is_convertible_v<const T&, std::string_view>) {
+    return std::string_view(object).size();
+  } else if constexpr (std::ranges::forward_range<const T>) {
+    using item = std::ranges::range_value_t<const T>;
+    if constexpr (detail::plain_number<item> && !detail::has_sample_traits<item>) {
+      return static_cast<byte_count>(std::ranges::distance(object)) * sizeof(item);
+    } else {
+      byte_count total = 0;
+      for (const auto& part : object) total = checked_sum(total, serialized_size<item>(part));
+      return total;
+    }
+  } else {
+    return std::apply(
+        [](const auto&... parts) { return (byte_count{0} + ... + serialized_size(parts)); },
+        object);
+  }
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/analysis/samples.hpp
+
+namespace fxgraph {
+
+/// A struct with `on_sample(sample)` and `result()`. It measures what a model produces as it runs,
+/// such as compressed features, where an `analyzer` measures the model.
+template <class A, class Sample>
+concept sample_analyzer = std::copy_constructible<A> && detail::gives_result<A> &&
+                          requires(A& a, const Sample& sample) { a.on_sample(sample); };
+
+/// Powers of 1,024.
+enum class size_unit : std::uint32_t { B = 1, KB = 1U << 10, MB = 1U << 20 };
+
+constexpr std::string_view name_of(size_unit unit) {
+  if (unit == size_unit::B) return "B";
+  return unit == size_unit::KB ? "KB" : "MB";
+}
+
+/// Throws `input_error` if `name` is not B, KB or MB.
+inline void parse_setting(std::string_view name, size_unit& unit) {
+  for (const size_unit listed : {size_unit::B, size_unit::KB, size_unit::MB}) {
+    unit = listed;
+    if (name == name_of(listed)) return;
+  }
+  throw input_error("'", name, "' is not one of: B, KB, MB");
+}
+
+struct size_summary : accumulators::moments {
+  size_unit unit = size_unit::KB;
+
+  void fields(auto&& field) const { field("unit", unit), moments::fields(field); }
+};
+
+/// The mean and deviation of sizes that are given in bytes.
+struct file_size_accumulator {
+  static constexpr std::string_view key = "FileSizeAccumulator";
+  static constexpr std::string_view summary = "Mean and deviation of given sizes";
+
+  size_unit unit = size_unit::KB;
+  accumulators::mean sizes{};
+
+  void settings(auto&& setting) { setting("unit", unit); }
+
+  template <class Size>
+    requires std::constructible_from<double, const Size&>
+  void on_sample(const Size& bytes) {
+    sizes.add(static_cast<double>(bytes) / static_cast<double>(unit));
+  }
+  size_summary result() const { return {sizes.result(), unit}; }
+};
+
+/// The mean and deviation of the samples' `serialized_size`.
+struct file_size_analyzer {
+  static constexpr std::string_view key = "FileSizeAnalyzer";
+  static constexpr std::string_view summary = "Mean and deviation of the samples' sizes";
+
+  file_size_analyzer() = default;
+  explicit file_size_analyzer(size_unit unit) : sizes_{unit} {}
+
+  void settings(auto&& setting) { sizes_.settings(setting); }
+  void on_sample(const serializable auto& sample) { sizes_.on_sample(serialized_size(sample)); }
+  size_summary result() const { return sizes_.result(); }
+
+ private:
+  file_size_accumulator sizes_;
+};
+
+/// Sample analyzers behind a switch, to keep in a model's class or inherit from. It starts off, and
+/// `analyze` then costs one branch.
+template <class... Analyzers>
+class analyzable {
+ public:
+  explicit analyzable(Analyzers... analyzers) : fresh_(std::move(analyzers)...), running_(fresh_) {}
+
+  void activate() { is_active_ = true; }
+  void deactivate() { is_active_ = false; }
+  bool is_active() const { return is_active_; }
+
+  template <class Sample>
+  void analyze(const Sample& sample) {
+    constexpr bool fits = (sample_analyzer<Analyzers, Sample> && ...);
+    static_assert(fits,
+                  "fxgraph: an analyzer does not take this sample. It needs on_sample and "
+                  "result(); for the size of your own type, specialise fxgraph::sample_traits.");
+    if constexpr (fits) {
+      if (is_active_) std::apply([&](auto&... each) { (each.on_sample(sample), ...); }, running_);
+    }
+  }
+
+  /// A tuple of the results so far, or the result itself for a single analyzer.
+  auto summarize() const {
+    return std::apply([](const auto&... each) { return detail::results_of(each...); }, running_);
+  }
+
+  /// Forgets the samples. The settings and the switch stay.
+  void clear() { running_ = fresh_; }
+
+ private:
+  std::tuple<Analyzers...> fresh_;
+  std::tuple<Analyzers...> running_;
+  bool is_active_ = false;
+};
+
+/// Whether `T` can be switched, summarised and cleared as an `analyzable` can.
+template <class T>
+concept is_analyzable = requires(T& object) {
+  object.activate();
+  object.deactivate();
+  object.summarize();
+  object.clear();
 };
 
 }  // namespace fxgraph
@@ -6837,44 +8065,6 @@ struct boost::property_map<fxgraph::boost_view<G>, boost::edge_weight_t> {
   using const_type = type;
 };
 
-// ---- fxgraph/config/json.hpp
-
-namespace fxgraph {
-
-/// The JSON that fxgraph writes. Fields keep their order.
-using json = nlohmann::ordered_json;
-
-/// Indented text with a final newline. Bytes that are not UTF-8 become U+FFFD, and all else outside
-/// ASCII is escaped, so that no name can send a terminal a control code.
-inline std::string json_text(const json& document, int indent = 1) {
-  return document.dump(indent, ' ', true, json::error_handler_t::replace) + "\n";
-}
-
-/// Unknown is null.
-template <class T>
-json json_or_null(const std::optional<T>& known) {
-  return known ? json(*known) : json();
-}
-
-template <class Item>
-json json_list(const std::vector<Item>& items, auto convert) {
-  json list = json::array();
-  for (const Item& item : items) list.push_back(convert(item));
-  return list;
-}
-
-inline json dtype_json(dtype type) { return type == dtype::unknown ? json() : json(name_of(type)); }
-
-/// A list of sizes, in which a symbolic dimension has the size that was assumed.
-inline json shape_json(const std::optional<shape>& dims) {
-  if (!dims) return {};
-  json sizes = json::array();
-  for (const dim& d : *dims) sizes.push_back(json_or_null(d.size));
-  return sizes;
-}
-
-}  // namespace fxgraph
-
 // ---- fxgraph/config/json_tape.hpp
 
 // A model's JSON runs to megabytes and is only ever read. So nlohmann's parser fills two flat
@@ -7218,6 +8408,305 @@ inline std::string json_view::path() const {
   }
   return text;
 }
+
+}  // namespace fxgraph
+
+// ---- fxgraph/config/json.hpp
+
+namespace fxgraph {
+
+/// The JSON that fxgraph writes. Fields keep their order.
+using json = nlohmann::ordered_json;
+
+/// Indented text with a final newline. Bytes that are not UTF-8 become U+FFFD, and all else outside
+/// ASCII is escaped, so that no name can send a terminal a control code.
+inline std::string json_text(const json& document, int indent = 1) {
+  return document.dump(indent, ' ', true, json::error_handler_t::replace) + "\n";
+}
+
+/// Unknown is null.
+template <class T>
+json json_or_null(const std::optional<T>& known) {
+  return known ? json(*known) : json();
+}
+
+template <class Item>
+json json_list(const std::vector<Item>& items, auto convert) {
+  json list = json::array();
+  for (const Item& item : items) list.push_back(convert(item));
+  return list;
+}
+
+inline json dtype_json(dtype type) { return type == dtype::unknown ? json() : json(name_of(type)); }
+
+/// A list of sizes, in which a symbolic dimension has the size that was assumed.
+inline json shape_json(const std::optional<shape>& dims) {
+  if (!dims) return {};
+  json sizes = json::array();
+  for (const dim& d : *dims) sizes.push_back(json_or_null(d.size));
+  return sizes;
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/config/result_json.hpp
+
+namespace fxgraph {
+namespace detail {
+
+struct any_field {
+  void operator()(std::string_view, auto&&) const {}
+};
+
+template <class T>
+concept is_json = std::same_as<T, nlohmann::json> || std::same_as<T, nlohmann::ordered_json>;
+
+template <class T>
+concept range_of_pairs = requires(std::ranges::range_value_t<T> item) { item.first, item.second; };
+
+}  // namespace detail
+
+/// As a sample, a JSON value is as large as its compact text.
+template <detail::is_json Json>
+struct sample_traits<Json> {
+  static byte_count bytes(const Json& sample) { return sample.dump().size(); }
+};
+
+/// An analyzer's result as JSON. A struct lists its members in `void fields(auto&& field) const`,
+/// by calling `field("name", member)`. A range of pairs becomes an object, any other range a list,
+/// an enum its `name_of` and an empty optional null. The rest is left to nlohmann's `to_json`.
+template <class T>
+json result_json(const T& result) {
+  if constexpr (requires { result.fields(detail::any_field{}); }) {
+    json members = json::object();
+    result.fields([&](const char* name, const auto& field) { members[name] = result_json(field); });
+    return members;
+  } else if constexpr (detail::is_optional<T>) {
+    return result ? result_json(*result) : json();
+  } else if constexpr (std::is_enum_v<T> && requires { name_of(result); }) {
+    return name_of(result);
+  } else if constexpr (detail::is_json<T> || detail::text_like<T>) {
+    return result;
+  } else if constexpr (detail::range_of_pairs<T>) {
+    json::object_t members;  // Appended to, since looking each key up would take quadratic time.
+    for (const auto& item : result) {
+      const json name = result_json(item.first);
+      members.emplace_back(name.is_string() ? name.get<std::string>() : name.dump(),
+                           result_json(item.second));
+    }
+    return members;
+  } else if constexpr (std::ranges::range<T>) {
+    json list = json::array();
+    for (const auto& item : result) list.push_back(result_json(item));
+    return list;
+  } else {
+    constexpr bool converts = std::is_constructible_v<json, const T&>;
+    static_assert(converts,
+                  "fxgraph: this result cannot be shown. Give it void fields(auto&& field) const, "
+                  "which calls field(\"name\", member) for each member.");
+    if constexpr (converts) return result;
+    return {};
+  }
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/config/settings.hpp
+
+// An analyzer offers its settings in `void settings(auto&& setting)`, by calling
+// `setting("name", member)` for each. A member is a bool, a number, a string, a vector of those, or
+// a type for which there is a `parse_setting(std::string_view, T&)`.
+
+namespace fxgraph {
+namespace detail {
+
+template <class T>
+void read_setting(json_view given, T& setting) {
+  if constexpr (requires { parse_setting(std::string_view(), setting); }) {
+    const std::string_view text = given.string();
+    try {
+      parse_setting(text, setting);
+    } catch (const input_error& cause) {
+      given.fail(cause.what());
+    }
+  } else if constexpr (std::same_as<T, bool>) {
+    setting = given.boolean();
+  } else if constexpr (std::integral<T>) {
+    if (!std::in_range<T>(given.integer())) given.fail(given.integer(), " is out of range");
+    setting = static_cast<T>(given.integer());
+  } else if constexpr (std::floating_point<T>) {
+    setting = static_cast<T>(given.real());
+  } else if constexpr (std::same_as<T, std::string>) {
+    setting = given.string();
+  } else {
+    constexpr bool is_list = requires { setting.emplace_back(); };
+    static_assert(is_list,
+                  "fxgraph: a setting is a bool, a number, a std::string, a vector of those, or a "
+                  "type T with a function parse_setting(std::string_view, T&).");
+    if constexpr (is_list) {
+      setting.clear();
+      for (const json_view item : given.items()) read_setting(item, setting.emplace_back());
+    }
+  }
+}
+
+void for_each_setting(auto& analyzer, auto&& function) {
+  if constexpr (requires { analyzer.settings(any_field{}); }) analyzer.settings(function);
+}
+
+}  // namespace detail
+
+/// "depth, unit"
+std::string setting_list(auto analyzer) {
+  std::string list;
+  detail::for_each_setting(analyzer, [&](std::string_view name, const auto&) {
+    list.append(list.empty() ? "" : ", ").append(name);
+  });
+  return list;
+}
+
+/// `analyzer` with the settings in the object `kwargs`; null leaves one as it is. Throws
+/// `input_error` for a wrong type, and for an unknown name, listing the valid ones.
+template <class Analyzer>
+Analyzer configured(Analyzer analyzer, json_view kwargs) {
+  for (const json_view given : kwargs.members()) {
+    bool is_known = false;
+    detail::for_each_setting(analyzer, [&](std::string_view name, auto& setting) {
+      if (name != given.key()) return;
+      is_known = true;
+      if (kwargs.find(name)) detail::read_setting(given, setting);
+    });
+    if (is_known) continue;
+    const std::string valid = setting_list(analyzer);
+    kwargs.fail("'", given.key(), "' is not an argument of ", Analyzer::key, "; it takes",
+                valid.empty() ? " none" : ": ", valid);
+  }
+  return analyzer;
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/config/analyzer_list.hpp
+
+namespace fxgraph {
+namespace detail {
+
+/// Analyzers of any types, behind two function pointers each.
+template <class Input>
+class erased_analyzers {
+ public:
+  bool empty() const { return entries_.empty(); }
+
+  /// `[{"key": ..., "result": ...}]`, in the order of adding.
+  json result() const {
+    return json_list(entries_, [](const entry& each) {
+      return json{{"key", each.key}, {"result", each.report(each.state)}};
+    });
+  }
+
+ protected:
+  struct entry {
+    std::string_view key;
+    std::any state;
+    void (*feed)(std::any&, const Input&);
+    json (*report)(const std::any&);
+  };
+
+  void feed_all(const Input& input) {
+    for (entry& each : entries_) each.feed(each.state, input);
+  }
+
+  std::vector<entry> entries_;
+};
+
+}  // namespace detail
+
+/// Analyzers of a graph that were chosen at run time. The list is itself an analyzer. Each one
+/// walks the graph in a loop that was compiled for it, so no node costs an indirect call.
+template <computation_graph G = graph>
+class analyzer_list : public detail::erased_analyzers<G> {
+ public:
+  template <class A>
+  static constexpr bool accepts = analyzer<A, G>;
+
+  template <analyzer<G> A>
+  void add(A added) {
+    using state = std::pair<A, json>;
+    this->entries_.push_back(
+        {A::key, state(std::move(added), json()),
+         [](std::any& held, const G& source) {
+           auto& [fresh, found] = std::any_cast<state&>(held);
+           found = result_json(analyze(source, fresh));
+         },
+         [](const std::any& held) { return std::any_cast<const state&>(held).second; }});
+  }
+
+  void on_graph(const graph_view<G>& graph) { this->feed_all(graph.base()); }
+};
+
+/// The same for samples of one type. The list is itself a sample analyzer.
+template <class Sample>
+class sample_analyzer_list : public detail::erased_analyzers<Sample> {
+ public:
+  template <class A>
+  static constexpr bool accepts = sample_analyzer<A, Sample>;
+
+  template <sample_analyzer<Sample> A>
+  void add(A added) {
+    this->entries_.push_back(
+        {A::key, std::move(added),
+         [](std::any& held, const Sample& sample) { std::any_cast<A&>(held).on_sample(sample); },
+         [](const std::any& held) { return result_json(std::any_cast<A>(held).result()); }});
+  }
+
+  void on_sample(const Sample& sample) { this->feed_all(sample); }
+};
+
+/// Calls `use(analyzer)` for each item of `[{"key": ..., "kwargs": {...}}]`, with the registry's
+/// entry under those settings. Throws `input_error` with the place, listing what is valid there.
+template <class... Entries>
+void for_each_configured(const registry<Entries...>& known, std::string_view config, auto&& use) {
+  const json_document document(config);
+  for (const json_view item : document.root().items()) {
+    for (const json_view field : item.members()) {
+      if (field.key() == "key" || field.key() == "kwargs") continue;
+      item.fail("'", field.key(), "' is not one of: key, kwargs");
+    }
+    const std::string_view key = item["key"].string();
+    if (!known.contains(key)) item["key"].fail("'", key, "' is not one of: ", known.key_list());
+    const auto kwargs = item.find("kwargs");
+    known.visit(key, [&](const auto& entry) { use(kwargs ? configured(entry, *kwargs) : entry); });
+  }
+}
+
+/// The `analyzer_list` or `sample_analyzer_list` that `config` describes. Also throws `input_error`
+/// for an analyzer that does not take what the list is given.
+template <class List = analyzer_list<>, class... Entries>
+List make_analyzers(const registry<Entries...>& known, std::string_view config) {
+  List list;
+  for_each_configured(known, config, [&]<class A>(A chosen) {
+    if constexpr (List::template accepts<A>) {
+      list.add(std::move(chosen));
+    } else {
+      std::string valid;
+      ((valid += List::template accepts<Entries> ? detail::concat(", ", Entries::key) : ""), ...);
+      throw input_error("'", A::key, "' does not take this kind of input; these do: ",
+                        valid.empty() ? "none" : valid.substr(2));
+    }
+  });
+  return list;
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/config/builtin_analyzers.hpp
+
+namespace fxgraph {
+
+/// The built-in analyzers, of graphs and of samples.
+using builtin_analyzers =
+    registry<total_weight, parameters, model_bits, size_at_bits, unused_weights, operator_counts,
+             multiply_accumulates, peak_activations, file_size_analyzer, file_size_accumulator>;
 
 }  // namespace fxgraph
 
@@ -9654,6 +11143,8 @@ class document {
 
   const object& root() const { return objects_[root_]; }
   const object& operator[](object_id id) const { return objects_[id]; }
+  object_id root_id() const { return root_; }
+  std::size_t size() const { return objects_.size(); }
   /// How many bytes the pickle took.
   std::size_t length() const { return in_.position(); }
 
@@ -10482,6 +11973,7 @@ class program {
     weight.module = parent_path(weight.name);
     weight.storage = stored->second.storage;
     weight.may_cross = true;
+    weight.is_buffer = chosen.key() != "parameter";
     weights.emplace(id, lifted_input{argument, spec, &stored->second});
     weight_named_.emplace(path.string(), id);
   }
@@ -11145,6 +12637,623 @@ struct pt2_format {
 
 }  // namespace fxgraph
 
+// ---- fxgraph/formats/safetensors/header.hpp
+
+// A safetensors file is the length of a header, the header as JSON, and then each tensor's bytes.
+
+namespace fxgraph::safetensors {
+
+/// The format's own limit.
+inline constexpr byte_count max_header_bytes = 100'000'000;
+inline constexpr std::string_view notes_key = "__metadata__";
+
+inline dtype dtype_of_code(std::string_view code) {
+  using enum dtype;
+  static constexpr std::array<std::pair<std::string_view, dtype>, 22> codes{{
+      // clang-format off
+      {"F32", float32}, {"F16", float16}, {"BF16", bfloat16}, {"F64", float64}, {"BOOL", boolean},
+      {"I8", int8}, {"I16", int16}, {"I32", int32}, {"I64", int64},
+      {"U8", uint8}, {"U16", uint16}, {"U32", uint32}, {"U64", uint64}, {"C64", complex64},
+      {"F4", float4_e2m1fn}, {"F6_E2M3", float6_e2m3fn}, {"F6_E3M2", float6_e3m2fn},
+      {"F8_E4M3", float8_e4m3fn}, {"F8_E5M2", float8_e5m2}, {"F8_E8M0", float8_e8m0fnu},
+      {"F8_E4M3FNUZ", float8_e4m3fnuz}, {"F8_E5M2FNUZ", float8_e5m2fnuz},
+      // clang-format on
+  }};
+  const auto found = std::ranges::find(codes, code, &std::pair<std::string_view, dtype>::first);
+  return found == codes.end() ? unknown : found->second;
+}
+
+struct tensor {
+  std::string name{};
+  std::string code{};  ///< Its dtype, as the file spells it.
+  fxgraph::shape shape{};
+  byte_source data{};
+};
+
+struct header {
+  byte_count size = 0;            ///< With the field that gives its length.
+  std::vector<tensor> tensors{};  ///< In the order of their bytes.
+  std::map<std::string, std::string> notes{};
+};
+
+/// No text has the four zero bytes that end any plausible length.
+inline bool has_signature(std::string_view bytes) {
+  return bytes.size() > 8 && bytes.substr(4, 5) == std::string_view("\0\0\0\0{", 5);
+}
+
+inline tensor read_tensor(json_view fields, const byte_source& file, byte_count start) {
+  tensor read{std::string(fields.key()), std::string(fields["dtype"].string())};
+  for (const json_view size : fields["shape"].items()) read.shape.emplace_back(size.count());
+  std::vector<std::uint64_t> ends;
+  for (const json_view end : fields["data_offsets"].items()) ends.push_back(end.count());
+  if (ends.size() != 2 || ends[0] > ends[1]) fields["data_offsets"].fail("expected [begin, end]");
+  const byte_count size = ends[1] - ends[0];
+  const auto needed =
+      within(read.name, [&] { return tensor_bytes(dtype_of_code(read.code), read.shape); });
+  if (needed && needed != size) {
+    fields.fail("its dtype and shape need ", *needed, " bytes, but its offsets span ", size);
+  }
+  read.data = file.slice(start + ends[0], size, read.name);
+  return read;
+}
+
+/// Touches no tensor. Throws `input_error`.
+inline header read_header(const byte_source& file) {
+  binary_reader in(file.bytes(), "the header");
+  const auto length = in.read<std::uint64_t>();
+  if (length > max_header_bytes) {
+    throw input_error("the header claims ", length, " bytes, over the limit of 100,000,000");
+  }
+  const json_document document(in.take(length));
+  header read{in.position()};
+
+  byte_count end = 0;  // First, so that a file that is cut off is told its whole length.
+  for (const json_view fields : document.root().members()) {
+    if (fields.key() == notes_key) continue;
+    for (const json_view offset : fields["data_offsets"].items())
+      end = std::max(end, offset.count());
+  }
+  if (end > in.rest().size()) {
+    throw input_error("the file is cut off: it should have ", read.size + end, " bytes, and has ",
+                      file.size());
+  }
+  for (const json_view fields : document.root().members()) {
+    if (fields.key() != notes_key) read.tensors.push_back(read_tensor(fields, file, read.size));
+  }
+  for (const json_view note : document.root().members_of(notes_key)) {
+    read.notes.emplace(note.key(), note.string());
+  }
+  std::ranges::stable_sort(read.tensors, {}, [](const tensor& t) { return t.data.offset(); });
+  return read;
+}
+
+}  // namespace fxgraph::safetensors
+
+// ---- fxgraph/formats/safetensors/writer.hpp
+
+namespace fxgraph::safetensors {
+
+/// Writes some of a checkpoint's tensors as a file of their own, with the source's notes.
+struct writer : shard_writer {
+  std::vector<tensor> tensors;  ///< By storage.
+  std::map<std::string, std::string> notes;
+
+  std::string_view extension() const override { return ".safetensors"; }
+  void check(const graph&, const shard&) const override {}
+
+  void write(const graph& whole, const shard& part, output_file& out) const override {
+    std::vector<const tensor*> held;
+    for (const value_id id : part.weights) held.push_back(&tensors[whole.values[id].storage->id]);
+    std::ranges::sort(held);
+    // The format allows no gaps, so only this order keeps every element aligned.
+    std::ranges::stable_sort(held, std::greater(),
+                             [](const tensor* t) { return bits_of(dtype_of_code(t->code)); });
+    out.write(header_for(held));
+    for (const tensor* each : held) out.copy(each->data);
+  }
+
+ private:
+  std::string header_for(const std::vector<const tensor*>& held) const {
+    json::object_t fields;
+    if (!notes.empty()) fields.emplace_back(notes_key, notes);
+    byte_count offset = 0;
+    for (const tensor* each : held) {
+      const byte_count end = offset + each->data.size();
+      fields.emplace_back(each->name, json{{"dtype", each->code},
+                                           {"shape", shape_json(each->shape)},
+                                           {"data_offsets", {offset, end}}});
+      offset = end;
+    }
+    std::string text = json(fields).dump();
+    text.resize((text.size() + 7) / 8 * 8, ' ');
+    std::string bytes;
+    append_fields<std::uint64_t>(bytes, text.size());
+    return bytes + text;
+  }
+};
+
+}  // namespace fxgraph::safetensors
+
+// ---- fxgraph/formats/safetensors/format.hpp
+
+namespace fxgraph {
+namespace safetensors {
+
+/// Gathers the tensors of one or more files into a model.
+class reader {
+ public:
+  /// Throws `input_error`.
+  void add_part(const byte_source& source) {
+    if (!has_signature(source.bytes())) {
+      const std::string cause = detail::diagnose(source.bytes());
+      throw input_error(cause.empty() ? "this is not a safetensors file" : cause);
+    }
+    header read = read_header(source);
+    byte_map& map = model_.files.emplace_back(model_file{source}).map;
+    map.add("tensor_index", 0, read.size);
+    for (tensor& each : read.tensors) {
+      map.add(section::tensors, each.data.offset(), each.data.size());
+      add_tensor(std::move(each));
+    }
+    map.tile(source.size(), section::unreferenced);
+    writer_->notes.merge(read.notes);
+  }
+
+  /// Reads an index, and each part that it names.
+  void add_index(const byte_source& source) {
+    model_.files.push_back({source});
+    model_.files.back().map.tile(source.size(), "tensor_index");
+    const json_document document(source.bytes());
+    const auto folder = std::filesystem::path(source.name()).parent_path();
+    const auto entries = document.root()["weight_map"].members();
+    std::set<std::string_view> parts;
+    for (const json_view entry : entries) {
+      if (parts.insert(entry.string()).second && !stays_inside(folder, entry.string())) {
+        entry.fail("'", entry.string(), "' is not inside the index's folder");
+      }
+    }
+    for (const std::string_view part : parts) {
+      const auto file = byte_source::open(folder / part);
+      within(part, [&] { add_part(file); });
+    }
+    for (const json_view entry : entries) {
+      const auto found = id_of_.find(entry.key());
+      if (found != id_of_.end() &&
+          writer_->tensors[found->second].data.name() == (folder / entry.string()).string()) {
+        continue;
+      }
+      entry.fail(entry.string(), " does not hold this tensor");
+    }
+  }
+
+  model finish() {
+    add_dropped_names();
+    model_.methods.push_back({.name = "main", .graph = builder_.build(), .writer = writer_});
+    return std::move(model_);
+  }
+
+ private:
+  void add_tensor(tensor read) {
+    const value_id id =
+        builder_.add_value({.name = read.name,
+                            .bytes = read.data.size(),
+                            .kind = value_kind::weight,
+                            .dtype = dtype_of_code(read.code),
+                            .shape = read.shape,
+                            .storage = storage_info{model_.storages.size(), read.data.size()}});
+    if (!id_of_.emplace(read.name, id).second) {
+      throw input_error("two tensors are called '", read.name, "'");
+    }
+    model_.storages.push_back({read.data.size(), read.data});
+    writer_->tensors.push_back(std::move(read));
+  }
+
+  /// `save_model` keeps one name of tied weights, and notes each other as `"dropped": "kept"`.
+  void add_dropped_names() {
+    for (const auto& [dropped, kept] : writer_->notes) {
+      const auto found = id_of_.find(kept);
+      if (found == id_of_.end() || id_of_.contains(dropped) || dropped == "format") continue;
+      value alias = builder_.draft().values[found->second];
+      alias.name = dropped;
+      alias.module.clear();
+      builder_.add_value(std::move(alias));
+    }
+  }
+
+  model model_;
+  graph_builder builder_;
+  std::shared_ptr<writer> writer_ = std::make_shared<writer>();
+  std::map<std::string, value_id, std::less<>> id_of_;
+};
+
+}  // namespace safetensors
+
+/// One safetensors file, or the JSON index of several.
+struct safetensors_format {
+  static constexpr std::string_view key = "safetensors";
+
+  static bool recognises(const byte_source& source) {
+    const std::string_view bytes = source.bytes();
+    if (safetensors::has_signature(bytes)) return true;
+    // Only a little metadata comes before an index's map, so a large graph is not parsed twice.
+    return detail::text_start(bytes).starts_with('{') &&
+           bytes.substr(0, 1_MiB).find("\"weight_map\"") != std::string_view::npos &&
+           json_document(bytes).root().find("weight_map");
+  }
+
+  static model read(const byte_source& source, const read_options&) {
+    safetensors::reader reader;
+    safetensors::has_signature(source.bytes()) ? reader.add_part(source) : reader.add_index(source);
+    return reader.finish();
+  }
+};
+
+}  // namespace fxgraph
+
+// ---- fxgraph/formats/torch_save/special_tensors.hpp
+
+// The tensors that a checkpoint may hold beside plain ones. Each function throws `input_error`.
+
+namespace fxgraph::torch_save {
+
+/// A storage, as a flat tensor of all its elements.
+inline std::optional<tensor> as_storage(const pickle::document& objects,
+                                        const pickle::object& candidate) {
+  const auto& id = objects[candidate.arguments].items;  // "storage", class, key, device, count
+  if (candidate.kind != pickle::kind::persistent || id.size() < 5) return std::nullopt;
+  const std::string_view kind = objects[id[1]].text;
+  const dtype type = kind == "UntypedStorage" ? dtype::uint8 : dtype_of_storage(kind);
+  return tensor{.layout = {type, {count_in(objects[id[4]])}, {1}},
+                .storage_key = objects[id[2]].text};
+}
+
+/// A tensor of the meta device, which has a shape and no storage.
+inline std::optional<tensor> as_meta_tensor(const pickle::document& objects,
+                                            const pickle::object& candidate) {
+  const auto* found = arguments_to(objects, candidate, "_rebuild_meta_tensor_no_storage", 3);
+  if (found == nullptr) return std::nullopt;
+  return tensor{.layout = {dtype_named(objects[(*found)[0]].text).value_or(dtype::unknown),
+                           counts_in(objects, (*found)[1]), counts_in(objects, (*found)[2])},
+                .device = "meta"};
+}
+
+/// The integers of a quantised tensor. Its fifth argument holds its scales and zero points.
+inline std::optional<tensor> as_quantised_tensor(const pickle::document& objects,
+                                                 const pickle::object& candidate) {
+  const auto* found = arguments_to(objects, candidate, "_rebuild_qtensor", 5);
+  auto read = found ? as_storage(objects, objects[(*found)[0]]) : std::nullopt;
+  if (!read) return std::nullopt;
+  read->layout = {read->layout.dtype, counts_in(objects, (*found)[2]),
+                  counts_in(objects, (*found)[3]), count_in(objects[(*found)[1]])};
+  return read;
+}
+
+}  // namespace fxgraph::torch_save
+
+// ---- fxgraph/formats/torch_save/contents.hpp
+
+namespace fxgraph::torch_save {
+
+inline constexpr std::size_t max_nesting = 256;
+
+/// What a pickle holds, each thing under the dotted path that leads to it.
+struct contents {
+  std::vector<std::pair<std::string, tensor>> tensors{};
+  std::vector<stored_object> objects{};
+};
+
+/// Finds the tensors of a pickle, and lists what else is in it: every call that loading it would
+/// make, other than to rebuild a tensor or a dict, and the outermost plain data that holds neither.
+class content_finder {
+ public:
+  /// A pickle may refer to one object many times over, so time and memory are capped at a multiple
+  /// of its length. Throws `input_error` past that, and past `max_nesting`.
+  static contents search(const pickle::document& objects) {
+    content_finder finder(objects);
+    finder.visit(objects.root_id(), "");
+    // A call is made even if its result is dropped, which is how code is hidden in a checkpoint.
+    for (auto object = static_cast<id>(objects.size()); object-- > 0;) {
+      if (finder.marks_[object] != mark::unseen || !finder.is_instance(objects[object])) continue;
+      finder.visit(object, "(unnamed)");
+    }
+    return std::move(finder.found_);
+  }
+
+ private:
+  using id = pickle::object_id;
+  using kind = pickle::kind;
+  enum class mark : std::uint8_t { unseen, open, closed, without_tensors };
+
+  explicit content_finder(const pickle::document& objects)
+      : objects_(&objects), marks_(objects.size()), allowance_(64_MiB + 64 * objects.length()) {}
+
+  const pickle::object& at(id object) const { return (*objects_)[object]; }
+
+  /// Costs are in bytes, about as many as the work takes in memory.
+  void spend(byte_count cost) {
+    if (cost > allowance_) throw input_error("the pickle repeats its objects without bound");
+    allowance_ -= cost;
+  }
+
+  bool is_instance(const pickle::object& object) const {
+    const pickle::object& callee = at(object.callee);
+    return object.kind == kind::call &&
+           (callee.module != "collections" || callee.text != "OrderedDict");
+  }
+
+  std::string type_of(const pickle::object& object) const {
+    static constexpr std::array<std::string_view, 11> names{
+        "None", "bool", "int", "number", "str", "bytes", "", "list", "dict", "call", "reference"};
+    const pickle::object& named = object.kind == kind::call ? at(object.callee) : object;
+    if (named.kind == kind::global) return detail::concat(named.module, ".", named.text);
+    return std::string(names[static_cast<std::size_t>(object.kind)]);
+  }
+
+  std::string name() const { return path_.empty() ? "(root)" : path_; }
+
+  void list(const pickle::object& object) {
+    found_.objects.push_back({name(), type_of(object)});
+    spend(128 + path_.size() + found_.objects.back().type.size());
+  }
+
+  void visit(id object, std::string_view step, const char* joint = ".") {
+    spend(16 + step.size());
+    // An instance may well refer to its owner. Plain data that holds itself meets the limit.
+    const bool leads_back = marks_[object] == mark::open && open_instances_ > 0;
+    if (leads_back || marks_[object] == mark::without_tensors) return;
+    if (++depth_ > max_nesting) throw input_error("the pickle nests over ", max_nesting, " deep");
+    const std::size_t outer = path_.size();
+    path_.append(outer == 0 || step.empty() ? "" : joint).append(step);
+    const std::size_t tensors = found_.tensors.size();
+
+    marks_[object] = mark::open;
+    is_instance(at(object)) ? look_into_call(at(object)) : look_into_data(at(object));
+    const bool is_settled = is_instance(at(object)) && found_.tensors.size() == tensors;
+    marks_[object] = is_settled ? mark::without_tensors : mark::closed;
+    path_.resize(outer);
+    --depth_;
+  }
+
+  void look_into_data(const pickle::object& data) {
+    if (const auto storage = as_storage(*objects_, data)) return add(*storage);
+    const std::size_t listed = found_.objects.size();
+    const std::size_t notable = notable_;
+    visit_members(data);
+    if (const auto& given = at(data.arguments).items; !given.empty()) visit_pairs(at(given[0]));
+    const bool is_top_level_dict =
+        depth_ == 1 && found_.objects.size() > listed && data.items.empty();
+    if (notable_ > notable || open_instances_ > 0 || is_top_level_dict) return;
+    found_.objects.resize(listed);
+    list(data);
+  }
+
+  void look_into_call(const pickle::object& call) {
+    const pickle::document& objects = *objects_;
+    const auto& arguments = at(call.arguments).items;
+    for (const auto read : {as_bare_tensor, as_meta_tensor, as_quantised_tensor}) {
+      const auto found = within(name(), [&] { return read(objects, call); });
+      if (!found) continue;
+      add(*found);
+      if (read == as_quantised_tensor) visit_scales(at(arguments[4]).items);
+      return;
+    }
+    ++open_instances_;
+    if (arguments_to(objects, call, "_rebuild_parameter", 1) ||
+        arguments_to(objects, call, "_rebuild_parameter_with_state", 1)) {
+      visit(arguments[0], "");
+    } else if (is_tensor_with_attributes(call)) {
+      look_into_call({.kind = kind::call, .callee = arguments[0], .arguments = arguments[2]});
+      visit(arguments[3], "");
+    } else {
+      list(call);
+      ++notable_;
+      for (const id part : {call.arguments, call.state}) visit(part, "");
+      visit_members(call);
+    }
+    --open_instances_;
+  }
+
+  /// It is rebuilt by `function(*arguments)`, from (function, class, arguments, attributes).
+  bool is_tensor_with_attributes(const pickle::object& call) const {
+    const auto& arguments = at(call.arguments).items;
+    return at(call.callee).module == "torch._tensor" && arguments.size() == 4 &&
+           at(call.callee).text == "_rebuild_from_type_v2" &&
+           at(arguments[0]).module == "torch._utils";
+  }
+
+  /// For each channel they are tensors; for a whole tensor, plain numbers.
+  void visit_scales(const std::vector<id>& scheme) {
+    if (scheme.size() < 3 || at(scheme[1]).kind != kind::call) return;
+    visit(scheme[1], "scales", "#");
+    visit(scheme[2], "zero_points", "#");
+  }
+
+  void visit_members(const pickle::object& holder) {
+    spend(holder.items.size());
+    for (std::size_t i = 0; i < holder.items.size(); ++i) {
+      if (at(holder.items[i]).kind >= kind::sequence) visit(holder.items[i], std::to_string(i));
+    }
+    for (std::size_t i = 0; i < holder.entries.size(); i += 2) {
+      visit(holder.entries[i + 1], step_for(at(holder.entries[i])));
+    }
+  }
+
+  /// Python 2 gave an OrderedDict its entries as an argument.
+  void visit_pairs(const pickle::object& pairs) {
+    spend(pairs.items.size());
+    for (const id pair : pairs.items) {
+      const auto& parts = at(pair).items;
+      if (parts.size() == 2) visit(parts[1], step_for(at(parts[0])));
+    }
+  }
+
+  /// A module that was saved whole gets the names of its state dict.
+  std::string step_for(const pickle::object& key) const {
+    if (key.kind == kind::integer) return std::to_string(key.number);
+    if (key.kind != kind::text) return "(" + type_of(key) + ")";
+    const bool is_table =
+        key.text == "_modules" || key.text == "_parameters" || key.text == "_buffers";
+    return std::string(is_table && open_instances_ > 0 ? "" : key.text);
+  }
+
+  void add(const tensor& found) {
+    spend(512 + 64 * found.layout.sizes.size() + 2 * path_.size());
+    found_.tensors.emplace_back(name(), found);
+    ++notable_;
+  }
+
+  const pickle::document* objects_;
+  std::vector<mark> marks_;
+  byte_count allowance_;
+  contents found_;
+  std::string path_;
+  std::size_t depth_ = 0;
+  std::size_t open_instances_ = 0;
+  std::size_t notable_ = 0;  // Tensors and calls so far.
+};
+
+}  // namespace fxgraph::torch_save
+
+// ---- fxgraph/formats/torch_save/format.hpp
+
+namespace fxgraph {
+namespace torch_save {
+
+/// The pickle of the number that opens a checkpoint from before torch 1.6.
+inline constexpr std::string_view legacy_magic = "\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19";
+
+/// Reads a checkpoint in either layout. Every fault throws `input_error`.
+class reader {
+ public:
+  explicit reader(const byte_source& source) : model_{.files = {{source}}} {}
+
+  model read_zip() {
+    const archive saved(file().source);
+    saved.files().map_bytes(file().map, [&](const zip::entry& entry, const zip::blob& data) {
+      if (const auto key = saved.storage_key(entry)) {
+        blobs_.emplace(*key, stored_blob{data});
+      } else {
+        file().map.add(entry.name.ends_with("/data.pkl") ? "tensor_index" : "extra_files",
+                       data.packed.offset(), data.packed.size());
+      }
+    });
+    return finish(saved.objects());
+  }
+
+  /// Three pickles of version marks, the objects, the storages' keys, and then each storage after
+  /// the count of its elements.
+  model read_legacy() {
+    const byte_source source = file().source;
+    std::uint64_t at = 0;
+    const auto next_pickle = [&] {
+      pickle::document read(source.bytes().substr(at));
+      at += read.length();
+      return read;
+    };
+    for (int mark = 0; mark < 3; ++mark) next_pickle();
+    const pickle::document objects = next_pickle();
+    const pickle::document keys = next_pickle();
+    file().map.add("tensor_index", 0, at);
+
+    std::map<std::string_view, dtype> types;
+    for (pickle::object_id id = 0; id < objects.size(); ++id) {
+      if (const auto storage = as_storage(objects, objects[id])) {
+        types.emplace(storage->storage_key, storage->layout.dtype);
+      }
+    }
+    for (const pickle::object_id id : keys.root().items) {
+      const std::string_view key = keys[id].text;
+      const std::string what = detail::concat("storage '", key, "'");
+      const auto bits = bits_of(types[key]);
+      if (!bits) throw input_error(what, " has no known dtype");
+      const auto count = binary_reader(source.slice(at, 8, what).copy(), "").read<std::uint64_t>();
+      const auto data = source.slice(at + 8, checked_product(count, std::max(*bits / 8, 1U)), what);
+      file().map.add("tensor_index", at, 8);
+      blobs_.emplace(key, stored_blob{{data, data.size()}});
+      at += 8 + data.size();
+    }
+    return finish(objects);
+  }
+
+ private:
+  struct stored_blob {
+    zip::blob data;
+    std::optional<std::size_t> storage{};  ///< Set once a tensor uses it.
+  };
+
+  model_file& file() { return model_.files.front(); }
+
+  model finish(const pickle::document& objects) {
+    contents found = content_finder::search(objects);
+    graph_builder builder;
+    for (const auto& named : found.tensors) {
+      const tensor_layout& layout = named.second.layout;
+      within(named.first, [&] {
+        builder.add_value({.name = named.first,
+                           .kind = value_kind::weight,
+                           .dtype = layout.dtype,
+                           .shape = shape(layout.sizes.begin(), layout.sizes.end()),
+                           .storage = storage_of(named.second)});
+      });
+    }
+    for (const auto& [key, blob] : blobs_) {
+      file().map.add(blob.storage ? section::tensors : section::unreferenced,
+                     blob.data.packed.offset(), blob.data.packed.size());
+    }
+    file().map.tile(file().source.size(), section::unreferenced);
+    model_.objects = std::move(found.objects);
+    model_.methods.push_back({.name = "main", .graph = builder.build()});
+    return std::move(model_);
+  }
+
+  storage_info storage_of(const tensor& held) {
+    if (held.device == "meta") {
+      model_.storages.push_back({0});
+      return {model_.storages.size() - 1, 0};
+    }
+    const auto found = blobs_.find(held.storage_key);
+    if (found == blobs_.end()) throw input_error("its storage '", held.storage_key, "' is missing");
+    auto& [data, storage] = found->second;
+    if (held.layout.extent() > data.size) {
+      throw input_error("it needs ", held.layout.extent(), " bytes, but its storage has only ",
+                        data.size);
+    }
+    if (!storage) {
+      storage = model_.storages.size();
+      const bool is_raw = data.method == zip::stored;
+      model_.storages.push_back(
+          {data.packed.size(), is_raw ? std::optional(data.packed) : std::nullopt});
+    }
+    return {*storage, data.size, held.layout.offset_bytes()};
+  }
+
+  model model_;
+  std::map<std::string, stored_blob, std::less<>> blobs_;
+};
+
+}  // namespace torch_save
+
+/// What `torch.save` writes, as a zip or in the layout before it. Nothing in it is run.
+struct torch_save_format {
+  static constexpr std::string_view key = "torch-save";
+
+  static bool recognises(const byte_source& source) {
+    if (zip::archive::has_signature(source)) {
+      return torch_save::folder_holding(zip::archive(source), "data.pkl").has_value();
+    }
+    // From protocol 4, a frame comes between the protocol and the number.
+    const std::string_view start = source.bytes().substr(0, 23);
+    return start.starts_with('\x80') && start.find(torch_save::legacy_magic) != start.npos;
+  }
+
+  static model read(const byte_source& source, const read_options&) {
+    torch_save::reader reader(source);
+    return zip::archive::has_signature(source) ? reader.read_zip() : reader.read_legacy();
+  }
+};
+
+}  // namespace fxgraph
+
 // ---- fxgraph/formats/load.hpp
 
 namespace fxgraph {
@@ -11158,7 +13267,8 @@ concept model_format = keyed<F> && requires(const F& format, const byte_source& 
 };
 
 /// The built-in formats. The first that recognises a file reads it.
-using builtin_formats = registry<pt2_format, graph_json_format>;
+using builtin_formats =
+    registry<pt2_format, torch_save_format, safetensors_format, graph_json_format>;
 
 namespace detail {
 
@@ -11255,15 +13365,17 @@ inline std::string plan_text(json fields, const std::string& prefix,
   return json_text(fields);
 }
 
-}  // namespace detail
+/// The files of a split, and how to read and write the index that lists them.
+struct split_index {
+  std::string name;
+  std::vector<std::string> files;  ///< Those of the shards, in order.
+  output_folder::index_reader listed_in;
+  output_folder::index_writer text;
+};
 
-/// Writes the shards of `parts` and their `plan.json` to `folder`, and returns the plan. An earlier
-/// result there is replaced whole or not at all, and other files are left alone. Throws
-/// `input_error`, before writing, if the shards would not load or a file is in the way; and
-/// `io_error`.
-inline plan write_split(const model& loaded, const method& source, const partition& parts,
-                        const std::filesystem::path& folder,
-                        const progress_listener& on_progress = {}) try {
+inline void publish_shards(const model& loaded, const method& source, const partition& parts,
+                           const std::filesystem::path& folder, const split_index& index,
+                           const progress_listener& on_progress) try {
   byte_count total = 0;
   within(loaded.path(), [&] {
     if (!source.writer) throw input_error("shards cannot be written as ", loaded.format);
@@ -11273,26 +13385,324 @@ inline plan write_split(const model& loaded, const method& source, const partiti
     }
   });
 
-  plan steps = plan_for(source, parts);
   std::vector<std::filesystem::path> inputs;
   for (const model_file& file : loaded.files) inputs.emplace_back(file.source.name());
-  output_folder output(folder, "plan.json", detail::files_of_plan, steps.files, inputs);
+  output_folder output(folder, index.name, index.listed_in, index.files, inputs);
   byte_count done = 0;
   for (std::size_t i = 0; i < parts.size(); ++i) {
-    output_file file(output.staged(steps.shards[i].model), [&](byte_count copied_bytes) {
+    output_file file(output.staged(index.files[i]), [&](byte_count copied_bytes) {
       if (on_progress) on_progress(done += copied_bytes, total);
     });
     within(loaded.path(), [&] { source.writer->write(source.graph, parts[i], file); });
     file.start_flush();
   }
-  const json fields = plan_json(steps);
-  output.commit([&](const std::string& prefix, const std::set<std::string>& replacing) {
-    return detail::plan_text(fields, prefix, replacing);
-  });
-  return steps;
+  output.commit(index.text);
 } catch (const std::filesystem::filesystem_error& cause) {
   throw io_error("cannot write ", cause.path1().string(), ": ", cause.code().message());
 }
+
+}  // namespace detail
+
+/// Writes the shards of `parts` and their `plan.json` to `folder`, and returns the plan. An earlier
+/// result there is replaced whole or not at all, and other files are left alone. Throws
+/// `input_error`, before writing, if the shards would not load or a file is in the way; and
+/// `io_error`.
+inline plan write_split(const model& loaded, const method& source, const partition& parts,
+                        const std::filesystem::path& folder,
+                        const progress_listener& on_progress = {}) {
+  plan steps = plan_for(source, parts);
+  const json fields = plan_json(steps);
+  const auto text = [&](const std::string& prefix, const std::set<std::string>& replacing) {
+    return detail::plan_text(fields, prefix, replacing);
+  };
+  detail::publish_shards(loaded, source, parts, folder,
+                         {"plan.json", steps.files, detail::files_of_plan, text}, on_progress);
+  return steps;
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/formats/safetensors/split.hpp
+
+namespace fxgraph::safetensors {
+
+inline constexpr const char* index_name = "model.safetensors.index.json";
+
+/// Packs a checkpoint's tensors, in the order of their bytes, into the fewest parts that meet
+/// `options`. Each shard lists its `weights`. Throws what `split` throws, and `input_error` if the
+/// checkpoint is in another format.
+inline partition pack(const method& source, const split_options& options) {
+  const auto* parts = dynamic_cast<const writer*>(source.writer.get());
+  if (parts == nullptr) {
+    throw input_error("of checkpoints, only safetensors can be split; save this one that way");
+  }
+  if (parts->tensors.empty()) throw input_error("the checkpoint holds no tensor");
+  // As a chain of one node a tensor, it gets all the options and checks of a graph's split.
+  graph chain = source.graph;
+  for (value_id id = 0; id < parts->tensors.size(); ++id) {
+    const value& weight = chain.values[id];
+    node& holder = chain.nodes.emplace_back(node{weight.name, {id}});
+    holder.module = weight.module;
+    if (id > 0) holder.after = {id - 1};
+  }
+  return split(chain, options, greedy{});
+}
+
+/// "model-00001-of-00003.safetensors"
+inline std::vector<std::string> part_names(std::size_t count) {
+  const auto padded = [](std::size_t number) {
+    const std::string digits = std::to_string(number);
+    return std::string(digits.size() < 5 ? 5 - digits.size() : 0, '0') + digits;
+  };
+  std::vector<std::string> names;
+  for (std::size_t i = 1; i <= count; ++i) {
+    names.push_back(detail::concat("model-", padded(i), "-of-", padded(count), ".safetensors"));
+  }
+  return names;
+}
+
+/// The index that transformers loads, with `prefix` before each part's name.
+inline json index_json(const graph& whole, const partition& parts, const std::string& prefix = {}) {
+  const auto names = part_names(parts.size());
+  json::object_t places;
+  byte_count total = 0;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    total += parts[i].weight_bytes;
+    for (const value_id id : parts[i].weights) {
+      places.emplace_back(whole.values[id].name, prefix + names[i]);
+    }
+  }
+  return {{"fxgraph_index", 1}, {"metadata", {{"total_size", total}}}, {"weight_map", places}};
+}
+
+/// Writes the parts from `pack` and their index to `folder`, with the guarantees of `write_split`.
+/// An index that fxgraph did not write is never replaced.
+inline void write_parts(const model& loaded, const method& source, const partition& parts,
+                        const std::filesystem::path& folder,
+                        const progress_listener& on_progress = {}) {
+  const auto listed_in = [](json_view root) -> std::optional<std::vector<std::string>> {
+    if (!root.is(json_kind::object) || !root.find("fxgraph_index")) return std::nullopt;
+    std::set<std::string> files;
+    for (const json_view file : root.members_of("weight_map")) files.emplace(file.string());
+    for (const json_view file : root.items_of("replacing")) files.emplace(file.string());
+    return std::vector(files.begin(), files.end());
+  };
+  const auto index_text = [&](const std::string& prefix, const std::set<std::string>& replacing) {
+    json index = index_json(source.graph, parts, prefix);
+    if (!replacing.empty()) index["replacing"] = replacing;
+    return json_text(index);
+  };
+  const auto names = part_names(parts.size());
+  detail::publish_shards(loaded, source, parts, folder, {index_name, names, listed_in, index_text},
+                         on_progress);
+}
+
+}  // namespace fxgraph::safetensors
+
+// ---- fxgraph/formats/sample_file.hpp
+
+namespace fxgraph {
+
+/// As a sample, a path is as large as its file. Throws `io_error`.
+template <>
+struct sample_traits<std::filesystem::path> {
+  static byte_count bytes(const std::filesystem::path& path) {
+    std::error_code cause;
+    const auto size = std::filesystem::file_size(path, cause);
+    if (cause) throw io_error("cannot measure ", path.string(), ": ", cause.message());
+    return size;
+  }
+};
+
+/// A file as the `analyze` command gives it to sample analyzers. As a number, it is its size.
+struct sample_file {
+  std::filesystem::path path{};
+  byte_count bytes = 0;
+
+  explicit operator double() const { return static_cast<double>(bytes); }
+};
+
+template <>
+struct sample_traits<sample_file> {
+  static byte_count bytes(const sample_file& file) { return file.bytes; }
+};
+
+/// The files at `paths`, and at any depth in those that are folders, sorted. Throws `io_error`.
+inline std::vector<sample_file> list_samples(const std::vector<std::string>& paths) try {
+  std::vector<sample_file> files;
+  const auto add = [&](const std::filesystem::path& path) {
+    files.push_back({path, serialized_size(path)});
+  };
+  for (const std::string& path : paths) {
+    if (!std::filesystem::is_directory(path)) {
+      add(path);
+      continue;
+    }
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(path)) {
+      if (entry.is_regular_file()) add(entry.path());
+    }
+  }
+  std::ranges::sort(files, {}, &sample_file::path);
+  return files;
+} catch (const std::filesystem::filesystem_error& cause) {
+  throw io_error("cannot read ", cause.path1().string(), ": ", cause.code().message());
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/report/duplicate_weights.hpp
+
+namespace fxgraph {
+
+struct duplicate {
+  std::string name{};
+  std::string of{};  ///< The earlier weight that it repeats.
+  byte_count bytes = 0;
+  bool transposed = false;
+
+  void fields(auto&& field) const {
+    field("name", name), field("of", of), field("bytes", bytes), field("transposed", transposed);
+  }
+};
+
+struct duplicate_report {
+  byte_count copy_bytes = 0;
+  byte_count transposed_bytes = 0;
+  std::vector<duplicate> duplicates{};
+  std::vector<std::string> unread{};  ///< Weights that the file does not hold as plain elements.
+
+  void fields(auto&& field) const {
+    field("copy_bytes", copy_bytes), field("transposed_bytes", transposed_bytes);
+    field("duplicates", duplicates), field("unread", unread);
+  }
+};
+
+namespace detail {
+
+/// The elements of a matrix, row by row.
+struct stored_matrix {
+  std::string_view bytes;
+  std::size_t rows;
+  std::size_t columns;
+
+  std::string_view at(std::size_t row, std::size_t column) const {
+    const std::size_t width = bytes.size() / (rows * columns);
+    return bytes.substr((row * columns + column) * width, width);
+  }
+
+  /// Equal for a matrix and its transpose, and seldom for others: each element is mixed with its
+  /// two indices in a way that does not tell which is which.
+  std::uint64_t symmetric_hash() const {
+    std::uint64_t hash = 0;
+    for (std::size_t i = 0; i < rows; ++i) {
+      for (std::size_t j = 0; j < columns; ++j) {
+        hash += std::hash<std::string_view>()(at(i, j)) * (2 * (std::max(i, j) << 20 ^ i * j) + 1);
+      }
+    }
+    return hash;
+  }
+
+  bool is_transpose_of(const stored_matrix& other) const {
+    if (rows != other.columns || columns != other.rows) return false;
+    for (std::size_t i = 0; i < rows; ++i) {
+      for (std::size_t j = 0; j < columns; ++j) {
+        if (at(i, j) != other.at(j, i)) return false;
+      }
+    }
+    return true;
+  }
+};
+
+}  // namespace detail
+
+/// Storages that repeat an earlier one, byte for byte or as the transpose of a matrix. Unlike the
+/// other analyzers it reads weights: each that has the size of another. The model must outlive it,
+/// and the graph must be one of the model's.
+class duplicate_weights {
+ public:
+  static constexpr std::string_view key = "duplicate_weights";
+  static constexpr std::string_view summary = "Weights stored twice; it reads them";
+
+  explicit duplicate_weights(const model& loaded) : model_(&loaded) {}
+
+  void on_graph(const graph_view<graph>& view) {
+    collect(view.base());
+    for (const auto& [size, weights] : by_size_) {
+      if (size > 0 && weights.size() > 1) find_transposes(find_copies(weights));
+    }
+    std::ranges::stable_sort(report_.duplicates, std::greater(), &duplicate::bytes);
+  }
+  const duplicate_report& result() const { return report_; }
+
+ private:
+  using weight_list = std::vector<const value*>;
+
+  std::string_view bytes_of(const value* weight) const {
+    return model_->storages[weight->storage->id].raw->bytes();
+  }
+
+  void collect(const graph& source) {
+    for (const value& weight : source.values) {
+      if (weight.kind != value_kind::weight) continue;
+      if (weight.storage && !seen_.insert(weight.storage->id).second) continue;
+      if (weight.storage && model_->storages.at(weight.storage->id).raw) {
+        by_size_[bytes_of(&weight).size()].push_back(&weight);
+      } else {
+        report_.unread.push_back(weight.name);
+      }
+    }
+    for (const node& call : source.nodes) {
+      for (const graph& body : call.bodies) collect(body);
+    }
+  }
+
+  /// Returns the weights that are not copies.
+  weight_list find_copies(const weight_list& weights) {
+    std::unordered_map<std::string_view, const value*> first_with;
+    weight_list originals;
+    for (const value* weight : weights) {
+      const auto [first, is_new] = first_with.try_emplace(bytes_of(weight), weight);
+      is_new ? originals.push_back(weight) : add(weight, first->second, false);
+    }
+    return originals;
+  }
+
+  std::optional<detail::stored_matrix> as_matrix(const value* weight) const {
+    const bool has_whole_bytes = bits_of(weight->dtype).value_or(1) % 8 == 0;
+    if (!has_whole_bytes || !weight->shape || weight->shape->size() != 2 ||
+        tensor_bytes(weight->dtype, *weight->shape) != bytes_of(weight).size()) {
+      return std::nullopt;
+    }
+    return {{bytes_of(weight), *weight->shape->front().size, *weight->shape->back().size}};
+  }
+
+  void find_transposes(const weight_list& weights) {
+    std::set<std::size_t> row_counts;
+    for (const value* weight : weights) {
+      if (const auto matrix = as_matrix(weight)) row_counts.insert(matrix->rows);
+    }
+    std::unordered_map<std::uint64_t, weight_list> alike;
+    for (const value* weight : weights) {
+      const auto matrix = as_matrix(weight);
+      if (!matrix || !row_counts.contains(matrix->columns)) continue;
+      weight_list& earlier = alike[matrix->symmetric_hash()];
+      const auto original = std::ranges::find_if(
+          earlier, [&](const value* other) { return matrix->is_transpose_of(*as_matrix(other)); });
+      original == earlier.end() ? earlier.push_back(weight) : add(weight, *original, true);
+    }
+  }
+
+  void add(const value* weight, const value* original, bool transposed) {
+    const byte_count bytes = bytes_of(weight).size();
+    (transposed ? report_.transposed_bytes : report_.copy_bytes) += bytes;
+    report_.duplicates.push_back({weight->name, original->name, bytes, transposed});
+  }
+
+  const model* model_;
+  std::set<std::size_t> seen_;
+  std::map<byte_count, weight_list> by_size_;
+  duplicate_report report_;
+};
 
 }  // namespace fxgraph
 
@@ -11390,6 +13800,255 @@ inline std::string table_text(const table& cells) {
     text.append(row, 0, row.find_last_not_of(' ') + 1) += '\n';
   }
   return text;
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/report/result_text.hpp
+
+// Shows any analyzer's result, going only by the shape of its JSON.
+
+namespace fxgraph {
+namespace detail {
+
+inline bool is_cell(const json& item) { return item.is_primitive() || item.empty(); }
+
+/// A whole number whose name ends in "bytes" is shown as a size.
+inline std::string cell_text(std::string_view name, const json& item) {
+  if (item.is_string()) return item.get<std::string>();
+  if (item.is_number_unsigned()) {
+    const auto number = item.get<std::uint64_t>();
+    return name.ends_with("bytes") ? format_bytes(number) : format_count(number);
+  }
+  if (item.is_number_float()) return (std::ostringstream() << item.get<double>()).str();
+  if (item.is_null()) return "unknown";
+  return item.is_primitive() ? item.dump() : "none";
+}
+
+/// Whether all the items have the same fields, each of which fits a cell.
+inline bool is_tabular(const json& items) {
+  const auto names = [](const json& row) {
+    std::vector<std::string> list;
+    for (const auto& field : row.items()) list.push_back(field.key());
+    return list;
+  };
+  return std::ranges::all_of(items, [&](const json& row) {
+    return row.is_object() && !row.empty() && std::ranges::all_of(row, is_cell) &&
+           names(row) == names(items.front());
+  });
+}
+
+inline std::string row_name(const std::string& key) { return key.empty() ? "(none)" : key; }
+
+inline table table_of_rows(const json& items) {
+  table rows;
+  if (items.is_object()) rows.columns.emplace_back();
+  for (const auto& field : items.front().items()) {
+    rows.columns.push_back({field.key(), field.value().is_number() ? align::right : align::left});
+  }
+  for (const auto& item : items.items()) {
+    auto& row = rows.rows.emplace_back();
+    if (items.is_object()) row.push_back(row_name(item.key()));
+    for (const auto& field : item.value().items()) {
+      row.push_back(cell_text(field.key(), field.value()));
+    }
+  }
+  return rows;
+}
+
+inline std::string indented(std::string_view lines) {
+  std::string text;
+  for (const char c : lines) text.append(text.empty() || text.back() == '\n' ? "  " : "") += c;
+  return text;
+}
+
+}  // namespace detail
+
+/// Plain members in two columns, like rows as a table, and all else indented under its name.
+inline std::string result_text(const json& result) {
+  if (detail::is_cell(result)) return printable(detail::cell_text("", result)) + "\n";
+  if (detail::is_tabular(result)) return table_text(detail::table_of_rows(result));
+  table cells{{{}, {"", align::right}}};
+  std::string nested;
+  for (const auto& item : result.items()) {
+    if (result.is_array()) {
+      nested += result_text(item.value());
+    } else if (detail::is_cell(item.value())) {
+      cells.rows.push_back(
+          {detail::row_name(item.key()), detail::cell_text(item.key(), item.value())});
+    } else {
+      nested += printable(detail::row_name(item.key())) + "\n" +
+                detail::indented(result_text(item.value()));
+    }
+  }
+  return table_text(cells).substr(1) + nested;  // Without the empty line of titles.
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/report/analysis.hpp
+
+namespace fxgraph {
+
+/// The arguments of `fxgraph analyze`.
+struct analysis_request {
+  std::vector<std::string> files{};
+  /// Without these or `config`, every analyzer of graphs that does not read weights.
+  std::vector<std::string> keys{};
+  std::string config{};  ///< The path of a JSON file.
+  std::string method{};
+  bool list = false;
+  bool as_json = false;
+};
+
+using model_loader = std::function<model(const std::string& path)>;
+
+namespace detail {
+
+template <class A>
+constexpr std::string_view summary_of() {
+  if constexpr (requires { std::string_view(A::summary); }) return A::summary;
+  return {};
+}
+
+json catalogue_of(const auto& known) {
+  json rows = json::array();
+  known.for_each([&]<class A>(const A& entry) {
+    rows.push_back({{"key", A::key},
+                    {"takes", analyzer<A, graph> ? "a graph" : "samples"},
+                    {"gives", summary_of<A>()},
+                    {"arguments", setting_list(entry)}});
+  });
+  return rows;
+}
+
+struct chosen_analyzers {
+  analyzer_list<> of_graphs;
+  sample_analyzer_list<sample_file> of_samples;
+
+  template <class A>
+  void operator()(A chosen) {
+    if constexpr (analyzer<A, graph>) {
+      of_graphs.add(std::move(chosen));
+    } else if constexpr (sample_analyzer<A, sample_file>) {
+      of_samples.add(std::move(chosen));
+    } else {
+      explain_analyzer<A, graph>();
+    }
+  }
+};
+
+chosen_analyzers choose_analyzers(const auto& known, const analysis_request& request) {
+  chosen_analyzers chosen;
+  if (!request.config.empty()) {
+    const auto text = byte_source::open(request.config);
+    within(request.config, [&] { for_each_configured(known, text.bytes(), chosen); });
+  }
+  for (const std::string& key : request.keys) within("--with", [&] { known.visit(key, chosen); });
+  if (!request.config.empty() || !request.keys.empty()) return chosen;
+  known.for_each([&]<class A>(const A& entry) {
+    if (analyzer<A, graph> && !std::is_same_v<A, duplicate_weights>) chosen(entry);
+  });
+  return chosen;
+}
+
+inline std::string findings_text(const json& findings, bool names_files) {
+  std::string text;
+  for (const json& found : findings) {
+    auto title = found["key"].get<std::string>();
+    if (names_files && found.contains("file")) title += " of " + found["file"].get<std::string>();
+    text += concat(text.empty() ? "" : "\n", printable(title), "\n",
+                   indented(result_text(found["result"])));
+  }
+  return text;
+}
+
+}  // namespace detail
+
+/// What `fxgraph analyze` prints, for the analyzers of `base` and `duplicate_weights`. Analyzers of
+/// graphs run on each file, and those of samples over all the files together. The JSON is a list of
+/// `{"key", "result"}`, with a `"file"` for the former. Throws `input_error` and `io_error`.
+template <class... Entries>
+std::string run_analysis(const registry<Entries...>& base, const analysis_request& request,
+                         const model_loader& load) {
+  model loaded;
+  const auto known = base.with(duplicate_weights(loaded));
+  if (request.list) {
+    const json rows = detail::catalogue_of(known);
+    return request.as_json ? json_text(rows) : result_text(rows);
+  }
+  auto [of_graphs, of_samples] = detail::choose_analyzers(known, request);
+  if (request.files.empty()) throw input_error("name a file to analyze, or give --list");
+  if (of_graphs.empty() && of_samples.empty())
+    throw input_error(request.config, " is an empty list");
+
+  json findings = json::array();
+  const auto analyze_file = [&](const analyzer_list<>& chosen, const std::string& path) {
+    loaded = load(path);
+    const graph& source = loaded.select(request.method).graph;
+    for (json& found : within(path, [&] { return analyze(source, chosen); })) {
+      found["file"] = path;
+      findings.push_back(std::move(found));
+    }
+  };
+  if (!of_graphs.empty()) {
+    for (const std::string& path : request.files) analyze_file(of_graphs, path);
+  }
+  if (!of_samples.empty()) {
+    const auto samples = list_samples(request.files);
+    if (samples.empty()) throw input_error(request.files.front(), ": the folder holds no file");
+    for (const sample_file& sample : samples) of_samples.on_sample(sample);
+    for (json& found : of_samples.result()) findings.push_back(std::move(found));
+  }
+  return request.as_json ? json_text(findings)
+                         : detail::findings_text(findings, request.files.size() > 1);
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/report/analyze_main.hpp
+
+namespace fxgraph {
+namespace detail {
+
+inline analysis_request parse_analysis_request(std::span<char* const> words) {
+  analysis_request request;
+  std::vector<std::string>* plain_words = &request.files;
+  for (std::size_t i = 1; i < words.size(); ++i) {
+    const std::string_view word = words[i];
+    if (!word.starts_with('-')) {
+      plain_words->emplace_back(word);
+      continue;
+    }
+    plain_words = word == "--with" ? &request.keys : &request.files;
+    if ((word == "--config" || word == "--method") && i + 1 < words.size()) {
+      (word == "--config" ? request.config : request.method) = words[++i];
+    } else if (word == "--list" || word == "--json") {
+      (word == "--list" ? request.list : request.as_json) = true;
+    } else if (word != "--with") {
+      throw input_error(
+          "usage: ", words[0],
+          " FILE... [--with KEY...] [--config FILE] [--method NAME] [--list] [--json]");
+    }
+  }
+  return request;
+}
+
+}  // namespace detail
+
+/// The whole `main` of a command like `fxgraph analyze` that knows the analyzers of `known`.
+/// Returns 0, or prints a message and returns 2.
+template <class... Entries>
+int analyze_main(int argc, char* const* argv, const registry<Entries...>& known) {
+  try {
+    const auto request = detail::parse_analysis_request({argv, static_cast<std::size_t>(argc)});
+    const auto load = [](const std::string& path) { return load_model(path); };
+    if (std::cout << run_analysis(known, request, load) << std::flush) return 0;
+    throw io_error("cannot write to standard output");
+  } catch (const std::exception& failure) {
+    std::cerr << printable(failure.what()) << '\n';
+    return 2;
+  }
 }
 
 }  // namespace fxgraph

@@ -554,7 +554,8 @@ concept shape_like = std::convertible_to<T, std::optional<shape>> || range_of<T,
 // that inherits from both the traits and `trait_names`, its name is ambiguous.
 struct trait_names {
   int graph_inputs, graph_outputs, node_name, op, family, module, attributes, bodies, pure, after,
-      group, value_name, value_module, dtype, shape, storage, may_cross, literal, products;
+      group, value_name, value_module, dtype, shape, storage, may_cross, literal, products,
+      is_buffer;
 };
 template <class G>
 struct trait_probe : graph_traits<G>, trait_names {};
@@ -594,6 +595,7 @@ constexpr bool optional_traits_fit() {
   FXGRAPH_CHECK(shape, (g, id), shape_like, "an optional shape or a range of integers");
   FXGRAPH_CHECK(storage, (g, id), convertible_to<std::optional<storage_info>>, "a storage_info");
   FXGRAPH_CHECK(may_cross, (g, id), convertible_to<bool>, "a bool");
+  FXGRAPH_CHECK(is_buffer, (g, id), convertible_to<bool>, "a bool");
   FXGRAPH_CHECK(literal, (g, id), text_like, "a string");
   return all_fit;
 }
@@ -651,6 +653,7 @@ struct value {
   std::optional<storage_info> storage{};
   std::string module{};
   std::string literal{};
+  bool is_buffer = false;
 };
 
 struct node;
@@ -712,6 +715,7 @@ struct graph_traits<graph> {
   static auto& shape(const graph& g, id v) { return g.values[v].shape; }
   static auto storage(const graph& g, id v) { return g.values[v].storage; }
   static auto may_cross(const graph& g, id v) { return g.values[v].may_cross; }
+  static auto is_buffer(const graph& g, id v) { return g.values[v].is_buffer; }
   static auto& literal(const graph& g, id v) { return g.values[v].literal; }
 };
 
@@ -800,6 +804,15 @@ class value_view {
       return traits::may_cross(*graph_, id_);
     } else {
       return true;
+    }
+  }
+
+  /// Trait `is_buffer`: whether a weight is known not to be learned; false by default.
+  bool is_buffer() const {
+    if constexpr (requires { traits::is_buffer(*graph_, id_); }) {
+      return traits::is_buffer(*graph_, id_);
+    } else {
+      return false;
     }
   }
 
@@ -1922,6 +1935,195 @@ auto from_layers(Layers&& layers, Weight weight, Output output) {
 
 }  // namespace fxgraph
 
+// ---- fxgraph/analysis/accumulators.hpp
+
+namespace fxgraph {
+
+/// Takes numbers one at a time through `add`, and says what they came to in `result()`. The
+/// built-in ones also merge: after `a += b`, `a` is as if it had been given the numbers of both.
+template <class A, class Number>
+concept accumulator = std::copy_constructible<A> && requires(A& a, const Number& number) {
+  a.add(number);
+  std::as_const(a).result();
+};
+
+namespace accumulators {
+
+/// How many numbers there were.
+struct count {
+  std::size_t seen = 0;
+
+  void add(const auto&) { ++seen; }
+  void operator+=(const count& other) { seen += other.seen; }
+  std::size_t result() const { return seen; }
+};
+
+/// Their sum. An unsigned sum that would wrap throws `input_error`.
+template <class Number = std::uint64_t>
+struct sum {
+  using number_type = Number;
+  Number total{};
+
+  void add(Number number) {
+    total += number;
+    if (std::unsigned_integral<Number> && total < number) throw input_error("a sum overflows");
+  }
+  void operator+=(const sum& other) { add(other.total); }
+  Number result() const { return total; }
+};
+
+template <class Number>
+struct extremes {
+  Number min{};
+  Number max{};
+
+  void fields(auto&& field) const { field("min", min), field("max", max); }
+  bool operator==(const extremes&) const = default;
+};
+
+/// The least and the greatest; nothing if there were none.
+template <class Number = std::uint64_t>
+struct min_max {
+  using number_type = Number;
+  std::optional<extremes<Number>> seen{};
+
+  void add(Number number) {
+    if (!seen) seen = {number, number};
+    seen = {std::min(seen->min, number), std::max(seen->max, number)};
+  }
+  void operator+=(const min_max& other) {
+    if (other.seen) add(other.seen->min), add(other.seen->max);
+  }
+  auto result() const { return seen; }
+};
+
+/// Without a number to go by, `mean` and `deviation` are NaN.
+struct moments {
+  std::size_t count = 0;
+  double mean = 0;
+  double deviation = 0;  ///< Of the population: the variance is divided by `count`.
+
+  void fields(auto&& field) const {
+    field("count", count), field("mean", mean), field("deviation", deviation);
+  }
+};
+
+/// Mean and deviation in constant memory. It sums squared distances from the running mean
+/// (Welford), since a plain sum of squares loses a small spread around a large mean.
+class mean {
+ public:
+  using number_type = double;
+
+  void add(double number) { merge(1, number, 0); }
+  void operator+=(const mean& other) {
+    if (other.count_ > 0) merge(other.count_, other.mean_, other.squares_);
+  }
+  moments result() const {  // The builtins spare every user <cmath>.
+    if (count_ == 0) return {0, __builtin_nan(""), __builtin_nan("")};
+    return {count_, mean_, __builtin_sqrt(squares_ / static_cast<double>(count_))};
+  }
+
+ private:
+  void merge(std::size_t more, double their_mean, double their_squares) {
+    const double distance = their_mean - mean_;
+    const double share = static_cast<double>(more) / static_cast<double>(count_ + more);
+    squares_ += their_squares + distance * distance * share * static_cast<double>(count_);
+    mean_ += distance * share;
+    count_ += more;
+  }
+
+  std::size_t count_ = 0;
+  double mean_ = 0;
+  double squares_ = 0;
+};
+
+template <class Number>
+struct ranked {
+  std::string name{};
+  Number value{};
+
+  void fields(auto&& field) const { field("name", name), field("value", value); }
+  bool operator==(const ranked&) const = default;
+};
+
+/// The `k` greatest with their names, greatest first; of equals, the earliest. O(k) memory. A
+/// number that does not make the list costs one comparison, and one that does costs O(k).
+template <class Number = std::uint64_t>
+class top {
+ public:
+  using number_type = Number;
+
+  explicit top(std::size_t k) : k_(k) {}
+
+  void add(Number number, std::string_view name = {}) {
+    if (best_.size() == k_) {
+      if (k_ == 0 || !(best_.back().value < number)) return;
+      best_.pop_back();
+    }
+    const auto stays_ahead = [&](const auto& other) { return !(other.value < number); };
+    best_.insert(std::partition_point(best_.begin(), best_.end(), stays_ahead),
+                 {std::string(name), number});
+  }
+  void operator+=(const top& other) {
+    for (const auto& [name, value] : other.result()) add(value, name);
+  }
+  std::vector<ranked<Number>> result() const { return best_; }
+
+ private:
+  std::size_t k_;
+  std::vector<ranked<Number>> best_;
+};
+
+/// The numbers from `from` up to, but without, `to`. The first and last bins have an open end.
+template <class Number>
+struct bin {
+  std::optional<Number> from{};
+  std::optional<Number> to{};
+  std::size_t count = 0;
+
+  void fields(auto&& field) const { field("from", from), field("to", to), field("count", count); }
+  bool operator==(const bin&) const = default;
+};
+
+/// Counts in the bins that `edges` part, so n edges give n + 1 bins and no number is lost.
+/// O(log n) a number. Throws `input_error` if the edges do not rise, or differ in a merge.
+template <class Number = std::uint64_t>
+class histogram {
+ public:
+  using number_type = Number;
+
+  explicit histogram(std::initializer_list<std::type_identity_t<Number>> edges)
+      : histogram(std::vector<Number>(edges)) {}
+  explicit histogram(std::vector<Number> edges)
+      : edges_(std::move(edges)), counts_(edges_.size() + 1) {
+    for (std::size_t i = 1; i < edges_.size(); ++i) {
+      if (!(edges_[i - 1] < edges_[i])) throw input_error("a histogram's edges must rise");
+    }
+  }
+
+  void add(Number number) {
+    const auto above = std::upper_bound(edges_.begin(), edges_.end(), number);
+    ++counts_[static_cast<std::size_t>(above - edges_.begin())];
+  }
+  void operator+=(const histogram& other) {
+    if (edges_ != other.edges_) throw input_error("histograms with different edges do not merge");
+    for (std::size_t i = 0; i < counts_.size(); ++i) counts_[i] += other.counts_[i];
+  }
+  std::vector<bin<Number>> result() const {
+    std::vector<bin<Number>> bins(counts_.size());
+    for (std::size_t i = 0; i < bins.size(); ++i) bins[i].count = counts_[i];
+    for (std::size_t i = 0; i < edges_.size(); ++i) bins[i].to = bins[i + 1].from = edges_[i];
+    return bins;
+  }
+
+ private:
+  std::vector<Number> edges_;
+  std::vector<std::size_t> counts_;
+};
+
+}  // namespace accumulators
+}  // namespace fxgraph
+
 // ---- fxgraph/analysis/analyzer.hpp
 
 namespace fxgraph {
@@ -2002,6 +2204,15 @@ concept analyzer = computation_graph<G> && detail::hooks_fit<A, G> && detail::ha
 
 namespace detail {
 
+template <class... Analyzers>
+auto results_of(Analyzers&... analyzers) {
+  if constexpr (sizeof...(Analyzers) == 1) {
+    return (analyzers.result(), ...);
+  } else {
+    return std::tuple<std::remove_cvref_t<decltype(analyzers.result())>...>{analyzers.result()...};
+  }
+}
+
 /// Stops the compiler with one sentence on why `A` is not an `analyzer`.
 template <class A, class G>
 auto explain_analyzer() {
@@ -2010,7 +2221,8 @@ auto explain_analyzer() {
   constexpr bool weight_fits = weight_hook_fits<A, G>;
   constexpr bool node_fits = node_hook_fits<A, G>;
   constexpr bool spelt_right = hooks_spelt_right<A>;
-  constexpr bool hooked = has_hook<A, G> || !hooks_fit<A, G>;
+  constexpr bool is_query = requires { typename A::template item<G>; };
+  constexpr bool hooked = has_hook<A, G> || !hooks_fit<A, G> || is_query;
   constexpr bool finishes = gives_result<A> || !has_hook<A, G>;
   static_assert(graph_fits,
                 "fxgraph: on_graph has the wrong signature. Make it public, and write "
@@ -2027,6 +2239,7 @@ auto explain_analyzer() {
   static_assert(spelt_right,
                 "fxgraph: a hook is misspelt. The hooks are on_graph, on_value, on_weight and "
                 "on_node.");
+  static_assert(!is_query, "fxgraph: this query is not finished. End it with measure or count.");
   static_assert(hooked,
                 "fxgraph: this analyzer has no hook. Give it on_graph, on_value, on_weight or "
                 "on_node, such as void on_node(const auto& node).");
@@ -2099,11 +2312,7 @@ auto analyze(const G& source, Analyzers... analyzers) {
     for (const auto node : graph.nodes()) (detail::send_node(analyzers, node), ...);
   }
 
-  if constexpr (sizeof...(Analyzers) == 1) {
-    return (analyzers.result(), ...);
-  } else {
-    return std::tuple<std::remove_cvref_t<decltype(analyzers.result())>...>{analyzers.result()...};
-  }
+  return detail::results_of(analyzers...);
 }
 
 /// Chosen only for a mistake, which it explains in a sentence.
@@ -2125,11 +2334,347 @@ auto analyze(const G&, Analyzers...) {
 
 }  // namespace fxgraph
 
+// ---- fxgraph/analysis/group_table.hpp
+
+namespace fxgraph {
+
+/// What grouping gives: a result for each key, by rising key.
+template <class Key, class Result>
+using grouped = std::vector<std::pair<Key, Result>>;
+
+/// A `State` for each key, found in constant time on average. It stands in for
+/// `std::unordered_map`, whose header is slow to compile. Text keys are looked up without a copy.
+template <class Key, class State>
+class group_table {
+  using lookup = std::conditional_t<std::is_same_v<Key, std::string>, std::string_view, Key>;
+
+ public:
+  /// The state of `key`, which starts as a copy of `fresh`. Valid until the next call.
+  State& at(const lookup& key, const State& fresh = {}) {
+    if (2 * rows_.size() >= slots_.size()) grow();
+    std::size_t& slot = slot_of(key);
+    if (slot == 0) {
+      rows_.emplace_back(key, fresh);
+      slot = rows_.size();
+    }
+    return rows_[slot - 1].second;
+  }
+
+  /// `finish(state)` for each key.
+  auto sorted(auto finish) const {
+    grouped<Key, std::remove_cvref_t<decltype(finish(rows_[0].second))>> results;
+    results.reserve(rows_.size());
+    for (const auto& [key, state] : rows_) results.emplace_back(key, finish(state));
+    std::sort(results.begin(), results.end(),
+              [](const auto& a, const auto& b) { return a.first < b.first; });
+    return results;
+  }
+  grouped<Key, State> sorted() const {
+    return sorted([](const State& state) { return state; });
+  }
+
+ private:
+  std::size_t& slot_of(const lookup& key) {
+    // An integer hashes to itself, so sizes, which share their low bits, need stirring.
+    std::uint64_t at = std::hash<lookup>()(key) * 0x9E3779B97F4A7C15U >> 32;
+    for (;; ++at) {
+      std::size_t& slot = slots_[at & (slots_.size() - 1)];
+      if (slot == 0 || rows_[slot - 1].first == key) return slot;
+    }
+  }
+
+  void grow() {
+    slots_.assign(std::max<std::size_t>(16, 2 * slots_.size()), 0);
+    for (std::size_t row = 0; row < rows_.size(); ++row) slot_of(rows_[row].first) = row + 1;
+  }
+
+  std::vector<std::pair<Key, State>> rows_;
+  std::vector<std::size_t> slots_;  // One more than an index into `rows_`, or 0 if free.
+};
+
+}  // namespace fxgraph
+
+// ---- fxgraph/analysis/properties.hpp
+
+namespace fxgraph {
+
+/// The first `depth` components of a dotted path; all of it for 0.
+constexpr std::string_view leading_path(std::string_view path, std::size_t depth) {
+  for (std::size_t end = 0; end < path.size(); ++end) {
+    if (path[end] == '.' && --depth == 0) return path.substr(0, end);
+  }
+  return path;
+}
+
+/// Things to measure or group by. Each is a plain function of a view, as any lambda of yours is.
+namespace of {
+
+inline constexpr auto name = [](const auto& x) -> decltype(x.name()) { return x.name(); };
+inline constexpr auto module = [](const auto& x) -> decltype(x.module()) { return x.module(); };
+inline constexpr auto dtype = [](const auto& x) -> decltype(x.dtype()) { return x.dtype(); };
+inline constexpr auto op = [](const auto& x) -> decltype(x.op()) { return x.op(); };
+inline constexpr auto bytes = [](const auto& x) -> decltype(x.bytes()) { return x.bytes(); };
+inline constexpr auto stored_bytes = [](const auto& x) -> decltype(x.stored_bytes()) {
+  return x.stored_bytes();
+};
+inline constexpr auto elements = [](const auto& x) -> decltype(element_count(*x.shape())) {
+  const auto& dims = x.shape();
+  return dims ? element_count(*dims) : std::nullopt;
+};
+
+/// The module's path, cut to its first `depth` components.
+constexpr auto module_at(std::size_t depth) {
+  return [depth](const auto& x) { return std::string(leading_path(x.module(), depth)); };
+}
+
+}  // namespace of
+
+/// A condition for `where`: that `property` equals `wanted`.
+constexpr auto equals(auto property, auto wanted) {
+  return [=](const auto& x) -> decltype(property(x) == wanted) { return property(x) == wanted; };
+}
+
+/// A condition for `where`: that `property`, which gives an optional, is known.
+constexpr auto known(auto property) {
+  return
+      [=](const auto& x) -> decltype(property(x).has_value()) { return property(x).has_value(); };
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/analysis/tensors.hpp
+
+namespace fxgraph {
+
+/// One name of a weight. Tied weights are several names of one tensor.
+struct named_tensor {
+  std::string name{};
+  std::string module{};
+  fxgraph::dtype dtype = fxgraph::dtype::unknown;
+  std::optional<std::uint64_t> elements{};
+  std::optional<byte_count> bytes{};
+  std::optional<storage_info> storage{};
+  bool is_buffer = false;
+  bool is_read = false;    ///< By a node or as an output, under this name.
+  std::size_t leader = 0;  ///< The place in the list of the name that the tensor counts under.
+};
+
+namespace detail {
+
+template <class G>
+void collect_tensors(const graph_view<G>& graph, auto& tensors) {
+  std::vector<bool> is_read(graph.value_count());
+  for (const auto node : graph.nodes()) {
+    for (const auto input : node.inputs()) is_read[input.id()] = true;
+  }
+  for (const value_id id : graph.outputs()) is_read[id] = true;
+  for (const auto value : graph.values()) {
+    if (!value.is_weight()) continue;
+    tensors.push_back({value.name().empty() ? value.label() : std::string(value.name()),
+                       std::string(value.module()), value.dtype(), of::elements(value),
+                       value.bytes(), value.storage(), value.is_buffer(), is_read[value.id()],
+                       tensors.size()});
+  }
+  for (const auto node : graph.nodes()) {
+    for (const auto& body : node.bodies()) detail::collect_tensors(graph_view(body), tensors);
+  }
+}
+
+/// Goes through the views of each storage, largest first. One that repeats the last is a name for
+/// it. One for which the storage has no room left must overlap others, and joins the largest.
+void tie_tensors(auto& tensors) {
+  std::vector<std::size_t> order;
+  for (std::size_t i = 0; i < tensors.size(); ++i) {
+    if (tensors[i].storage) order.push_back(i);
+  }
+  const auto place = [&](std::size_t i) {
+    const auto& tensor = tensors[i];
+    return std::tuple(tensor.storage->id, ~tensor.bytes.value_or(0), tensor.storage->offset);
+  };
+  std::stable_sort(order.begin(), order.end(), [&](auto a, auto b) { return place(a) < place(b); });
+
+  std::size_t largest = 0;
+  byte_count taken = 0;
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    auto& tensor = tensors[order[i]];
+    const byte_count bytes = tensor.bytes.value_or(0);
+    if (i == 0 || tensors[largest].storage->id != tensor.storage->id) {
+      largest = order[i];
+      taken = bytes;
+    } else if (place(order[i]) == place(order[i - 1])) {
+      tensor.leader = tensors[order[i - 1]].leader;
+    } else if (checked_sum(taken, bytes) > tensor.storage->bytes.value_or(0)) {
+      tensor.leader = largest;
+    } else {
+      taken += bytes;
+    }
+  }
+}
+
+}  // namespace detail
+
+/// Every name of every weight, nested bodies included. To count tied weights once, and disjoint
+/// slices of one storage each, count those whose `leader` is their own place. O(V log V + E).
+template <class G, class Tensor = named_tensor>
+std::vector<Tensor> list_tensors(const graph_view<G>& graph) {
+  std::vector<Tensor> tensors;
+  detail::collect_tensors(graph, tensors);
+  detail::tie_tensors(tensors);
+  return tensors;
+}
+
+/// Calls `function` with the leading name of each tensor.
+template <class G>
+void for_each_tensor(const graph_view<G>& graph, auto&& function) {
+  const auto tensors = list_tensors(graph);
+  for (std::size_t i = 0; i < tensors.size(); ++i) {
+    if (tensors[i].leader == i) function(tensors[i]);
+  }
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/analysis/model_bits.hpp
+
+namespace fxgraph {
+
+enum class bits_policy : std::uint8_t {
+  /// Each dtype at its true width, tied weights once, and paths by whole components.
+  exact,
+  /// The figures of sc2bench's `analyze_model_size`: a bool is 2 bits, only its dtypes count, tied
+  /// weights count under each name, an encoder path is any prefix and a rest path a tensor's name.
+  sc2bench,
+};
+
+/// Throws `input_error` if `name` is neither "exact" nor "sc2bench".
+inline void parse_setting(std::string_view name, bits_policy& policy) {
+  if (name != "exact" && name != "sc2bench") {
+    throw input_error("'", name, "' is not one of: exact, sc2bench");
+  }
+  policy = name == "exact" ? bits_policy::exact : bits_policy::sc2bench;
+}
+
+struct bit_totals {
+  std::uint64_t model = 0;
+  std::uint64_t encoder = 0;
+  std::uint64_t rest = 0;
+  std::vector<std::string> uncounted{};  ///< Weights that the figures leave out.
+
+  void fields(auto&& field) const {
+    field("model", model), field("encoder", encoder), field("rest", rest);
+    field("uncounted", uncounted);
+  }
+};
+
+/// The bits of a model's weights, of those in its encoder, and of the rest. A weight that both
+/// sides need, by a tie or through `additional_rest_paths`, counts in both. Throws `input_error`
+/// for a path that matches no weight, unless the policy is `sc2bench`.
+struct model_bits {
+  static constexpr std::string_view key = "model_bits";
+  static constexpr std::string_view summary = "Bits of the model, its encoder and the rest";
+
+  std::vector<std::string> encoder_paths{};
+  std::vector<std::string> additional_rest_paths{};
+  bool ignores_dtype_error = true;  ///< If not, a dtype of unknown width throws `input_error`.
+  bits_policy policy = bits_policy::exact;
+  bit_totals totals{};
+
+  void settings(auto&& setting) {
+    setting("encoder_paths", encoder_paths);
+    setting("additional_rest_paths", additional_rest_paths);
+    setting("ignores_dtype_error", ignores_dtype_error);
+    setting("policy", policy);
+  }
+
+  void on_graph(const auto& graph) {
+    const auto tensors = list_tensors(graph);
+    policy == bits_policy::exact ? count_exactly(tensors) : count_as_sc2bench(tensors);
+  }
+  const bit_totals& result() const { return totals; }
+
+ private:
+  static bool is_under(std::string_view path, const auto& tensor) {
+    return enclosing_module(path, tensor.name) || enclosing_module(path, tensor.module);
+  }
+
+  static void check_path(std::string_view path, const auto& tensors) {
+    for (const auto& tensor : tensors) {
+      if (is_under(path, tensor)) return;
+    }
+    name_suggester nearest(path);
+    for (const auto& tensor : tensors) {
+      const std::string_view name = tensor.module;
+      for (std::size_t end = 1; end <= name.size(); ++end) {
+        if (end == name.size() || name[end] == '.') nearest.consider(name.substr(0, end));
+      }
+    }
+    throw input_error("no weight is under '", path, "'", nearest.hint());
+  }
+
+  void count_exactly(const auto& tensors) {
+    for (const auto& path : encoder_paths) check_path(path, tensors);
+    for (const auto& path : additional_rest_paths) check_path(path, tensors);
+    std::vector<bool> in_encoder(tensors.size());
+    std::vector<bool> in_rest(tensors.size());
+    for (const auto& tensor : tensors) {
+      const auto holds = [&](const auto& path) { return is_under(path, tensor); };
+      const bool encodes = std::ranges::any_of(encoder_paths, holds);
+      if (encodes) in_encoder[tensor.leader] = true;
+      if (!encodes || std::ranges::any_of(additional_rest_paths, holds)) {
+        in_rest[tensor.leader] = true;
+      }
+    }
+    for (std::size_t i = 0; i < tensors.size(); ++i) {
+      if (tensors[i].leader != i) continue;
+      auto bits = bits_at(bits_of(tensors[i].dtype), tensors[i]);
+      if (!bits && tensors[i].bytes) bits = checked_product(*tensors[i].bytes, 8);
+      add(tensors[i], bits, in_encoder[i], in_rest[i]);
+    }
+  }
+
+  void count_as_sc2bench(const auto& tensors) {
+    for (const auto& tensor : tensors) {
+      // "weight#scales" is a part of a quantised tensor, which a state dict does not list.
+      const bool is_part = tensor.name.find('#', 1) != std::string::npos;
+      const bool encodes = std::ranges::any_of(
+          encoder_paths, [&](const auto& path) { return tensor.name.starts_with(path); });
+      const bool is_shared = std::ranges::count(additional_rest_paths, tensor.name) > 0;
+      add(tensor, is_part ? std::nullopt : bits_at(sc2bench_width(tensor.dtype), tensor), encodes,
+          !encodes || is_shared);
+    }
+  }
+
+  static constexpr std::optional<unsigned> sc2bench_width(dtype type) {
+    using enum dtype;
+    for (const dtype listed :
+         {int64, float64, int32, float32, int16, float16, bfloat16, int8, uint8, qint8, quint8}) {
+      if (type == listed) return bits_of(type);
+    }
+    return type == boolean ? std::optional(2U) : std::nullopt;
+  }
+
+  std::optional<std::uint64_t> bits_at(std::optional<unsigned> width, const auto& tensor) const {
+    if (width && tensor.elements) return checked_product(*tensor.elements, *width);
+    if (width || ignores_dtype_error) return std::nullopt;
+    throw input_error("'", tensor.name, "' has the dtype ", name_of(tensor.dtype),
+                      ", for which the policy has no width");
+  }
+
+  void add(const auto& tensor, std::optional<std::uint64_t> bits, bool encodes, bool in_rest) {
+    if (!bits) return totals.uncounted.push_back(tensor.name);
+    totals.model = checked_sum(totals.model, *bits);
+    if (encodes) totals.encoder += *bits;
+    if (in_rest) totals.rest += *bits;
+  }
+};
+
+}  // namespace fxgraph
+
 // ---- fxgraph/analysis/total_weight.hpp
 
 namespace fxgraph {
 
-/// A sum of sizes that keeps count of those it does not know.
+/// A sum of sizes that keeps count of those it does not know. It is an accumulator too.
 struct byte_total {
   byte_count bytes = 0;
   std::size_t unknown = 0;  ///< Above zero, `bytes` is only a lower bound.
@@ -2140,16 +2685,238 @@ struct byte_total {
     unknown += other.unknown;
     return *this;
   }
+  byte_total result() const { return *this; }
+  void fields(auto&& field) const { field("bytes", bytes), field("unknown", unknown); }
   bool operator==(const byte_total&) const = default;
 };
 
 /// The stored bytes of all weights, each storage once.
 struct total_weight {
   static constexpr std::string_view key = "total_weight";
+  static constexpr std::string_view summary = "The stored bytes of all weights";
   byte_total total{};
 
   void on_weight(const auto& weight) { total.add(weight.stored_bytes()); }
   byte_total result() const { return total; }
+};
+
+}  // namespace fxgraph
+
+// ---- fxgraph/analysis/weight_counts.hpp
+
+// Three analyzers of a graph's tensors. Each counts tied weights once, and enters nested bodies.
+
+namespace fxgraph {
+
+/// Elements by name, such as by module.
+using named_counts = grouped<std::string, std::uint64_t>;
+
+struct parameter_counts {
+  std::uint64_t total = 0;
+  std::uint64_t buffers = 0;  ///< Not in the other figures. A checkpoint does not mark its own.
+  named_counts by_module{};
+  named_counts by_dtype{};
+  std::vector<std::string> uncounted{};  ///< Weights of unknown shape.
+
+  void fields(auto&& field) const {
+    field("total", total), field("buffers", buffers), field("by_module", by_module);
+    field("by_dtype", by_dtype), field("uncounted", uncounted);
+  }
+};
+
+/// The elements of the weights: in all, by module and by dtype.
+struct parameters {
+  static constexpr std::string_view key = "parameters";
+  static constexpr std::string_view summary = "Elements of the weights, by module and by dtype";
+
+  std::size_t depth = 1;  ///< How many components of a module's path to keep; 0 for all.
+  parameter_counts counts{};
+
+  void settings(auto&& setting) { setting("depth", depth); }
+
+  template <class G, class Table = group_table<std::string, std::uint64_t>>
+  void on_graph(const graph_view<G>& graph) {
+    Table modules;
+    Table dtypes;
+    for_each_tensor(graph, [&](const auto& tensor) {
+      if (!tensor.elements) return counts.uncounted.push_back(tensor.name);
+      std::uint64_t& total = tensor.is_buffer ? counts.buffers : counts.total;
+      total = checked_sum(total, *tensor.elements);
+      if (tensor.is_buffer) return;
+      modules.at(leading_path(tensor.module, depth)) += *tensor.elements;
+      dtypes.at(name_of(tensor.dtype)) += *tensor.elements;
+    });
+    counts.by_module = modules.sorted();
+    counts.by_dtype = dtypes.sorted();
+  }
+  const parameter_counts& result() const { return counts; }
+};
+
+/// What the weights would take if no floating-point element were wider than each of `widths`.
+/// Other tensors stay as they are, and the scales that quantising adds are not counted.
+struct size_at_bits {
+  static constexpr std::string_view key = "size_at_bits";
+  static constexpr std::string_view summary = "Bytes of the weights at other bit widths";
+
+  std::vector<std::size_t> widths{16, 8, 4};
+  grouped<std::size_t, byte_total> sizes{};
+
+  void settings(auto&& setting) { setting("widths", widths); }
+
+  void on_graph(const auto& graph) {
+    for (const std::size_t width : widths) {
+      if (width == 0) throw input_error("a width must be at least 1 bit");
+      byte_total total;
+      for_each_tensor(graph, [&](const auto& tensor) { total.add(bytes_at(width, tensor)); });
+      sizes.emplace_back(width, total);
+    }
+  }
+  const auto& result() const { return sizes; }
+
+ private:
+  static std::optional<byte_count> bytes_at(std::size_t width, const auto& tensor) {
+    if (tensor.dtype == dtype::unknown) return std::nullopt;
+    const bool is_float = tensor.dtype >= dtype::float4_e2m1fn && tensor.dtype <= dtype::float64;
+    if (!is_float || bits_of(tensor.dtype) <= width) return tensor.bytes;
+    if (!tensor.elements) return std::nullopt;
+    return (checked_product(*tensor.elements, width) + 7) / 8;
+  }
+};
+
+struct unused_list {
+  byte_total total{};
+  std::vector<std::string> names{};
+
+  void fields(auto&& field) const { total.fields(field), field("names", names); }
+};
+
+/// The weights that no node reads and the graph does not return, under any of their names. A graph
+/// without nodes, such as a checkpoint, cannot tell, and gives nothing.
+struct unused_weights {
+  static constexpr std::string_view key = "unused_weights";
+  static constexpr std::string_view summary = "Weights that nothing reads";
+
+  std::optional<unused_list> unused{};
+
+  void on_graph(const auto& graph) {
+    if (graph.node_count() == 0) return;
+    auto tensors = list_tensors(graph);
+    for (const auto& tensor : tensors) tensors[tensor.leader].is_read |= tensor.is_read;
+    unused_list found;
+    for (std::size_t i = 0; i < tensors.size(); ++i) {
+      if (tensors[i].leader != i || tensors[i].is_read) continue;
+      found.total.add(tensors[i].bytes);
+      found.names.push_back(tensors[i].name);
+    }
+    unused = std::move(found);
+  }
+  const auto& result() const { return unused; }
+};
+
+}  // namespace fxgraph
+
+// ---- fxgraph/analysis/operation_counts.hpp
+
+namespace fxgraph {
+
+/// How many nodes have each operator, those in nested bodies included.
+struct operator_counts {
+  static constexpr std::string_view key = "operator_counts";
+  static constexpr std::string_view summary = "How many nodes have each operator";
+
+  group_table<std::string, std::uint64_t> counts{};
+
+  void on_node(const auto& node) {
+    ++counts.at(node.op());
+    for (const auto& body : node.bodies()) {
+      for (const auto inner : graph_view(body).nodes()) on_node(inner);
+    }
+  }
+  template <class Counts = named_counts>
+  Counts result() const {
+    return counts.sorted();
+  }
+};
+
+/// The multiply-accumulates of one of a node's `products`, if the shapes that it needs are known.
+template <class G>
+std::optional<std::uint64_t> count_products(const node_view<G>& node, const dot_products& term) {
+  const auto inputs = node.inputs();
+  const auto outputs = node.outputs();
+  if (term.along >= inputs.size() || term.per_input >= inputs.size() || outputs.empty()) {
+    return std::nullopt;
+  }
+  const auto repeats = of::elements(term.per_input ? inputs[*term.per_input] : outputs[0]);
+  const auto& dims = inputs[term.along].shape();
+  if (!repeats || !dims) return std::nullopt;
+  const auto rank = std::ssize(*dims);
+  const auto first = term.first < 0 ? term.first + rank : term.first;
+  const auto last = term.last < 0 ? term.last + rank : term.last;
+  if (first < 0 || first > last || last >= rank) return std::nullopt;
+  const auto length = element_count(shape(dims->begin() + first, dims->begin() + last + 1));
+  if (!length) return std::nullopt;
+  return checked_product(*repeats, *length);
+}
+
+struct mac_counts {
+  std::uint64_t total = 0;
+  named_counts by_operator{};
+  named_counts uncounted{};  ///< How many nodes of each operator `total` leaves out.
+
+  void fields(auto&& field) const {
+    field("total", total), field("by_operator", by_operator), field("uncounted", uncounted);
+  }
+};
+
+/// The multiply-accumulates of matrix products, convolutions and attention in one run: half their
+/// FLOPs. Elementwise work and biases are not among them. A node is uncounted if it may have some
+/// but does not say where, lacks a shape, or has some in a body, which may run any number of times.
+class multiply_accumulates {
+ public:
+  static constexpr std::string_view key = "multiply_accumulates";
+  static constexpr std::string_view summary = "Multiply-accumulates of one run, by operator";
+
+  void on_node(const auto& node) {
+    const auto count = count_of(node);
+    if (!count) ++uncounted_.at(node.op());
+    if (count.value_or(0) == 0) return;
+    total_ = checked_sum(total_, *count);
+    counted_.at(node.op()) += *count;
+  }
+  template <class Counts = mac_counts>
+  Counts result() const {
+    return {total_, counted_.sorted(), uncounted_.sorted()};
+  }
+
+ private:
+  static std::optional<std::uint64_t> count_of(const auto& node) {
+    for (const auto& body : node.bodies()) {
+      for (const auto inner : graph_view(body).nodes()) {
+        if (count_of(inner) != 0U) return std::nullopt;
+      }
+    }
+    auto&& terms = node.products();
+    if (std::ranges::empty(terms) && may_multiply(node)) return std::nullopt;
+    std::uint64_t total = 0;
+    for (const dot_products& term : terms) {
+      const auto count = count_products(node, term);
+      if (!count) return std::nullopt;
+      total = checked_sum(total, *count);
+    }
+    return total;
+  }
+
+  static bool may_multiply(const auto& node) {
+    using enum op_family;
+    const op_family family = node.family();
+    if (family == control_flow) return std::ranges::distance(node.bodies()) == 0;
+    return family == matmul || family == convolution || family == attention ||
+           family == recurrent || family == delegate || family == other;
+  }
+
+  std::uint64_t total_ = 0;
+  group_table<std::string, std::uint64_t> counted_;
+  group_table<std::string, std::uint64_t> uncounted_;
 };
 
 }  // namespace fxgraph
@@ -2163,6 +2930,7 @@ namespace fxgraph {
 class peak_activations {
  public:
   static constexpr std::string_view key = "peak_activations";
+  static constexpr std::string_view summary = "The most bytes of activations alive at once";
   static constexpr bool in_run_order = true;
 
   void on_graph(const auto& graph) {
@@ -2203,6 +2971,256 @@ class peak_activations {
 
 }  // namespace fxgraph
 
+// ---- fxgraph/analysis/query_stages.hpp
+
+// A query is a chain of stages. Each has `add(item)`, which passes the item on, and `result()`.
+
+namespace fxgraph::detail {
+
+template <class T>
+inline constexpr bool is_optional = false;
+template <class T>
+inline constexpr bool is_optional<std::optional<T>> = true;
+
+/// `T`, or what it holds if it is an optional.
+template <class T>
+using known_type = typename std::conditional_t<is_optional<T>, T, std::optional<T>>::value_type;
+
+template <class Function, class Item>
+using property_type = std::remove_cvref_t<std::invoke_result_t<const Function&, const Item&>>;
+
+template <class Condition, class Next>
+struct where_stage {
+  Condition condition;
+  Next next;
+
+  void add(const auto& item) {
+    if (condition(item)) next.add(item);
+  }
+  auto result() const { return next.result(); }
+};
+
+template <class Key, class Property, class Next>
+struct group_stage {
+  Property key_of;
+  Next fresh;
+  group_table<Key, Next> groups{};
+
+  void add(const auto& item) { groups.at(key_of(item), fresh).add(item); }
+  auto result() const {
+    return groups.sorted([](const Next& group) { return group.result(); });
+  }
+};
+
+template <class Property, class Accumulator>
+struct measure_stage {
+  Property property;
+  Accumulator accumulated;
+
+  void add(const auto& item) {
+    const auto& found = property(item);
+    using found_type = std::remove_cvref_t<decltype(found)>;
+    if constexpr (is_optional<found_type> && !accumulator<Accumulator, found_type>) {
+      if (!found) refuse(item);
+      put(*found, item);
+    } else {
+      put(found, item);
+    }
+  }
+  auto result() const { return accumulated.result(); }
+
+ private:
+  void put(const auto& found, const auto& item) {
+    if constexpr (requires { accumulated.add(found, item.name()); }) {
+      accumulated.add(converted(found), item.name());
+    } else {
+      accumulated.add(converted(found));
+    }
+  }
+  static decltype(auto) converted(const auto& found) {
+    if constexpr (requires { typename Accumulator::number_type; }) {
+      return static_cast<typename Accumulator::number_type>(found);
+    } else {
+      return found;
+    }
+  }
+  [[noreturn]] static void refuse(const auto& item) {
+    throw input_error("the measure of ", item.label(), " is unknown; leave such ones out with ",
+                      "where(known(...)), or count them apart with byte_total");
+  }
+};
+
+/// Whether the accumulator would drop a fraction or a sign.
+template <class A, class Number, class Own = typename A::number_type>
+constexpr bool would_narrow(int) {
+  return (std::integral<Own> && std::floating_point<Number>) ||
+         (std::unsigned_integral<Own> && std::signed_integral<Number>);
+}
+template <class, class>
+constexpr bool would_narrow(...) {
+  return false;
+}
+
+// Where a query starts: the view that it is given, and the analyzer that feeds its stages.
+struct over_weights {
+  template <class G>
+  using view = weight_view<G>;
+  template <class Stages>
+  struct type : Stages {
+    void on_weight(const auto& weight) { this->add(weight); }
+  };
+};
+struct over_values {
+  template <class G>
+  using view = value_view<G>;
+  template <class Stages>
+  struct type : Stages {
+    void on_value(const auto& value) { this->add(value); }
+  };
+};
+struct over_nodes {
+  template <class G>
+  using view = node_view<G>;
+  template <class Stages>
+  struct type : Stages {
+    void on_node(const auto& node) { this->add(node); }
+  };
+};
+
+}  // namespace fxgraph::detail
+
+// ---- fxgraph/analysis/query.hpp
+
+namespace fxgraph {
+namespace detail {
+
+struct no_stages {
+  auto operator()(auto last) const { return last; }
+};
+
+/// What a query gives once it has failed to compile; it passes for all that may follow.
+struct failed_query {
+  failed_query where(auto&&...) const { return {}; }
+  failed_query group_by(auto&&...) const { return {}; }
+  failed_query measure(auto&&...) const { return {}; }
+  failed_query count() const { return {}; }
+  void on_graph(const auto&) {}
+  failed_call result() const { return {}; }
+};
+
+}  // namespace detail
+
+/// An analyzer in the making. Start from `each_weight`, `each_value` or `each_node`, narrow and
+/// group it any number of times, and end with `measure` or `count`:
+///
+///     each_weight.where(equals(of::dtype, dtype::float32))
+///         .group_by(of::module)
+///         .measure(of::bytes, accumulators::top(10))
+///
+/// Every function is given a view, so write its parameter as `const auto&`. The result holds no
+/// view, and outlives the graph.
+template <class Over, class Before = detail::no_stages>
+struct query {
+  // Views offer the same for every graph, so those of the concrete graph can stand for all.
+  template <class G>
+  using item = typename Over::template view<G>;
+
+  Before before{};  ///< Puts the stages so far in front of the one that it is given.
+
+  /// Keeps the items for which `condition(item)` is true.
+  template <class Condition, class G = graph>
+  auto where(Condition condition) const {
+    constexpr bool fits = std::predicate<const Condition&, const item<G>&>;
+    static_assert(fits,
+                  "fxgraph: where needs a function from the item to bool, such as "
+                  "[](const auto& item) { return ...; }. Nodes have no bytes or dtype, and values "
+                  "no op.");
+    if constexpr (fits) {
+      return then([condition]<class Next>(Next next) {
+        return detail::where_stage<Condition, Next>{condition, std::move(next)};
+      });
+    } else {
+      return detail::failed_query{};
+    }
+  }
+
+  /// Measures apart for each `key_of(item)`, which may be text, a number or an enum. The result
+  /// becomes a `grouped`.
+  template <class Property, class G = graph>
+  auto group_by(Property key_of) const {
+    if constexpr (applies<Property>()) {
+      using given = detail::property_type<Property, item<G>>;
+      using key = std::conditional_t<detail::text_like<given>, std::string, given>;
+      constexpr bool is_key = std::is_default_constructible_v<std::hash<key>>;
+      static_assert(is_key,
+                    "fxgraph: group_by needs a key that is text, a number or an enum. For two "
+                    "keys, call group_by twice.");
+      if constexpr (is_key) {
+        return then([key_of]<class Next>(Next next) {
+          return detail::group_stage<key, Property, Next>{key_of, std::move(next)};
+        });
+      } else {
+        return detail::failed_query{};
+      }
+    } else {
+      return detail::failed_query{};
+    }
+  }
+
+  /// The analyzer that gives each `property(item)` to `into`, with the item's name if `add` takes
+  /// one. An empty optional throws `input_error`, unless `into` takes optionals.
+  template <class Property, class Accumulator = accumulators::sum<>, class G = graph>
+  auto measure(Property property, Accumulator into = {}) const {
+    if constexpr (applies<Property>()) {
+      using number = detail::known_type<detail::property_type<Property, item<G>>>;
+      constexpr bool fits = accumulator<Accumulator, number>;
+      constexpr bool narrows = detail::would_narrow<Accumulator, number>(0);
+      static_assert(fits,
+                    "fxgraph: the accumulator does not take what is measured. It needs add(x) for "
+                    "that type, and a const result().");
+      static_assert(!narrows,
+                    "fxgraph: the accumulator would drop the fraction or the sign of what is "
+                    "measured. Name its type, as in accumulators::sum<double>{}.");
+      if constexpr (fits) {
+        auto stages = before(detail::measure_stage<Property, Accumulator>{property, into});
+        return typename Over::template type<decltype(stages)>{std::move(stages)};
+      } else {
+        return detail::failed_query{};
+      }
+    } else {
+      return detail::failed_query{};
+    }
+  }
+
+  /// The analyzer that counts the items.
+  auto count() const {
+    return measure([](const auto&) { return 0; }, accumulators::count{});
+  }
+
+ private:
+  template <class Property, class G = graph>
+  static constexpr bool applies() {
+    constexpr bool fits = std::invocable<const Property&, const item<G>&>;
+    static_assert(fits,
+                  "fxgraph: this is not a property of the item. Nodes have no bytes or dtype, and "
+                  "values no op. A function of your own takes (const auto& item).");
+    return fits;
+  }
+
+  auto then(auto stage) const {
+    const auto both = [earlier = before, stage](auto next) { return earlier(stage(next)); };
+    return query<Over, decltype(both)>{both};
+  }
+};
+
+/// Each storage of weights once, by its first name.
+inline constexpr query<detail::over_weights> each_weight{};
+/// Each value: inputs, activations and every name of every weight.
+inline constexpr query<detail::over_values> each_value{};
+inline constexpr query<detail::over_nodes> each_node{};
+
+}  // namespace fxgraph
+
 // ---- fxgraph/analysis/registry.hpp
 
 namespace fxgraph {
@@ -2212,6 +3230,29 @@ template <class T>
 concept keyed = std::copy_constructible<T> && requires {
   { T::key } -> std::convertible_to<std::string_view>;
 };
+
+namespace detail {
+
+template <std::size_t Size>
+struct literal_key {
+  char text[Size]{};  // NOLINT(modernize-avoid-c-arrays): a string literal is one.
+  constexpr literal_key(const char (&literal)[Size]) {  // NOLINT(modernize-avoid-c-arrays)
+    for (std::size_t i = 0; i < Size; ++i) text[i] = literal[i];
+  }
+};
+
+template <literal_key Key, class Entry>
+struct keyed_entry : Entry {
+  static constexpr std::string_view key = Key.text;
+};
+
+}  // namespace detail
+
+/// Gives a key to an entry that has none, such as a query: `with_key<"nodes">(each_node.count())`.
+template <detail::literal_key Key, class Entry>
+constexpr auto with_key(Entry entry) {
+  return detail::keyed_entry<Key, Entry>{std::move(entry)};
+}
 
 /// A fixed set of strategies, analyzers or formats, one object of each type, found by key. It is an
 /// ordinary value: nothing registers itself, and `with` makes a larger one.
@@ -2262,6 +3303,189 @@ class registry {
   static_assert(((count(Entries::key) == 1) && ...), "fxgraph: two entries have the same key.");
 
   std::tuple<Entries...> entries_;
+};
+
+}  // namespace fxgraph
+
+// ---- fxgraph/analysis/serialized_size.hpp
+
+namespace fxgraph {
+
+/// Specialise this, with `static byte_count bytes(const T&)`, to say how large a `T` is once it is
+/// serialised. It then counts inside containers too.
+template <class T>
+struct sample_traits {};
+
+namespace detail {
+
+template <class T>
+concept plain_number = std::is_arithmetic_v<T> || std::is_enum_v<T>;
+template <class T>
+concept has_sample_traits = requires(const T& object) { sample_traits<T>::bytes(object); };
+
+template <class T>
+constexpr bool has_serialized_size() {
+  if constexpr (has_sample_traits<T> || plain_number<T> ||
+                std::is_convertible_v<const T&, std::string_view>) {
+    return !std::is_same_v<T, std::nullptr_t>;
+  } else if constexpr (std::ranges::forward_range<const T>) {
+    using item = std::ranges::range_value_t<const T>;
+    // Paths and JSON values are ranges of themselves.
+    if constexpr (!std::is_same_v<item, T>) return has_serialized_size<item>();
+    return false;
+  } else if constexpr (requires { std::tuple_size<T>::value; }) {
+    return []<std::size_t... I>(std::index_sequence<I...>) {
+      return (has_serialized_size<std::remove_cvref_t<std::tuple_element_t<I, T>>>() && ...);
+    }(std::make_index_sequence<std::tuple_size_v<T>>());
+  } else {
+    return false;
+  }
+}
+
+}  // namespace detail
+
+/// A number, text, a type with `sample_traits`, or any nesting of ranges, pairs and tuples of them.
+template <class T>
+concept serializable = detail::has_serialized_size<T>();
+
+/// The bytes of an object's content, with no framing: a range's is the sum of its items', and a
+/// map's includes its keys. Constant time for a sized range of numbers.
+template <serializable T>
+constexpr byte_count serialized_size(const T& object) {
+  if constexpr (detail::has_sample_traits<T>) {
+    return sample_traits<T>::bytes(object);
+  } else if constexpr (detail::plain_number<T>) {
+    return sizeof(T);
+  } else if constexpr (std::is_convertible_v<const T&, std::string_view>) {
+    return std::string_view(object).size();
+  } else if constexpr (std::ranges::forward_range<const T>) {
+    using item = std::ranges::range_value_t<const T>;
+    if constexpr (detail::plain_number<item> && !detail::has_sample_traits<item>) {
+      return static_cast<byte_count>(std::ranges::distance(object)) * sizeof(item);
+    } else {
+      byte_count total = 0;
+      for (const auto& part : object) total = checked_sum(total, serialized_size<item>(part));
+      return total;
+    }
+  } else {
+    return std::apply(
+        [](const auto&... parts) { return (byte_count{0} + ... + serialized_size(parts)); },
+        object);
+  }
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/analysis/samples.hpp
+
+namespace fxgraph {
+
+/// A struct with `on_sample(sample)` and `result()`. It measures what a model produces as it runs,
+/// such as compressed features, where an `analyzer` measures the model.
+template <class A, class Sample>
+concept sample_analyzer = std::copy_constructible<A> && detail::gives_result<A> &&
+                          requires(A& a, const Sample& sample) { a.on_sample(sample); };
+
+/// Powers of 1,024.
+enum class size_unit : std::uint32_t { B = 1, KB = 1U << 10, MB = 1U << 20 };
+
+constexpr std::string_view name_of(size_unit unit) {
+  if (unit == size_unit::B) return "B";
+  return unit == size_unit::KB ? "KB" : "MB";
+}
+
+/// Throws `input_error` if `name` is not B, KB or MB.
+inline void parse_setting(std::string_view name, size_unit& unit) {
+  for (const size_unit listed : {size_unit::B, size_unit::KB, size_unit::MB}) {
+    unit = listed;
+    if (name == name_of(listed)) return;
+  }
+  throw input_error("'", name, "' is not one of: B, KB, MB");
+}
+
+struct size_summary : accumulators::moments {
+  size_unit unit = size_unit::KB;
+
+  void fields(auto&& field) const { field("unit", unit), moments::fields(field); }
+};
+
+/// The mean and deviation of sizes that are given in bytes.
+struct file_size_accumulator {
+  static constexpr std::string_view key = "FileSizeAccumulator";
+  static constexpr std::string_view summary = "Mean and deviation of given sizes";
+
+  size_unit unit = size_unit::KB;
+  accumulators::mean sizes{};
+
+  void settings(auto&& setting) { setting("unit", unit); }
+
+  template <class Size>
+    requires std::constructible_from<double, const Size&>
+  void on_sample(const Size& bytes) {
+    sizes.add(static_cast<double>(bytes) / static_cast<double>(unit));
+  }
+  size_summary result() const { return {sizes.result(), unit}; }
+};
+
+/// The mean and deviation of the samples' `serialized_size`.
+struct file_size_analyzer {
+  static constexpr std::string_view key = "FileSizeAnalyzer";
+  static constexpr std::string_view summary = "Mean and deviation of the samples' sizes";
+
+  file_size_analyzer() = default;
+  explicit file_size_analyzer(size_unit unit) : sizes_{unit} {}
+
+  void settings(auto&& setting) { sizes_.settings(setting); }
+  void on_sample(const serializable auto& sample) { sizes_.on_sample(serialized_size(sample)); }
+  size_summary result() const { return sizes_.result(); }
+
+ private:
+  file_size_accumulator sizes_;
+};
+
+/// Sample analyzers behind a switch, to keep in a model's class or inherit from. It starts off, and
+/// `analyze` then costs one branch.
+template <class... Analyzers>
+class analyzable {
+ public:
+  explicit analyzable(Analyzers... analyzers) : fresh_(std::move(analyzers)...), running_(fresh_) {}
+
+  void activate() { is_active_ = true; }
+  void deactivate() { is_active_ = false; }
+  bool is_active() const { return is_active_; }
+
+  template <class Sample>
+  void analyze(const Sample& sample) {
+    constexpr bool fits = (sample_analyzer<Analyzers, Sample> && ...);
+    static_assert(fits,
+                  "fxgraph: an analyzer does not take this sample. It needs on_sample and "
+                  "result(); for the size of your own type, specialise fxgraph::sample_traits.");
+    if constexpr (fits) {
+      if (is_active_) std::apply([&](auto&... each) { (each.on_sample(sample), ...); }, running_);
+    }
+  }
+
+  /// A tuple of the results so far, or the result itself for a single analyzer.
+  auto summarize() const {
+    return std::apply([](const auto&... each) { return detail::results_of(each...); }, running_);
+  }
+
+  /// Forgets the samples. The settings and the switch stay.
+  void clear() { running_ = fresh_; }
+
+ private:
+  std::tuple<Analyzers...> fresh_;
+  std::tuple<Analyzers...> running_;
+  bool is_active_ = false;
+};
+
+/// Whether `T` can be switched, summarised and cleared as an `analyzable` can.
+template <class T>
+concept is_analyzable = requires(T& object) {
+  object.activate();
+  object.deactivate();
+  object.summarize();
+  object.clear();
 };
 
 }  // namespace fxgraph

@@ -57,15 +57,17 @@ inline std::string plan_text(json fields, const std::string& prefix,
   return json_text(fields);
 }
 
-}  // namespace detail
+/// The files of a split, and how to read and write the index that lists them.
+struct split_index {
+  std::string name;
+  std::vector<std::string> files;  ///< Those of the shards, in order.
+  output_folder::index_reader listed_in;
+  output_folder::index_writer text;
+};
 
-/// Writes the shards of `parts` and their `plan.json` to `folder`, and returns the plan. An earlier
-/// result there is replaced whole or not at all, and other files are left alone. Throws
-/// `input_error`, before writing, if the shards would not load or a file is in the way; and
-/// `io_error`.
-inline plan write_split(const model& loaded, const method& source, const partition& parts,
-                        const std::filesystem::path& folder,
-                        const progress_listener& on_progress = {}) try {
+inline void publish_shards(const model& loaded, const method& source, const partition& parts,
+                           const std::filesystem::path& folder, const split_index& index,
+                           const progress_listener& on_progress) try {
   byte_count total = 0;
   within(loaded.path(), [&] {
     if (!source.writer) throw input_error("shards cannot be written as ", loaded.format);
@@ -75,25 +77,39 @@ inline plan write_split(const model& loaded, const method& source, const partiti
     }
   });
 
-  plan steps = plan_for(source, parts);
   std::vector<std::filesystem::path> inputs;
   for (const model_file& file : loaded.files) inputs.emplace_back(file.source.name());
-  output_folder output(folder, "plan.json", detail::files_of_plan, steps.files, inputs);
+  output_folder output(folder, index.name, index.listed_in, index.files, inputs);
   byte_count done = 0;
   for (std::size_t i = 0; i < parts.size(); ++i) {
-    output_file file(output.staged(steps.shards[i].model), [&](byte_count copied_bytes) {
+    output_file file(output.staged(index.files[i]), [&](byte_count copied_bytes) {
       if (on_progress) on_progress(done += copied_bytes, total);
     });
     within(loaded.path(), [&] { source.writer->write(source.graph, parts[i], file); });
     file.start_flush();
   }
-  const json fields = plan_json(steps);
-  output.commit([&](const std::string& prefix, const std::set<std::string>& replacing) {
-    return detail::plan_text(fields, prefix, replacing);
-  });
-  return steps;
+  output.commit(index.text);
 } catch (const std::filesystem::filesystem_error& cause) {
   throw io_error("cannot write ", cause.path1().string(), ": ", cause.code().message());
+}
+
+}  // namespace detail
+
+/// Writes the shards of `parts` and their `plan.json` to `folder`, and returns the plan. An earlier
+/// result there is replaced whole or not at all, and other files are left alone. Throws
+/// `input_error`, before writing, if the shards would not load or a file is in the way; and
+/// `io_error`.
+inline plan write_split(const model& loaded, const method& source, const partition& parts,
+                        const std::filesystem::path& folder,
+                        const progress_listener& on_progress = {}) {
+  plan steps = plan_for(source, parts);
+  const json fields = plan_json(steps);
+  const auto text = [&](const std::string& prefix, const std::set<std::string>& replacing) {
+    return detail::plan_text(fields, prefix, replacing);
+  };
+  detail::publish_shards(loaded, source, parts, folder,
+                         {"plan.json", steps.files, detail::files_of_plan, text}, on_progress);
+  return steps;
 }
 
 }  // namespace fxgraph

@@ -65,6 +65,8 @@ class document {
 
   const object& root() const { return objects_[root_]; }
   const object& operator[](object_id id) const { return objects_[id]; }
+  object_id root_id() const { return root_; }
+  std::size_t size() const { return objects_.size(); }
   /// How many bytes the pickle took.
   std::size_t length() const { return in_.position(); }
 

@@ -1,0 +1,150 @@
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <fxgraph/core/builder.hpp>
+#include <fxgraph/formats/torch_save/archive.hpp>
+#include <fxgraph/formats/torch_save/contents.hpp>
+
+namespace fxgraph {
+namespace torch_save {
+
+/// The pickle of the number that opens a checkpoint from before torch 1.6.
+inline constexpr std::string_view legacy_magic = "\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19";
+
+/// Reads a checkpoint in either layout. Every fault throws `input_error`.
+class reader {
+ public:
+  explicit reader(const byte_source& source) : model_{.files = {{source}}} {}
+
+  model read_zip() {
+    const archive saved(file().source);
+    saved.files().map_bytes(file().map, [&](const zip::entry& entry, const zip::blob& data) {
+      if (const auto key = saved.storage_key(entry)) {
+        blobs_.emplace(*key, stored_blob{data});
+      } else {
+        file().map.add(entry.name.ends_with("/data.pkl") ? "tensor_index" : "extra_files",
+                       data.packed.offset(), data.packed.size());
+      }
+    });
+    return finish(saved.objects());
+  }
+
+  /// Three pickles of version marks, the objects, the storages' keys, and then each storage after
+  /// the count of its elements.
+  model read_legacy() {
+    const byte_source source = file().source;
+    std::uint64_t at = 0;
+    const auto next_pickle = [&] {
+      pickle::document read(source.bytes().substr(at));
+      at += read.length();
+      return read;
+    };
+    for (int mark = 0; mark < 3; ++mark) next_pickle();
+    const pickle::document objects = next_pickle();
+    const pickle::document keys = next_pickle();
+    file().map.add("tensor_index", 0, at);
+
+    std::map<std::string_view, dtype> types;
+    for (pickle::object_id id = 0; id < objects.size(); ++id) {
+      if (const auto storage = as_storage(objects, objects[id])) {
+        types.emplace(storage->storage_key, storage->layout.dtype);
+      }
+    }
+    for (const pickle::object_id id : keys.root().items) {
+      const std::string_view key = keys[id].text;
+      const std::string what = detail::concat("storage '", key, "'");
+      const auto bits = bits_of(types[key]);
+      if (!bits) throw input_error(what, " has no known dtype");
+      const auto count = binary_reader(source.slice(at, 8, what).copy(), "").read<std::uint64_t>();
+      const auto data = source.slice(at + 8, checked_product(count, std::max(*bits / 8, 1U)), what);
+      file().map.add("tensor_index", at, 8);
+      blobs_.emplace(key, stored_blob{{data, data.size()}});
+      at += 8 + data.size();
+    }
+    return finish(objects);
+  }
+
+ private:
+  struct stored_blob {
+    zip::blob data;
+    std::optional<std::size_t> storage{};  ///< Set once a tensor uses it.
+  };
+
+  model_file& file() { return model_.files.front(); }
+
+  model finish(const pickle::document& objects) {
+    contents found = content_finder::search(objects);
+    graph_builder builder;
+    for (const auto& named : found.tensors) {
+      const tensor_layout& layout = named.second.layout;
+      within(named.first, [&] {
+        builder.add_value({.name = named.first,
+                           .kind = value_kind::weight,
+                           .dtype = layout.dtype,
+                           .shape = shape(layout.sizes.begin(), layout.sizes.end()),
+                           .storage = storage_of(named.second)});
+      });
+    }
+    for (const auto& [key, blob] : blobs_) {
+      file().map.add(blob.storage ? section::tensors : section::unreferenced,
+                     blob.data.packed.offset(), blob.data.packed.size());
+    }
+    file().map.tile(file().source.size(), section::unreferenced);
+    model_.objects = std::move(found.objects);
+    model_.methods.push_back({.name = "main", .graph = builder.build()});
+    return std::move(model_);
+  }
+
+  storage_info storage_of(const tensor& held) {
+    if (held.device == "meta") {
+      model_.storages.push_back({0});
+      return {model_.storages.size() - 1, 0};
+    }
+    const auto found = blobs_.find(held.storage_key);
+    if (found == blobs_.end()) throw input_error("its storage '", held.storage_key, "' is missing");
+    auto& [data, storage] = found->second;
+    if (held.layout.extent() > data.size) {
+      throw input_error("it needs ", held.layout.extent(), " bytes, but its storage has only ",
+                        data.size);
+    }
+    if (!storage) {
+      storage = model_.storages.size();
+      const bool is_raw = data.method == zip::stored;
+      model_.storages.push_back(
+          {data.packed.size(), is_raw ? std::optional(data.packed) : std::nullopt});
+    }
+    return {*storage, data.size, held.layout.offset_bytes()};
+  }
+
+  model model_;
+  std::map<std::string, stored_blob, std::less<>> blobs_;
+};
+
+}  // namespace torch_save
+
+/// What `torch.save` writes, as a zip or in the layout before it. Nothing in it is run.
+struct torch_save_format {
+  static constexpr std::string_view key = "torch-save";
+
+  static bool recognises(const byte_source& source) {
+    if (zip::archive::has_signature(source)) {
+      return torch_save::folder_holding(zip::archive(source), "data.pkl").has_value();
+    }
+    // From protocol 4, a frame comes between the protocol and the number.
+    const std::string_view start = source.bytes().substr(0, 23);
+    return start.starts_with('\x80') && start.find(torch_save::legacy_magic) != start.npos;
+  }
+
+  static model read(const byte_source& source, const read_options&) {
+    torch_save::reader reader(source);
+    return zip::archive::has_signature(source) ? reader.read_zip() : reader.read_legacy();
+  }
+};
+
+}  // namespace fxgraph
