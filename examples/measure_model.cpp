@@ -43,7 +43,7 @@ void measure_weights(const fxgraph::graph& model) {
 
 void measure_samples(const std::vector<std::vector<std::byte>>& compressed_features) {
   // [samples]
-  fxgraph::analyzable sizes(fxgraph::file_size_analyzer(fxgraph::size_unit::KB));
+  fxgraph::analyzable sizes(fxgraph::file_size_analyzer{fxgraph::size_unit::KB});
   sizes.activate();
   for (const auto& sample : compressed_features) sizes.analyze(sample);
   const auto summary = sizes.summarize();

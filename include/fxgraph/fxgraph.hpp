@@ -12,7 +12,7 @@
 #include <fxgraph/analysis/accumulators.hpp>
 #include <fxgraph/analysis/analyze.hpp>
 #include <fxgraph/analysis/analyzer.hpp>
-#include <fxgraph/analysis/group_table.hpp>
+#include <fxgraph/analysis/keyed_states.hpp>
 #include <fxgraph/analysis/model_bits.hpp>
 #include <fxgraph/analysis/operation_counts.hpp>
 #include <fxgraph/analysis/peak_activations.hpp>

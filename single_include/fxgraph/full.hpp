@@ -2376,7 +2376,7 @@ auto analyze(const G&, Analyzers...) {
 
 }  // namespace fxgraph
 
-// ---- fxgraph/analysis/group_table.hpp
+// ---- fxgraph/analysis/keyed_states.hpp
 
 namespace fxgraph {
 
@@ -2387,7 +2387,7 @@ using grouped = std::vector<std::pair<Key, Result>>;
 /// A `State` for each key, found in constant time on average. It stands in for
 /// `std::unordered_map`, whose header is slow to compile. Text keys are looked up without a copy.
 template <class Key, class State>
-class group_table {
+class keyed_states {
   using lookup = std::conditional_t<std::is_same_v<Key, std::string>, std::string_view, Key>;
 
  public:
@@ -2776,7 +2776,7 @@ struct parameters {
 
   void settings(auto&& setting) { setting("depth", depth); }
 
-  template <class G, class Table = group_table<std::string, std::uint64_t>>
+  template <class G, class Table = keyed_states<std::string, std::uint64_t>>
   void on_graph(const graph_view<G>& graph) {
     Table modules;
     Table dtypes;
@@ -2866,7 +2866,7 @@ struct operator_counts {
   static constexpr std::string_view key = "operator_counts";
   static constexpr std::string_view summary = "How many nodes have each operator";
 
-  group_table<std::string, std::uint64_t> counts{};
+  keyed_states<std::string, std::uint64_t> counts{};
 
   void on_node(const auto& node) {
     ++counts.at(node.op());
@@ -2957,8 +2957,8 @@ class multiply_accumulates {
   }
 
   std::uint64_t total_ = 0;
-  group_table<std::string, std::uint64_t> counted_;
-  group_table<std::string, std::uint64_t> uncounted_;
+  keyed_states<std::string, std::uint64_t> counted_;
+  keyed_states<std::string, std::uint64_t> uncounted_;
 };
 
 }  // namespace fxgraph
@@ -3046,7 +3046,7 @@ template <class Key, class Property, class Next>
 struct group_stage {
   Property key_of;
   Next fresh;
-  group_table<Key, Next> groups{};
+  keyed_states<Key, Next> groups{};
 
   void add(const auto& item) { groups.at(key_of(item), fresh).add(item); }
   auto result() const {

@@ -38,7 +38,7 @@ TEST_CASE("an object is as large as its content") {
 }
 
 TEST_CASE("the wrapper measures only while it is on, and keeps its settings when cleared") {
-  fxgraph::analyzable sizes(fxgraph::file_size_analyzer(fxgraph::size_unit::B));
+  fxgraph::analyzable sizes(fxgraph::file_size_analyzer{fxgraph::size_unit::B});
   sizes.analyze("before");
   sizes.activate();
   sizes.analyze("ab");

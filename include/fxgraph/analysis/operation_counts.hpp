@@ -15,7 +15,7 @@ struct operator_counts {
   static constexpr std::string_view key = "operator_counts";
   static constexpr std::string_view summary = "How many nodes have each operator";
 
-  group_table<std::string, std::uint64_t> counts{};
+  keyed_states<std::string, std::uint64_t> counts{};
 
   void on_node(const auto& node) {
     ++counts.at(node.op());
@@ -106,8 +106,8 @@ class multiply_accumulates {
   }
 
   std::uint64_t total_ = 0;
-  group_table<std::string, std::uint64_t> counted_;
-  group_table<std::string, std::uint64_t> uncounted_;
+  keyed_states<std::string, std::uint64_t> counted_;
+  keyed_states<std::string, std::uint64_t> uncounted_;
 };
 
 }  // namespace fxgraph

@@ -6,7 +6,7 @@
 
 #include <fxgraph/analysis/accumulators.hpp>
 #include <fxgraph/analysis/analyzer.hpp>
-#include <fxgraph/analysis/group_table.hpp>
+#include <fxgraph/analysis/keyed_states.hpp>
 
 // A query is a chain of stages. Each has `add(item)`, which passes the item on, and `result()`.
 
@@ -39,7 +39,7 @@ template <class Key, class Property, class Next>
 struct group_stage {
   Property key_of;
   Next fresh;
-  group_table<Key, Next> groups{};
+  keyed_states<Key, Next> groups{};
 
   void add(const auto& item) { groups.at(key_of(item), fresh).add(item); }
   auto result() const {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include <fxgraph/analysis/group_table.hpp>
+#include <fxgraph/analysis/keyed_states.hpp>
 #include <fxgraph/analysis/tensors.hpp>
 #include <fxgraph/analysis/total_weight.hpp>
 
@@ -41,7 +41,7 @@ struct parameters {
 
   void settings(auto&& setting) { setting("depth", depth); }
 
-  template <class G, class Table = group_table<std::string, std::uint64_t>>
+  template <class G, class Table = keyed_states<std::string, std::uint64_t>>
   void on_graph(const graph_view<G>& graph) {
     Table modules;
     Table dtypes;

@@ -18,7 +18,7 @@ using grouped = std::vector<std::pair<Key, Result>>;
 /// A `State` for each key, found in constant time on average. It stands in for
 /// `std::unordered_map`, whose header is slow to compile. Text keys are looked up without a copy.
 template <class Key, class State>
-class group_table {
+class keyed_states {
   using lookup = std::conditional_t<std::is_same_v<Key, std::string>, std::string_view, Key>;
 
  public:
