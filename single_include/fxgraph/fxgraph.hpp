@@ -4725,11 +4725,11 @@ Problem with_limits_of(const Problem& problem) {
 
 /// A problem in which each task stands for a group of the tasks of another.
 template <class Problem>
-class grouping {
+class task_grouping {
  public:
   /// Requires that the groups can run in the order given, and that none spans a forced cut. A task
   /// in no group is left out, with all that it writes. Linear.
-  grouping(const Problem& source, adjacency groups)
+  task_grouping(const Problem& source, adjacency groups)
       : problem(with_limits_of(source)), members(std::move(groups)) {
     std::vector<task_id> group_of(source.task_count(), no_id);
     for (task_id group = 0; group < members.size(); ++group) {
@@ -4761,7 +4761,7 @@ class grouping {
   }
 
   /// The grouping of `source` that merges each of `groups` of these groups.
-  grouping coarsened(const Problem& source, const adjacency& groups) const {
+  task_grouping coarsened(const Problem& source, const adjacency& groups) const {
     std::vector<task_id> group_of(source.task_count());
     for (task_id group = 0; group < groups.size(); ++group) {
       for (const task_id part : groups[group]) {
@@ -4870,8 +4870,8 @@ std::optional<Problem> inherit_weights(const Problem& problem, const std::vector
 
 /// The problem that is left when the tasks `in_cone` are copied, if they can be. Linear.
 template <class Problem>
-std::optional<grouping<Problem>> copy_cones(const Problem& problem,
-                                            const std::vector<bool>& in_cone) {
+std::optional<task_grouping<Problem>> copy_cones(const Problem& problem,
+                                                 const std::vector<bool>& in_cone) {
   const auto charged = inherit_weights(problem, in_cone);
   if (!charged) return std::nullopt;
 
@@ -4885,7 +4885,7 @@ std::optional<grouping<Problem>> copy_cones(const Problem& problem,
       return std::nullopt;
     }
   }
-  return grouping(*charged, singletons(placed));
+  return task_grouping(*charged, singletons(placed));
 }
 
 }  // namespace fxgraph::detail
@@ -5016,8 +5016,8 @@ class merge_round {
 /// Merges tasks for as long as that loses nothing, provided that a shard may be left empty. One
 /// merge can allow another, so rounds repeat within a fixed allowance: a huge graph gets just one.
 template <class Problem>
-grouping<Problem> contract(const Problem& problem) {
-  grouping<Problem> result(problem, merge_round(problem).run());
+task_grouping<Problem> contract(const Problem& problem) {
+  task_grouping<Problem> result(problem, merge_round(problem).run());
   for (work_cap work(1'000'000); work.spend(problem.tensor_count() + problem.task_count());) {
     const adjacency groups = merge_round(result.problem).run();
     if (groups.size() == result.members.size()) break;
@@ -5450,7 +5450,7 @@ class incumbent {
 
  private:
   bool try_order(const std::vector<task_id>& tasks) {
-    Problem arranged = grouping(problem, singletons(tasks)).problem;
+    Problem arranged = task_grouping(problem, singletons(tasks)).problem;
     if (problem.minimise_budget) arranged.budgets = {least_budget(arranged, *problem.shards)};
     return try_cuts(arranged);
   }
@@ -6108,7 +6108,7 @@ window_result search_windows(incumbent<Problem>& best, const std::vector<task_id
     }
   }
 
-  const grouping windows(best.problem, std::move(groups));
+  const task_grouping windows(best.problem, std::move(groups));
   const auto found =
       search_exactly(windows.problem, barriers, empty_shards::forbidden, best.score, work);
   if (!found.order.empty() && best.offer(windows.expand(found.order))) {
@@ -6142,7 +6142,7 @@ namespace fxgraph::detail {
 /// Runs the exact search on `small`, the contraction of `best.problem`. Returns whether `best` is
 /// then proved.
 template <class Problem>
-bool prove(incumbent<Problem>& best, const grouping<Problem>& small, work_cap work) {
+bool prove(incumbent<Problem>& best, const task_grouping<Problem>& small, work_cap work) {
   // A merge can empty a shard. With that allowed it loses nothing, so the result is a true bound.
   const auto bound = search_exactly(small.problem, small.problem.forced_cuts, empty_shards::allowed,
                                     best.score, work);
@@ -6159,7 +6159,7 @@ bool prove(incumbent<Problem>& best, const grouping<Problem>& small, work_cap wo
 /// With the number of shards settled, only a split with less traffic can be better, so the tasks
 /// that only costly cuts divide may be merged too. Returns whether `best` is then proved.
 template <class Problem>
-bool prove_among_cheap_cuts(incumbent<Problem>& best, const grouping<Problem>& small,
+bool prove_among_cheap_cuts(incumbent<Problem>& best, const task_grouping<Problem>& small,
                             std::uint64_t steps) {
   work_cap work(steps / 4);
   const Problem& problem = small.problem;
@@ -6194,7 +6194,7 @@ bool search_orders(incumbent<Problem>& best, std::uint64_t steps) {
     try_orders(best);  // The cap would run out before the rest had paid for its preparation.
     return false;
   }
-  const grouping<Problem> small = contract(best.problem);
+  const task_grouping<Problem> small = contract(best.problem);
   if (prove(best, small, work_cap(steps / 32))) return true;
 
   // The better the split in hand, the less there is to search: so guess and prove in turns.
@@ -6221,8 +6221,8 @@ namespace detail {
 
 /// The shards of `found`, which splits what is left of `task_count` tasks without their cones.
 template <class Problem>
-std::vector<shard_id> with_copies(const incumbent<Problem>& found, const grouping<Problem>& placed,
-                                  task_id task_count) {
+std::vector<shard_id> with_copies(const incumbent<Problem>& found,
+                                  const task_grouping<Problem>& placed, task_id task_count) {
   const std::vector<shard_id> shard_of_placed = found.shard_of();
   std::vector<shard_id> shard_of(task_count, copied);
   for (task_id i = 0; i < shard_of_placed.size(); ++i) {

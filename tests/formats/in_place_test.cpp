@@ -28,7 +28,8 @@ struct aliasing_program {
       if (alive.contains(input)) mixed = mixed * 1000003 + *alive.at(input);
     }
     const bool is_fresh = effects[id].views.empty();
-    alive[call.outputs[0]] = is_fresh ? std::make_shared<std::uint64_t>(mixed) : alive.at(call.inputs[0]);
+    alive[call.outputs[0]] =
+        is_fresh ? std::make_shared<std::uint64_t>(mixed) : alive.at(call.inputs[0]);
     if (!effects[id].writes.empty()) *alive.at(call.inputs[0]) = mixed;
   }
 
@@ -37,7 +38,8 @@ struct aliasing_program {
     std::map<value_id, std::uint64_t> passed{{code.inputs[0], 42}};
     for (const shard& part : shards) {
       tensors alive;
-      for (const value_id id : part.inputs) alive[id] = std::make_shared<std::uint64_t>(passed.at(id));
+      for (const value_id id : part.inputs)
+        alive[id] = std::make_shared<std::uint64_t>(passed.at(id));
       for (const node_id id : part.nodes) run(id, alive);
       for (const value_id id : part.outputs) passed[id] = *alive.at(id);
     }
@@ -57,7 +59,8 @@ aliasing_program random_program(support::dice& roll) {
   };
   for (auto count = 3 + roll.below(12); count > 0; --count) {
     const value_id first = recent();
-    const value_id result = builder.call("n", {first, recent(), builder.weight("w", 1)}, roll.below(9));
+    const value_id result =
+        builder.call("n", {first, recent(), builder.weight("w", 1)}, roll.below(9));
     memory_effects& effect = effects.emplace_back();
     if (roll.one_in(2)) effect.views = {{result, first}};
     if (!effect.views.empty() && roll.one_in(2)) effect.writes = {first};
@@ -78,7 +81,8 @@ TEST_CASE("shards of a program with views and writes compute what the whole does
     aliasing_program program = random_program(roll);
     const auto expected = program.run(split(program.code, 1_MiB, greedy{}).shards);
     in_place_analysis::apply(program.code, program.effects);
-    const partition parts = split(program.code, splitter(program.code).least_budget() + roll.below(2));
+    const partition parts =
+        split(program.code, splitter(program.code).least_budget() + roll.below(2));
     REQUIRE(program.run(parts.shards) == expected);
     cuts += parts.size() - 1;
   }

@@ -40,7 +40,7 @@ inline adjacency sets_in_order(const cut_problem& problem, disjoint_sets& sets) 
 /// The problem with each set as one task. Requires that no path leaves a set and returns, enters
 /// the source's or leaves the sink's. O(E log n).
 inline cut_problem merge_tasks(const cut_problem& problem, disjoint_sets& sets) {
-  grouping merged(problem, sets_in_order(problem, sets));
+  task_grouping merged(problem, sets_in_order(problem, sets));
   const adjacency homes = merged.members.transposed(problem.task_count());
   for (const task_id task : problem.holder) merged.problem.holder.push_back(homes[task].front());
   return std::move(merged.problem);

@@ -80,8 +80,8 @@ inline void add_group_rows(table& cells, const std::vector<size_group>& groups, 
 }  // namespace detail
 
 /// The `most` largest groups at each level, and one row for all the rest.
-inline table group_table(const size_report& report, const std::vector<size_group>& groups,
-                         std::size_t most) {
+inline table size_group_table(const size_report& report, const std::vector<size_group>& groups,
+                              std::size_t most) {
   table cells{{{"Group"},
                {"Tensors", align::right},
                {"Elements", align::right},
@@ -113,7 +113,7 @@ inline std::string size_text(const size_report& report, const std::vector<size_g
   const auto add_table = [&](const table& cells) {
     if (!cells.rows.empty()) text += "\n" + table_text(cells);
   };
-  add_table(groups.empty() ? tensor_table(report, most) : group_table(report, groups, most));
+  add_table(groups.empty() ? tensor_table(report, most) : size_group_table(report, groups, most));
   add_table(object_table(report, most));
   return text;
 }

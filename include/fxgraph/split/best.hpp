@@ -14,8 +14,8 @@ namespace detail {
 
 /// The shards of `found`, which splits what is left of `task_count` tasks without their cones.
 template <class Problem>
-std::vector<shard_id> with_copies(const incumbent<Problem>& found, const grouping<Problem>& placed,
-                                  task_id task_count) {
+std::vector<shard_id> with_copies(const incumbent<Problem>& found,
+                                  const task_grouping<Problem>& placed, task_id task_count) {
   const std::vector<shard_id> shard_of_placed = found.shard_of();
   std::vector<shard_id> shard_of(task_count, copied);
   for (task_id i = 0; i < shard_of_placed.size(); ++i) {

@@ -64,8 +64,8 @@ std::optional<Problem> inherit_weights(const Problem& problem, const std::vector
 
 /// The problem that is left when the tasks `in_cone` are copied, if they can be. Linear.
 template <class Problem>
-std::optional<grouping<Problem>> copy_cones(const Problem& problem,
-                                            const std::vector<bool>& in_cone) {
+std::optional<task_grouping<Problem>> copy_cones(const Problem& problem,
+                                                 const std::vector<bool>& in_cone) {
   const auto charged = inherit_weights(problem, in_cone);
   if (!charged) return std::nullopt;
 
@@ -79,7 +79,7 @@ std::optional<grouping<Problem>> copy_cones(const Problem& problem,
       return std::nullopt;
     }
   }
-  return grouping(*charged, singletons(placed));
+  return task_grouping(*charged, singletons(placed));
 }
 
 }  // namespace fxgraph::detail

@@ -132,8 +132,8 @@ class merge_round {
 /// Merges tasks for as long as that loses nothing, provided that a shard may be left empty. One
 /// merge can allow another, so rounds repeat within a fixed allowance: a huge graph gets just one.
 template <class Problem>
-grouping<Problem> contract(const Problem& problem) {
-  grouping<Problem> result(problem, merge_round(problem).run());
+task_grouping<Problem> contract(const Problem& problem) {
+  task_grouping<Problem> result(problem, merge_round(problem).run());
   for (work_cap work(1'000'000); work.spend(problem.tensor_count() + problem.task_count());) {
     const adjacency groups = merge_round(result.problem).run();
     if (groups.size() == result.members.size()) break;

@@ -61,7 +61,7 @@ class incumbent {
 
  private:
   bool try_order(const std::vector<task_id>& tasks) {
-    Problem arranged = grouping(problem, singletons(tasks)).problem;
+    Problem arranged = task_grouping(problem, singletons(tasks)).problem;
     if (problem.minimise_budget) arranged.budgets = {least_budget(arranged, *problem.shards)};
     return try_cuts(arranged);
   }

@@ -26,11 +26,11 @@ Problem with_limits_of(const Problem& problem) {
 
 /// A problem in which each task stands for a group of the tasks of another.
 template <class Problem>
-class grouping {
+class task_grouping {
  public:
   /// Requires that the groups can run in the order given, and that none spans a forced cut. A task
   /// in no group is left out, with all that it writes. Linear.
-  grouping(const Problem& source, adjacency groups)
+  task_grouping(const Problem& source, adjacency groups)
       : problem(with_limits_of(source)), members(std::move(groups)) {
     std::vector<task_id> group_of(source.task_count(), no_id);
     for (task_id group = 0; group < members.size(); ++group) {
@@ -62,7 +62,7 @@ class grouping {
   }
 
   /// The grouping of `source` that merges each of `groups` of these groups.
-  grouping coarsened(const Problem& source, const adjacency& groups) const {
+  task_grouping coarsened(const Problem& source, const adjacency& groups) const {
     std::vector<task_id> group_of(source.task_count());
     for (task_id group = 0; group < groups.size(); ++group) {
       for (const task_id part : groups[group]) {

@@ -15,7 +15,7 @@ namespace fxgraph::detail {
 /// Runs the exact search on `small`, the contraction of `best.problem`. Returns whether `best` is
 /// then proved.
 template <class Problem>
-bool prove(incumbent<Problem>& best, const grouping<Problem>& small, work_cap work) {
+bool prove(incumbent<Problem>& best, const task_grouping<Problem>& small, work_cap work) {
   // A merge can empty a shard. With that allowed it loses nothing, so the result is a true bound.
   const auto bound = search_exactly(small.problem, small.problem.forced_cuts, empty_shards::allowed,
                                     best.score, work);
@@ -32,7 +32,7 @@ bool prove(incumbent<Problem>& best, const grouping<Problem>& small, work_cap wo
 /// With the number of shards settled, only a split with less traffic can be better, so the tasks
 /// that only costly cuts divide may be merged too. Returns whether `best` is then proved.
 template <class Problem>
-bool prove_among_cheap_cuts(incumbent<Problem>& best, const grouping<Problem>& small,
+bool prove_among_cheap_cuts(incumbent<Problem>& best, const task_grouping<Problem>& small,
                             std::uint64_t steps) {
   work_cap work(steps / 4);
   const Problem& problem = small.problem;
@@ -67,7 +67,7 @@ bool search_orders(incumbent<Problem>& best, std::uint64_t steps) {
     try_orders(best);  // The cap would run out before the rest had paid for its preparation.
     return false;
   }
-  const grouping<Problem> small = contract(best.problem);
+  const task_grouping<Problem> small = contract(best.problem);
   if (prove(best, small, work_cap(steps / 32))) return true;
 
   // The better the split in hand, the less there is to search: so guess and prove in turns.

@@ -43,7 +43,7 @@ window_result search_windows(incumbent<Problem>& best, const std::vector<task_id
     }
   }
 
-  const grouping windows(best.problem, std::move(groups));
+  const task_grouping windows(best.problem, std::move(groups));
   const auto found =
       search_exactly(windows.problem, barriers, empty_shards::forbidden, best.score, work);
   if (!found.order.empty() && best.offer(windows.expand(found.order))) {
