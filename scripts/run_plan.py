@@ -2,7 +2,7 @@
 """Runs the shards that `fxgraph split -o DIR` wrote, with one in memory at a time.
 
 Exit status: 0 done, 1 the outputs differ from the original's, 2 bad input.
-Needs numpy, and only the runtime of the shards' own format: torch or onnxruntime.
+Needs numpy, and only the runtime of the shards' own format: torch, onnxruntime or ai-edge-litert.
 torch unpickles parts of a .pt2 file, so run only files that you trust.
 """
 
@@ -41,7 +41,26 @@ def run_with_onnxruntime(shard: Path, inputs: Sequence[Any]) -> Sequence[Any]:
     return list(session.run(None, feed)) if session.get_outputs() else []
 
 
-RUNTIMES: dict[str, Runtime] = {".pt2": run_with_torch, ".onnx": run_with_onnxruntime}
+def run_with_litert(shard: Path, inputs: Sequence[Any]) -> Sequence[Any]:
+    """Calls the first subgraph, which in a shard is that of its one signature."""
+    from ai_edge_litert.interpreter import Interpreter
+
+    interpreter: Any = Interpreter(str(shard))  # type: ignore[no-untyped-call]
+    feed = list(zip((port["index"] for port in interpreter.get_input_details()), inputs, strict=True))
+    for index, given in feed:
+        interpreter.resize_tensor_input(index, given.shape)
+    interpreter.allocate_tensors()
+    for index, given in feed:
+        interpreter.set_tensor(index, given)
+    interpreter.invoke()
+    return [interpreter.get_tensor(port["index"]) for port in interpreter.get_output_details()]
+
+
+RUNTIMES: dict[str, Runtime] = {
+    ".pt2": run_with_torch,
+    ".onnx": run_with_onnxruntime,
+    ".tflite": run_with_litert,
+}
 
 
 def runtime_for(plan: dict[str, Any]) -> Runtime:

@@ -39,6 +39,7 @@
 #include <exception>
 #include <filesystem>
 #include <functional>
+#include <initializer_list>
 #include <iostream>
 #include <iterator>
 #include <limits>
@@ -72,6 +73,8 @@
 #include <boost/iterator/transform_iterator.hpp>
 #include <boost/property_map/function_property_map.hpp>
 #include <fcntl.h>
+#include <flatbuffers/flatbuffer_builder.h>
+#include <flatbuffers/flexbuffers.h>
 #include <flatbuffers/string.h>
 #include <flatbuffers/table.h>
 #include <flatbuffers/verifier.h>
@@ -12890,6 +12893,1536 @@ struct safetensors_format {
 
 }  // namespace fxgraph
 
+// ---- fxgraph/formats/tflite/names.hpp
+
+// A converter names a tensor after the scopes that it came from. TensorFlow writes
+// "model/conv1/Relu", and litert-torch "my.Net/torch.nn.modules.conv.Conv2d_conv1;". The result of
+// fused operators lists all their names, between semicolons.
+
+namespace fxgraph::tflite {
+
+constexpr std::string_view first_name(std::string_view name) {
+  return name.substr(0, name.find(';'));
+}
+
+constexpr bool is_from_torch(std::string_view name) {
+  const std::string_view path = first_name(name);
+  return path != name && path.find('.') < path.find('/');
+}
+
+/// "model.conv1" and "conv1" for the two names above. Fused names run backward, so the last path is
+/// that of the convolution and not of its activation.
+inline std::string module_in(std::string_view name) {
+  const bool is_torch = is_from_torch(name);
+  std::string_view rest = first_name(name.substr(name.rfind(';', name.rfind('/')) + 1));
+  if (!is_torch) rest = rest.substr(0, rest.rfind('/') + 1);
+  std::string module;
+  for (bool is_root = true; !rest.empty(); is_root = false) {
+    std::string_view part = rest.substr(0, rest.find('/'));
+    rest.remove_prefix(std::min(rest.size(), part.size() + 1));
+    if (is_torch) {  // The class ends at the first underscore after its last dot.
+      const auto end = part.find('_', part.rfind('.') + 1);
+      part = is_root || end == std::string_view::npos ? "" : part.substr(end + 1);
+    }
+    if (!part.empty()) module.append(module.empty() ? "" : ".").append(part);
+  }
+  return module;
+}
+
+/// A name for tensor `id` that fits in a table. Those of litert-torch run to hundreds of letters,
+/// and say no more than the module.
+inline std::string short_name(const value& tensor, value_id id) {
+  if (!is_from_torch(tensor.name) && !first_name(tensor.name).empty())
+    return std::string(first_name(tensor.name));
+  return detail::concat(tensor.module.empty() ? module_in(tensor.name) : tensor.module, "#", id);
+}
+
+}  // namespace fxgraph::tflite
+
+// ---- fxgraph/formats/tflite/schema.hpp
+
+// All that fxgraph knows of TFLite's schema. A test compares this file with LiteRT's own.
+
+namespace fxgraph::tflite {
+
+inline constexpr std::string_view identifier = "TFL3";
+
+/// The fields that are read or written by name.
+namespace slot {
+inline constexpr flat::field version{0, "Model.version"};
+inline constexpr flat::field operator_codes{1, "Model.operator_codes"};
+inline constexpr flat::field subgraphs{2, "Model.subgraphs"};
+inline constexpr flat::field buffers{4, "Model.buffers"};
+inline constexpr flat::field metadata_buffers{5, "Model.metadata_buffer"};
+inline constexpr flat::field metadata{6, "Model.metadata"};
+inline constexpr flat::field signatures{7, "Model.signature_defs"};
+inline constexpr flat::field external_buffers{9, "Model.external_buffers"};
+inline constexpr flat::field old_code{0, "OperatorCode.deprecated_builtin_code"};
+inline constexpr flat::field custom_code{1, "OperatorCode.custom_code"};
+inline constexpr flat::field code{3, "OperatorCode.builtin_code"};
+inline constexpr flat::field tensors{0, "SubGraph.tensors"};
+inline constexpr flat::field graph_inputs{1, "SubGraph.inputs"};
+inline constexpr flat::field graph_outputs{2, "SubGraph.outputs"};
+inline constexpr flat::field operators{3, "SubGraph.operators"};
+inline constexpr flat::field graph_name{4, "SubGraph.name"};
+inline constexpr flat::field shape{0, "Tensor.shape"};
+inline constexpr flat::field type{1, "Tensor.type"};
+inline constexpr flat::field buffer{2, "Tensor.buffer"};
+inline constexpr flat::field tensor_name{3, "Tensor.name"};
+inline constexpr flat::field quantization{4, "Tensor.quantization"};
+inline constexpr flat::field is_variable{5, "Tensor.is_variable"};
+inline constexpr flat::field sparsity{6, "Tensor.sparsity"};
+inline constexpr flat::field shape_signature{7, "Tensor.shape_signature"};
+inline constexpr flat::field has_rank{8, "Tensor.has_rank"};
+inline constexpr flat::field external_buffer{10, "Tensor.external_buffer"};
+inline constexpr flat::field opcode{0, "Operator.opcode_index"};
+inline constexpr flat::field inputs{1, "Operator.inputs"};
+inline constexpr flat::field outputs{2, "Operator.outputs"};
+inline constexpr flat::field options{3, "Operator.builtin_options"};
+inline constexpr flat::field custom_options{5, "Operator.custom_options"};
+inline constexpr flat::field large_offset{9, "Operator.large_custom_options_offset"};
+inline constexpr flat::field large_size{10, "Operator.large_custom_options_size"};
+inline constexpr flat::field more_options{11, "Operator.builtin_options_2"};
+inline constexpr flat::field data{0, "Buffer.data"};
+inline constexpr flat::field offset{1, "Buffer.offset"};
+inline constexpr flat::field size{2, "Buffer.size"};
+inline constexpr flat::field external_id{0, "ExternalBuffer.id"};
+inline constexpr flat::field external_length{3, "ExternalBuffer.length"};
+inline constexpr flat::field metadata_name{0, "Metadata.name"};
+inline constexpr flat::field metadata_buffer{1, "Metadata.buffer"};
+inline constexpr flat::field signature_inputs{0, "SignatureDef.inputs"};
+inline constexpr flat::field signature_outputs{1, "SignatureDef.outputs"};
+inline constexpr flat::field signature_key{2, "SignatureDef.signature_key"};
+inline constexpr flat::field signature_graph{4, "SignatureDef.subgraph_index"};
+inline constexpr flat::field port_name{0, "TensorMap.name"};
+inline constexpr flat::field port_tensor{1, "TensorMap.tensor_index"};
+inline constexpr flat::field adjoint_left{0, "BatchMatMulOptions.adj_x"};
+inline constexpr flat::field table_id{0, "HashtableOptions.table_id"};
+inline constexpr flat::field container{0, "VarHandleOptions.container"};
+inline constexpr flat::field shared_name{1, "VarHandleOptions.shared_name"};
+inline constexpr flat::field composite_name{0, "StableHLOCompositeOptions.name"};
+}  // namespace slot
+
+/// By `Tensor.type`. The two unknown ones are resources and variants, which are handles.
+inline constexpr std::array element_types{
+    dtype::float32, dtype::float16,       dtype::int32,      dtype::uint8,     dtype::int64,
+    dtype::string,  dtype::boolean,       dtype::int16,      dtype::complex64, dtype::int8,
+    dtype::float64, dtype::complex128,    dtype::uint64,     dtype::unknown,   dtype::unknown,
+    dtype::uint32,  dtype::uint16,        dtype::int4,       dtype::bfloat16,  dtype::int2,
+    dtype::uint4,   dtype::float8_e4m3fn, dtype::float8_e5m2};
+
+/// A layout has one letter for each slot of a table, which is enough to walk it and to copy it:
+///
+///     1 4 8    a number of so many bytes      B H I L   a vector of 1, 2, 4 or 8-byte numbers
+///     s        a string                       -         a number that shards leave out
+///     t, T     a tensor's index, or several   g, G      a subgraph's index, or several
+///     b        a buffer's index               c         an operator code's index
+///     a        a file offset, before a size   z         the axis of per-channel scales
+///
+/// Any other letter leads to the tables of a row below.
+enum class link : std::uint8_t { one, list, choice };
+
+struct table_type {
+  char letter;
+  link reached_by;
+  const char* name;
+  std::string_view layouts;  ///< A union's, between commas, from its member 1 on.
+};
+
+inline constexpr std::array<table_type, 19> table_types{{
+    {'m', link::one, "Model", "4CSsUIMFXE"},
+    {'C', link::list, "OperatorCode", "1s44"},
+    {'S', link::list, "SubGraph", "NTTRs-"},
+    {'U', link::list, "Buffer", "Ba8"},
+    {'M', link::list, "Metadata", "sb"},
+    {'F', link::list, "SignatureDef", "PPs-g"},
+    {'P', link::list, "TensorMap", "st"},
+    {'X', link::list, "ExternalBufferGroup", "s"},
+    {'E', link::list, "ExternalBuffer", "4488s"},
+    {'N', link::list, "Tensor", "I1bsq1pI1V4"},
+    {'V', link::list, "VariantSubType", "I11"},
+    {'q', link::one, "QuantizationParameters", "IIIL1dz"},
+    {'d', link::choice, "QuantizationDetails", "B,tt4I,tt4I"},
+    {'p', link::one, "SparsityParameters", "IID"},
+    {'D', link::list, "DimensionMetadata", "141x1x"},
+    {'x', link::choice, "SparseIndexVector", "I,H,B"},
+    {'R', link::list, "Operator", "cTT1oB1BTa81w-"},
+    {'o', link::choice, "BuiltinOptions",
+     "1441441,1444144,4II,1,144441,411,11,11111B,4,41,11,1,4444,14411,--11,g,I,441,4,1,1,,44,,,,"
+     "1,11,1,I,111,444441,,,4,,11,,,1,,,,,,,,,14411,1,,,,,1,,1,4441,44,,4,,,44,,,,,144111,1111,"
+     "144111,,,11,4,,1,,4,1,,,,,,,44,,,,,gg,gg,4,,,,,,,111,11,g,,,14441444,411,,,,ss,,,88,I,1,,,,"
+     ",,,,,,"},
+    {'w', link::choice, "BuiltinOptions2",
+     "8,L,LLL,LLLLB88L88L88L88I,s1s4GB,Lg,1LLL81g,44,L,LLL,8,LLLLI,LLLLLg,81g,gg,LLL8L1,L,,1,4,"
+     "sgB14,,G"},
+}};
+
+/// The row that a letter leads to, or null.
+constexpr const table_type* nested_type(char letter) {
+  const auto* found = std::ranges::find(table_types, letter, &table_type::letter);
+  return found == table_types.end() ? nullptr : found;
+}
+
+/// The bytes of each element if the letter is a vector of numbers or a string, else zero.
+constexpr unsigned element_width(char letter) {
+  switch (letter) {
+    case 'B':
+    case 's': return 1;
+    case 'H': return 2;
+    case 'I':
+    case 'T':
+    case 'G': return 4;
+    case 'L': return 8;
+    default: return 0;
+  }
+}
+
+/// The part of `text` after `index` separators, if there are so many.
+constexpr std::optional<std::string_view> nth_part(std::string_view text, char separator,
+                                                   std::size_t index) {
+  for (; index > 0; --index) {
+    const auto end = text.find(separator);
+    if (end == std::string_view::npos) return std::nullopt;
+    text.remove_prefix(end + 1);
+  }
+  return text.substr(0, text.find(separator));
+}
+
+}  // namespace fxgraph::tflite
+
+// ---- fxgraph/formats/tflite/operators.hpp
+
+namespace fxgraph::tflite {
+
+/// In the order of their codes.
+inline constexpr std::string_view builtin_names =
+    "ADD AVERAGE_POOL_2D CONCATENATION CONV_2D DEPTHWISE_CONV_2D DEPTH_TO_SPACE DEQUANTIZE "
+    "EMBEDDING_LOOKUP FLOOR FULLY_CONNECTED HASHTABLE_LOOKUP L2_NORMALIZATION L2_POOL_2D "
+    "LOCAL_RESPONSE_NORMALIZATION LOGISTIC LSH_PROJECTION LSTM MAX_POOL_2D MUL RELU "
+    "RELU_N1_TO_1 RELU6 RESHAPE RESIZE_BILINEAR RNN SOFTMAX SPACE_TO_DEPTH SVDF TANH "
+    "CONCAT_EMBEDDINGS SKIP_GRAM CALL CUSTOM EMBEDDING_LOOKUP_SPARSE PAD "
+    "UNIDIRECTIONAL_SEQUENCE_RNN GATHER BATCH_TO_SPACE_ND SPACE_TO_BATCH_ND TRANSPOSE MEAN SUB "
+    "DIV SQUEEZE UNIDIRECTIONAL_SEQUENCE_LSTM STRIDED_SLICE BIDIRECTIONAL_SEQUENCE_RNN EXP "
+    "TOPK_V2 SPLIT LOG_SOFTMAX DELEGATE BIDIRECTIONAL_SEQUENCE_LSTM CAST PRELU MAXIMUM ARG_MAX "
+    "MINIMUM LESS NEG PADV2 GREATER GREATER_EQUAL LESS_EQUAL SELECT SLICE SIN TRANSPOSE_CONV "
+    "SPARSE_TO_DENSE TILE EXPAND_DIMS EQUAL NOT_EQUAL LOG SUM SQRT RSQRT SHAPE POW ARG_MIN "
+    "FAKE_QUANT REDUCE_PROD REDUCE_MAX PACK LOGICAL_OR ONE_HOT LOGICAL_AND LOGICAL_NOT UNPACK "
+    "REDUCE_MIN FLOOR_DIV REDUCE_ANY SQUARE ZEROS_LIKE FILL FLOOR_MOD RANGE "
+    "RESIZE_NEAREST_NEIGHBOR LEAKY_RELU SQUARED_DIFFERENCE MIRROR_PAD ABS SPLIT_V UNIQUE CEIL "
+    "REVERSE_V2 ADD_N GATHER_ND COS WHERE RANK ELU REVERSE_SEQUENCE MATRIX_DIAG QUANTIZE "
+    "MATRIX_SET_DIAG ROUND HARD_SWISH IF WHILE NON_MAX_SUPPRESSION_V4 NON_MAX_SUPPRESSION_V5 "
+    "SCATTER_ND SELECT_V2 DENSIFY SEGMENT_SUM BATCH_MATMUL PLACEHOLDER_FOR_GREATER_OP_CODES "
+    "CUMSUM CALL_ONCE BROADCAST_TO RFFT2D CONV_3D IMAG REAL COMPLEX_ABS HASHTABLE "
+    "HASHTABLE_FIND HASHTABLE_IMPORT HASHTABLE_SIZE REDUCE_ALL CONV_3D_TRANSPOSE VAR_HANDLE "
+    "READ_VARIABLE ASSIGN_VARIABLE BROADCAST_ARGS RANDOM_STANDARD_NORMAL BUCKETIZE "
+    "RANDOM_UNIFORM MULTINOMIAL GELU DYNAMIC_UPDATE_SLICE RELU_0_TO_1 UNSORTED_SEGMENT_PROD "
+    "UNSORTED_SEGMENT_MAX UNSORTED_SEGMENT_SUM ATAN2 UNSORTED_SEGMENT_MIN SIGN BITCAST "
+    "BITWISE_XOR RIGHT_SHIFT STABLEHLO_LOGISTIC STABLEHLO_ADD STABLEHLO_DIVIDE "
+    "STABLEHLO_MULTIPLY STABLEHLO_MAXIMUM STABLEHLO_RESHAPE STABLEHLO_CLAMP "
+    "STABLEHLO_CONCATENATE STABLEHLO_BROADCAST_IN_DIM STABLEHLO_CONVOLUTION STABLEHLO_SLICE "
+    "STABLEHLO_CUSTOM_CALL STABLEHLO_REDUCE STABLEHLO_ABS STABLEHLO_AND STABLEHLO_COSINE "
+    "STABLEHLO_EXPONENTIAL STABLEHLO_FLOOR STABLEHLO_LOG STABLEHLO_MINIMUM STABLEHLO_NEGATE "
+    "STABLEHLO_OR STABLEHLO_POWER STABLEHLO_REMAINDER STABLEHLO_RSQRT STABLEHLO_SELECT "
+    "STABLEHLO_SUBTRACT STABLEHLO_TANH STABLEHLO_SCATTER STABLEHLO_COMPARE STABLEHLO_CONVERT "
+    "STABLEHLO_DYNAMIC_SLICE STABLEHLO_DYNAMIC_UPDATE_SLICE STABLEHLO_PAD STABLEHLO_IOTA "
+    "STABLEHLO_DOT_GENERAL STABLEHLO_REDUCE_WINDOW STABLEHLO_SORT STABLEHLO_WHILE "
+    "STABLEHLO_GATHER STABLEHLO_TRANSPOSE DILATE STABLEHLO_RNG_BIT_GENERATOR REDUCE_WINDOW "
+    "STABLEHLO_COMPOSITE STABLEHLO_SHIFT_LEFT STABLEHLO_CBRT STABLEHLO_CASE";
+
+struct family_row {
+  op_family family;
+  std::string_view patterns;
+};
+
+/// The first row that matches counts. A StableHLO operator is looked up without its prefix.
+inline constexpr std::array<family_row, 16> families{{
+    {op_family::matmul, "FULLY_CONNECTED BATCH_MATMUL DOT_GENERAL"},
+    {op_family::convolution, "CONV_* *_CONV *_CONV_2D CONVOLUTION"},
+    {op_family::recurrent, "*LSTM *RNN SVDF"},
+    {op_family::embedding, "EMBEDDING_LOOKUP*"},
+    {op_family::normalization, "*_NORMALIZATION *SOFTMAX"},
+    {op_family::pooling, "*_POOL_2D REDUCE_WINDOW"},
+    {op_family::reduction, "REDUCE* MEAN SUM ARG_M* CUMSUM *SEGMENT_* TOPK_V2"},
+    {op_family::quantize, "QUANTIZE"},
+    {op_family::dequantize, "DEQUANTIZE"},
+    {op_family::creation, "FILL RANGE ZEROS_LIKE IOTA"},
+    {op_family::random, "RANDOM_* MULTINOMIAL"},
+    {op_family::size, "SHAPE RANK BROADCAST_ARGS"},
+    {op_family::control_flow, "IF WHILE CASE CALL CALL_ONCE COMPOSITE"},
+    {op_family::delegate, "DELEGATE DISPATCH_OP edgetpu-custom-op"},
+    {op_family::layout,
+     "RESHAPE TRANSPOSE CONCATENAT* *SLICE SPLIT* *PACK *PAD PADV2 GATHER* SCATTER* SQUEEZE "
+     "EXPAND_DIMS TILE REVERSE_* BROADCAST_* *_TO_SPACE* SPACE_TO_* BITCAST DENSIFY DILATE"},
+    {op_family::elementwise,
+     "ABS ADD* AND ATAN2 BITWISE_XOR CAST CBRT CEIL CLAMP COMPARE CONVERT COS* DIV* *ELU *EQUAL "
+     "EXP* "
+     "FLOOR* GREATER HARD_SWISH LESS LOG* M*IMUM MUL MULTIPLY NEG* OR POW* RELU* REMAINDER ROUND "
+     "SELECT* *SHIFT* SIGN SIN *SQRT SQUARE* SUB* TANH"},
+}};
+
+inline op_family family_of(std::string_view name) {
+  constexpr std::string_view prefix = "STABLEHLO_";
+  if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
+  for (const family_row& row : families) {
+    for (std::size_t i = 0; const auto pattern = nth_part(row.patterns, ' ', i); ++i) {
+      if (matches_wildcards(*pattern, name)) return row.family;
+    }
+  }
+  return op_family::other;
+}
+
+/// An entry of `Model.operator_codes`.
+struct operator_kind {
+  std::string name{};
+  op_family family = op_family::other;
+  bool is_custom = false;
+  bool is_opaque = false;  ///< Custom, or newer than this table: it may do anything.
+};
+
+inline operator_kind read_operator_kind(const flat::table& fields) {
+  const int code = std::max<int>(fields.scalar<std::int8_t>(slot::old_code),
+                                 fields.scalar<std::int32_t>(slot::code));
+  const auto known = nth_part(builtin_names, ' ', static_cast<std::size_t>(code));
+  if (!known) return {.name = detail::concat("BUILTIN_", code), .is_opaque = true};
+  if (known != "CUSTOM") {
+    return {std::string(*known), family_of(*known), false, known == "STABLEHLO_CUSTOM_CALL"};
+  }
+  const std::string_view name = fields.string(slot::custom_code);
+  const bool is_delegate = family_of(name) == op_family::delegate;
+  return {std::string(name), is_delegate ? op_family::delegate : op_family::other, true, true};
+}
+
+/// The options of an operator, if it has any.
+inline std::optional<flat::table> options_of(const flat::table& op) {
+  for (const flat::field choice : {slot::options, slot::more_options}) {
+    if (op.choice(choice) != 0) return op.find({choice.slot + 1, choice.name});
+  }
+  return std::nullopt;
+}
+
+inline std::vector<dot_products> products_of(std::string_view name, const flat::table& op) {
+  if (name == "FULLY_CONNECTED") return {{.along = 1}};
+  if (name == "CONV_2D") return {{.along = 1, .first = 1}};
+  if (name == "DEPTHWISE_CONV_2D" || name == "CONV_3D")
+    return {{.along = 1, .first = 0, .last = -2}};
+  if (name == "TRANSPOSE_CONV" || name == "CONV_3D_TRANSPOSE") {
+    return {{.along = 1, .first = 0, .last = -2, .per_input = 2}};
+  }
+  if (name != "BATCH_MATMUL") return {};
+  const auto options = options_of(op);
+  const int axis = options && options->scalar<std::uint8_t>(slot::adjoint_left) != 0 ? -2 : -1;
+  return {{.along = 0, .first = axis, .last = axis}};
+}
+
+}  // namespace fxgraph::tflite
+
+// ---- fxgraph/formats/tflite/walk.hpp
+
+namespace fxgraph::tflite {
+
+/// A table with its layout.
+struct record {
+  flat::table fields;
+  std::optional<std::string_view> layout;  ///< None for a union member that is too new.
+  const char* name;
+
+  /// A table of the type that `letter` leads to; of a union, its member number `choice`.
+  record(const flat::table& table, char letter, unsigned choice = 1)
+      : fields(table),
+        layout(nth_part(nested_type(letter)->layouts, ',', choice - 1)),
+        name(nested_type(letter)->name) {}
+
+  /// The tables that a slot leads to.
+  std::vector<record> children(unsigned index) const {
+    const table_type& type = *nested_type((*layout)[index]);
+    const flat::field place{index, type.name};
+    std::vector<record> found;
+    if (type.reached_by == link::list) {
+      for (const flat::table& child : fields.tables(place)) found.emplace_back(child, type.letter);
+    } else if (const auto child = fields.find(place)) {
+      const unsigned choice = type.reached_by == link::one ? 1 : fields.choice({index - 1, name});
+      if (choice != 0) found.emplace_back(*child, type.letter, choice);
+    }
+    return found;
+  }
+
+  /// Whether it holds something that a later schema added. Such a field cannot be copied, since
+  /// nothing tells a number from an offset.
+  bool is_too_new() const {
+    constexpr unsigned slots_ahead = 32;
+    if (!layout) return true;
+    for (unsigned i = 0; i < slots_ahead; ++i) {
+      if (fields.has({static_cast<unsigned>(layout->size()) + i, name})) return true;
+    }
+    return false;
+  }
+};
+
+/// Calls `visit(table, field, letter)` for each slot of `from` and of all tables below it, present
+/// or not. The schema has no cycle, so the depth is at most seven.
+void walk(const record& from, auto&& visit) {
+  for (unsigned index = 0; from.layout && index < from.layout->size(); ++index) {
+    const char letter = (*from.layout)[index];
+    visit(from.fields, flat::field{index, from.name}, letter);
+    if (!from.fields.has({index, from.name}) || nested_type(letter) == nullptr) continue;
+    for (const record& child : from.children(index)) walk(child, visit);
+  }
+}
+
+/// The indices under `from` that have the letter `one`, or the letter `many` of a vector.
+inline std::vector<std::int32_t> indices_under(const record& from, char one, char many) {
+  std::vector<std::int32_t> found;
+  walk(from, [&](const flat::table& fields, flat::field place, char letter) {
+    if (letter == one) found.push_back(fields.scalar<std::int32_t>(place));
+    if (letter != many) return;
+    for (const auto index : fields.numbers<std::int32_t>(place)) found.push_back(index);
+  });
+  return found;
+}
+
+/// Stands for an optional tensor that is left out.
+inline constexpr std::int32_t no_tensor = -1;
+
+/// `index`, if it is below `count`. Else `holder` fails.
+inline std::uint32_t checked_index(const flat::table& holder, std::int64_t index, std::size_t count,
+                                   const char* what) {
+  if (index < 0 || static_cast<std::size_t>(index) >= count) {
+    holder.fail("it names ", what, " ", index, ", but there are ", count);
+  }
+  return static_cast<std::uint32_t>(index);
+}
+
+}  // namespace fxgraph::tflite
+
+// ---- fxgraph/formats/tflite/contents.hpp
+
+namespace fxgraph::tflite {
+
+/// The lists at the root of a file, which its graphs refer to by index.
+class contents {
+  flat::buffer buffer_;
+
+ public:
+  explicit contents(const byte_source& file)
+      : buffer_(file),
+        source(file),
+        root(buffer_.root()),
+        codes(root.tables(slot::operator_codes)),
+        subgraphs(root.tables(slot::subgraphs)),
+        buffers(root.tables(slot::buffers)) {
+    for (const flat::table& code : codes) kinds_.push_back(read_operator_kind(code));
+  }
+
+  byte_source source;
+  flat::table root;
+  std::vector<flat::table> codes;
+  std::vector<flat::table> subgraphs;
+  std::vector<flat::table> buffers;
+
+  const operator_kind& kind_of(const flat::table& op) const {
+    const auto index = op.scalar<std::uint32_t>(slot::opcode);
+    return kinds_[checked_index(op, index, kinds_.size(), "operator code")];
+  }
+
+  /// The bytes of the buffer that `holder` names. Most are empty, and buffer 0 need not exist.
+  byte_source data(const flat::table& holder, std::int64_t index) const {
+    if (index == 0 && buffers.empty()) return {};
+    const flat::table& fields = buffers[checked_index(holder, index, buffers.size(), "buffer")];
+    return fields.has(slot::data) && fields.bytes(slot::data).size() > 0
+               ? fields.bytes(slot::data)
+               : outside(fields, slot::offset);
+  }
+
+  byte_source data(const flat::table& holder, flat::field index) const {
+    return data(holder, holder.scalar<std::uint32_t>(index));
+  }
+
+  /// What lies past the flatbuffer at `offset`, whose size is the next field. 0 and 1 mean nothing.
+  byte_source outside(const flat::table& fields, flat::field offset) const {
+    const auto start = fields.scalar<std::uint64_t>(offset);
+    const auto size = fields.scalar<std::uint64_t>({offset.slot + 1, offset.name});
+    return source.slice(start > 1 ? start : 0, start > 1 ? size : 0, offset.name);
+  }
+
+  byte_source custom_options(const flat::table& op) const {
+    const byte_source large = outside(op, slot::large_offset);
+    return large.size() > 0 ? large : op.bytes(slot::custom_options);
+  }
+
+  /// The subgraphs that an operator's options name.
+  std::vector<std::uint32_t> called_by(const flat::table& op) const {
+    std::vector<std::uint32_t> called;
+    for (const auto index : indices_under({op, 'R'}, 'g', 'G')) {
+      called.push_back(checked_index(op, index, subgraphs.size(), "subgraph"));
+    }
+    return called;
+  }
+
+ private:
+  std::vector<operator_kind> kinds_;
+};
+
+}  // namespace fxgraph::tflite
+
+// ---- fxgraph/formats/tflite/tensors.hpp
+
+namespace fxgraph::tflite {
+
+/// Turns tensors into values, and lists the storages of the weights among them.
+class tensor_reader {
+ public:
+  tensor_reader(const contents& file, std::vector<stored_data>& storages)
+      : file_(&file), storages_(&storages) {
+    for (const flat::table& entry : file.root.tables(slot::external_buffers)) {
+      external_bytes_[entry.scalar<std::uint32_t>(slot::external_id)] =
+          entry.scalar<std::uint64_t>(slot::external_length);
+    }
+  }
+
+  /// `varying` stands for each dimension that the file leaves open.
+  value read(const flat::table& tensor, const dim& varying) {
+    const auto type = tensor.scalar<std::uint8_t>(slot::type);
+    value made{.name = std::string(tensor.string(slot::tensor_name)),
+               .dtype = type < element_types.size() ? element_types[type] : dtype::unknown,
+               .storage = storage_of(tensor)};
+    if (made.storage) made.kind = value_kind::weight;
+    made.shape = shape_of(tensor, made.storage.has_value(), varying);
+    if (made.shape) made.bytes = tensor_bytes(made.dtype, *made.shape);
+    if (made.storage) {
+      settle_weight_size(tensor, made);
+    } else {  // A caller can hand over neither handles nor packed elements.
+      made.may_cross = made.dtype != dtype::unknown && bits_of(made.dtype).value_or(8) >= 8 &&
+                       !tensor.has(slot::sparsity);
+    }
+    return made;
+  }
+
+ private:
+  static std::optional<shape> shape_of(const flat::table& tensor, bool is_weight,
+                                       const dim& varying) {
+    const auto sizes = tensor.numbers<std::int32_t>(slot::shape);
+    // Without the flag, an empty shape is how converters write an unknown rank.
+    if (sizes.empty() && !is_weight && tensor.scalar<std::uint8_t>(slot::has_rank) == 0)
+      return std::nullopt;
+    shape dims(sizes.begin(), sizes.end());
+    const auto signature = tensor.numbers<std::int32_t>(slot::shape_signature);
+    for (std::size_t i = 0; !is_weight && i < std::min(dims.size(), signature.size()); ++i) {
+      if (signature[i] < 0) dims[i] = varying;
+    }
+    return dims;
+  }
+
+  std::optional<storage_info> storage_of(const flat::table& tensor) {
+    if (const auto id = tensor.scalar<std::uint32_t>(slot::external_buffer); id != 0) {
+      const auto found = external_bytes_.find(id);
+      if (found == external_bytes_.end()) tensor.fail("there is no external buffer with id ", id);
+      return storage_at({id, 0}, {}, found->second);
+    }
+    const byte_source data = file_->data(tensor, slot::buffer);
+    if (data.size() == 0) return std::nullopt;
+    const bool is_plain = !tensor.has(slot::sparsity);
+    return storage_at({data.offset(), data.size()},
+                      {data.size(), is_plain ? std::optional(data) : std::nullopt}, data.size());
+  }
+
+  /// Several buffers may point to the same bytes, so a storage goes by its place.
+  storage_info storage_at(std::pair<std::uint64_t, byte_count> place, stored_data stored,
+                          byte_count bytes) {
+    const auto [found, is_new] = storage_ids_.try_emplace(place, storages_->size());
+    if (is_new) storages_->push_back(std::move(stored));
+    return {found->second, bytes};
+  }
+
+  static void settle_weight_size(const flat::table& tensor, value& weight) {
+    const auto stored = weight.storage->bytes;
+    if (!weight.bytes || tensor.has(slot::sparsity)) weight.bytes = stored;
+    if (weight.bytes <= stored) return;
+    tensor.fail("weight '", weight.name, "' needs ", *weight.bytes, " bytes, and its buffer has ",
+                *stored);
+  }
+
+  const contents* file_;
+  std::vector<stored_data>* storages_;
+  std::map<std::uint32_t, byte_count> external_bytes_;
+  std::map<std::pair<std::uint64_t, byte_count>, std::size_t> storage_ids_;
+};
+
+}  // namespace fxgraph::tflite
+
+// ---- fxgraph/formats/tflite/ties.hpp
+
+// Tells the splitter, through `may_cross`, `group` and `after`, what no cut may separate.
+
+namespace fxgraph::tflite {
+
+/// Names for what a node keeps between calls: variables, hash tables, a generator of its own.
+using state_names = std::set<std::string>;
+
+/// State lives in one interpreter, so all its users share a shard. They also keep their order.
+inline void tie_state(graph& target, const std::vector<state_names>& state,
+                      detail::disjoint_sets& groups) {
+  std::map<std::string, node_id> first_user;
+  node_id previous = no_id;
+  for (node_id id = 0; id < target.nodes.size(); ++id) {
+    if (state[id].empty()) continue;
+    for (const std::string& name : state[id])
+      groups.join(first_user.try_emplace(name, id).first->second, id);
+    if (previous != no_id) target.nodes[id].after.push_back(previous);
+    previous = id;
+  }
+}
+
+/// A widened tensor never crosses: each shard that needs it widens the small one for itself. And
+/// an operator that reads one stays with the QUANTIZE that narrows its result again.
+inline void tie_quantised(graph& target, detail::disjoint_sets& groups) {
+  std::vector<bool> is_widened(target.values.size());
+  std::vector<node_id> float_step(target.values.size(), no_id);
+  for (node_id id = 0; id < target.nodes.size(); ++id) {
+    const node& step = target.nodes[id];
+    const bool widens = step.family == op_family::dequantize || step.op == "DENSIFY";
+    bool reads_widened = false;
+    for (const value_id input : step.inputs) {
+      reads_widened = reads_widened || is_widened[input];
+      if (step.family == op_family::quantize && float_step[input] != no_id)
+        groups.join(float_step[input], id);
+    }
+    for (const value_id output : step.outputs) {
+      is_widened[output] = widens;
+      if (widens) target.values[output].may_cross = false;
+      if (reads_widened && !widens) float_step[output] = id;
+    }
+  }
+}
+
+/// Requires an entry of `state` for each node. O(E log n).
+inline void tie_nodes(graph& target, const std::vector<state_names>& state) {
+  detail::disjoint_sets groups(target.nodes.size());
+  tie_state(target, state, groups);
+  tie_quantised(target, groups);
+  for (node_id id = 0; id < target.nodes.size(); ++id) {
+    const node_id first = groups.find(id);
+    if (first != id) target.nodes[id].group = target.nodes[first].group = first;
+  }
+}
+
+}  // namespace fxgraph::tflite
+
+// ---- fxgraph/formats/tflite/graph_reader.hpp
+
+namespace fxgraph::tflite {
+
+inline constexpr std::size_t max_nesting = 32;
+/// Of tensors and operators in a file. A subgraph counts once for each operator that calls it.
+inline constexpr std::size_t max_items = std::size_t{1} << 21;
+
+/// What the graphs of one file share while they are read.
+struct reading {
+  const contents& file;
+  tensor_reader tensors;
+  dim varying{};  ///< For the method in hand, as is the next.
+  bool has_variables = false;
+  std::size_t items = 0;
+};
+
+/// Reads one subgraph. A value has the index of its tensor, and a node that of its operator. The
+/// weights of bodies follow, since the node that owns a body must be charged for them.
+class graph_reader {
+ public:
+  graph_reader(reading& shared, std::uint32_t index, std::size_t depth = 0)
+      : shared_(&shared),
+        index_(index),
+        depth_(depth),
+        fields_(shared.file.subgraphs[index]),
+        tensors_(fields_.tables(slot::tensors)),
+        operators_(fields_.tables(slot::operators)) {
+    if (depth > max_nesting)
+      fields_.fail("subgraphs call themselves, or nest over ", max_nesting, " deep");
+    count(tensors_.size() + operators_.size() + 1);
+  }
+
+  /// A signature gives its names to the inputs and outputs.
+  graph read(const std::optional<flat::table>& signature = {}) {
+    for (const flat::table& tensor : tensors_)
+      values().push_back(shared_->tensors.read(tensor, shared_->varying));
+    find_sources();
+    for (const flat::table& op : operators_) add_node(op);
+    for (const value_id id : listed(fields_, slot::graph_outputs)) builder_.output(id);
+    name_values(signature);
+    for (const value_id id : builder_.draft().outputs) {
+      if (!has_source_[id]) return_constant(id);
+    }
+    tie_nodes(builder_.draft(), state_);
+    return builder_.build();
+  }
+
+ private:
+  std::vector<value>& values() { return builder_.draft().values; }
+
+  void count(std::size_t items) {
+    shared_->items += items;
+    if (shared_->items > max_items)
+      fields_.fail("the graphs have over ", max_items, " tensors and operators");
+  }
+
+  std::vector<value_id> checked(const flat::table& holder,
+                                const std::vector<std::int32_t>& indices) const {
+    std::vector<value_id> ids;
+    for (const auto index : indices) {
+      if (index != no_tensor)
+        ids.push_back(checked_index(holder, index, tensors_.size(), "tensor"));
+    }
+    return ids;
+  }
+
+  std::vector<value_id> listed(const flat::table& holder, flat::field list) const {
+    return checked(holder, holder.numbers<std::int32_t>(list));
+  }
+
+  bool is_variable(value_id id) const {
+    return tensors_[id].scalar<std::uint8_t>(slot::is_variable) != 0;
+  }
+
+  void find_sources() {
+    for (const value_id id : listed(fields_, slot::graph_inputs)) {
+      if (values()[id].kind != value_kind::activation) continue;  // Stored data cannot be replaced.
+      values()[id].kind = value_kind::input;
+      builder_.draft().inputs.push_back(id);
+    }
+    for (const value& entry : values()) has_source_.push_back(entry.kind != value_kind::activation);
+    for (const flat::table& op : operators_) {
+      for (const value_id id : listed(op, slot::outputs)) has_source_[id] = true;
+    }
+    for (value_id id = 0; id < tensors_.size(); ++id) {
+      scales_.push_back(checked(tensors_[id], indices_under({tensors_[id], 'N'}, 't', 'T')));
+      if (is_variable(id) || !scales_[id].empty()) values()[id].may_cross = false;
+    }
+  }
+
+  /// An empty constant has no buffer to show that it is one.
+  void return_constant(value_id id) {
+    if (values()[id].bytes == 0U || is_variable(id)) values()[id].kind = value_kind::weight;
+  }
+
+  void add_node(const flat::table& op) {
+    const operator_kind& kind = shared_->file.kind_of(op);
+    node made{.outputs = listed(op, slot::outputs),
+              .op = kind.name,
+              .family = kind.family,
+              .products = products_of(kind.name, op)};
+    state_names state;
+    if (kind.is_opaque || kind.family == op_family::random) {
+      state.insert(detail::concat("operator ", index_, " ", state_.size()));
+    }
+    add_inputs(op, made, state);
+    if (!kind.is_custom) read_options(op, made, state);
+    for (const std::uint32_t index : shared_->file.called_by(op)) add_body(index, made, state);
+    made.pure = state.empty() && !made.outputs.empty() && !touches_handles(made);
+    assign_modules(made);
+    builder_.add_node(std::move(made));
+    state_.push_back(std::move(state));
+  }
+
+  /// A weight is often just "arith.constant7", so it takes the module of its first reader. A
+  /// model's result is named after its signature, so there the filter lends the module.
+  void assign_modules(node& made) {
+    if (!made.outputs.empty()) made.module = module_in(values()[made.outputs.front()].name);
+    if (made.module.empty() && !made.products.empty() && made.inputs.size() > 1) {
+      made.module = module_in(values()[made.inputs[1]].name);
+    }
+    for (const value_id id : made.inputs) {
+      if (values()[id].storage && values()[id].module.empty()) values()[id].module = made.module;
+    }
+  }
+
+  /// A tensor that nothing fills is the operator's own: scratch space, state or an empty constant.
+  void add_inputs(const flat::table& op, node& made, state_names& state) {
+    std::vector<value_id> used = listed(op, slot::inputs);
+    const std::vector<value_id> all = checked(op, indices_under({op, 'R'}, 't', 'T'));
+    for (const value_id id : all) {
+      count(scales_[id].size());
+      used.insert(used.end(), scales_[id].begin(), scales_[id].end());
+      if (!is_variable(id)) continue;
+      state.insert(detail::concat("tensor ", index_, " ", id));
+      shared_->has_variables = true;
+    }
+    for (const value_id id : used) {
+      if (has_source_[id]) made.inputs.push_back(id);
+    }
+  }
+
+  void read_options(const flat::table& op, node& made, state_names& state) {
+    const auto options = options_of(op);
+    if (made.op == "VAR_HANDLE") {
+      const auto text = [&](flat::field place) { return options ? options->string(place) : ""; };
+      state.insert(
+          detail::concat("variable ", text(slot::container), "/", text(slot::shared_name)));
+      shared_->has_variables = true;
+    } else if (made.op == "HASHTABLE") {
+      state.insert(
+          detail::concat("table ", options ? options->scalar<std::int32_t>(slot::table_id) : 0));
+    } else {
+      if (made.op == "STABLEHLO_COMPOSITE" && options) {
+        made.attributes.push_back({"name", std::string(options->string(slot::composite_name))});
+      }
+      return;
+    }
+    // Older converters give handles an ordinary type.
+    for (const value_id id : made.outputs) values()[id].may_cross = false;
+  }
+
+  bool touches_handles(const node& made) {
+    const auto is_handle = [this](value_id id) { return values()[id].dtype == dtype::unknown; };
+    return std::ranges::any_of(made.inputs, is_handle) ||
+           std::ranges::any_of(made.outputs, is_handle);
+  }
+
+  void add_body(std::uint32_t index, node& owner, state_names& state) {
+    graph_reader reader(*shared_, index, depth_ + 1);
+    graph body = reader.read();
+    for (state_names& inner : reader.state_) state.merge(inner);
+    for (const value& weight : body.values) {
+      if (!weight.storage) continue;
+      count(1);
+      const auto [found, is_new] =
+          lifted_.try_emplace(weight.storage->id, static_cast<value_id>(values().size()));
+      if (is_new) values().push_back(weight);
+      owner.inputs.push_back(found->second);
+    }
+    owner.bodies.push_back(std::move(body));
+  }
+
+  /// Tensors' names may be missing or repeated, but a shard's ports go by them.
+  void name_values(const std::optional<flat::table>& signature) {
+    std::unordered_set<std::string> taken;
+    std::vector<bool> is_named(tensors_.size());
+    const auto give = [&](value_id id, std::string name) {
+      if (is_named[id]) return;
+      is_named[id] = true;
+      while (name.empty() || !taken.insert(name).second) name += detail::concat("#", id);
+      values()[id].name = std::move(name);
+    };
+    if (signature) {
+      for (const flat::table& port : signature->tables(slot::signature_inputs)) {
+        give(tensor_of(port), std::string(port.string(slot::port_name)));
+      }
+      add_signature_outputs(*signature, give);
+    }
+    for (value_id id = 0; id < tensors_.size(); ++id) give(id, short_name(values()[id], id));
+    for (node_id id = 0; node & step : builder_.draft().nodes) {
+      step.name = step.outputs.empty() ? detail::concat(step.op, "_", id)
+                                       : values()[step.outputs.front()].name;
+      ++id;
+    }
+  }
+
+  void add_signature_outputs(const flat::table& signature, auto give) {
+    const std::vector<value_id>& outputs = builder_.draft().outputs;
+    std::set<value_id> returned(outputs.begin(), outputs.end());
+    for (const flat::table& port : signature.tables(slot::signature_outputs)) {
+      give(tensor_of(port), std::string(port.string(slot::port_name)));
+      if (returned.insert(tensor_of(port)).second) builder_.output(tensor_of(port));
+    }
+  }
+
+  value_id tensor_of(const flat::table& port) const {
+    return checked_index(port, port.scalar<std::uint32_t>(slot::port_tensor), tensors_.size(),
+                         "tensor");
+  }
+
+  reading* shared_;
+  std::uint32_t index_;
+  std::size_t depth_;
+  flat::table fields_;
+  std::vector<flat::table> tensors_;
+  std::vector<flat::table> operators_;
+  graph_builder builder_;
+  std::vector<bool> has_source_;  // By tensor, as is the next.
+  std::vector<std::vector<value_id>>
+      scales_;                              // Blockwise scales are tensors that no operator lists.
+  std::vector<state_names> state_;          // By node.
+  std::map<std::size_t, value_id> lifted_;  // By storage: the value for a weight of a body.
+};
+
+}  // namespace fxgraph::tflite
+
+// ---- fxgraph/formats/tflite/sections.hpp
+
+namespace fxgraph::tflite {
+
+/// Labels every byte of a file, and finds its delegates and the zip of files appended to it.
+class section_finder {
+ public:
+  section_finder(const contents& file, model& target) : file_(&file), model_(&target) {}
+
+  /// Returns the appended zip, if there is one. Checks every offset in the file on its way.
+  std::optional<zip::archive> map_bytes() {
+    walk({file_->root, 'm'}, [this](const flat::table& fields, flat::field place, char letter) {
+      extend_tables(fields, place, letter);
+    });
+    for (const flat::table& subgraph : file_->subgraphs) {
+      for (const flat::table& tensor : subgraph.tables(slot::tensors)) claim_tensor(tensor);
+      for (const flat::table& op : subgraph.tables(slot::operators)) claim_operator(op);
+    }
+    claim_other_buffers();
+
+    byte_map claimed;
+    std::uint64_t end = tables_end_;
+    for (const auto& [place, label] : claims_) {
+      claimed.add(label, place.first, place.second);
+      end = std::max(end, place.first + place.second);
+    }
+    auto appended = within("the appended files", [&] { return map_zip(end, claimed); });
+    claimed.tile(file_->source.size(), "");
+    byte_map& map = model_->files.front().map;
+    for (const labelled_range& range : claimed.ranges()) {
+      range.label.empty() ? label_gap(range, map) : map.add(range.label, range.offset, range.size);
+    }
+    return appended;
+  }
+
+ private:
+  /// No field says where the flatbuffer ends, but only a few small tables can follow this mark.
+  static constexpr std::uint64_t last_tables_size = 256;
+
+  void extend_tables(const flat::table& fields, flat::field place, char letter) {
+    if (!fields.has(place)) return;
+    if (const unsigned width = element_width(letter); width > 0) {
+      const byte_source vector = elements(fields, place, width);
+      tables_end_ = std::max(tables_end_, vector.offset() + vector.size());
+    } else if (const table_type* type = nested_type(letter);
+               type && type->reached_by == link::list) {
+      std::uint64_t at = fields.bytes(place).offset();
+      for (const std::uint32_t distance : fields.numbers<std::uint32_t>(place)) {
+        tables_end_ = std::max(tables_end_, std::exchange(at, at + sizeof(distance)) + distance);
+      }
+    }
+  }
+
+  byte_source elements(const flat::table& fields, flat::field place, unsigned width) const {
+    const byte_source first = fields.bytes(place);
+    return file_->source.slice(first.offset(), first.size() * width, place.name);
+  }
+
+  /// Returns whether these bytes had no owner yet.
+  bool claim(std::string_view label, const byte_source& bytes) {
+    return bytes.size() > 0 && claims_.try_emplace({bytes.offset(), bytes.size()}, label).second;
+  }
+
+  void claim_tensor(const flat::table& tensor) {
+    claim(section::tensors, file_->data(tensor, slot::buffer));
+    const auto claim_vectors = [&](flat::field part, char type, std::string_view label) {
+      if (!tensor.has(part)) return;
+      walk({tensor[part], type}, [&](const flat::table& fields, flat::field place, char letter) {
+        if (const unsigned width = element_width(letter); width > 0)
+          claim(label, elements(fields, place, width));
+      });
+    };
+    claim_vectors(slot::quantization, 'q', "quantization");
+    claim_vectors(slot::sparsity, 'p', "sparse_indices");
+  }
+
+  void claim_operator(const flat::table& op) {
+    const operator_kind& kind = file_->kind_of(op);
+    byte_source blob = file_->custom_options(op);
+    if (kind.family != op_family::delegate || kind.name == "DISPATCH_OP")
+      claim("custom_options", blob);
+    if (kind.family != op_family::delegate) return;
+    if (kind.name == "DISPATCH_OP") blob = bytecode(op, blob);
+    if (!claim(section::delegates, blob)) return;
+    model_->delegates.push_back(
+        {detail::concat("delegate_", model_->delegates.size()), kind.name, blob.size()});
+  }
+
+  /// The options of a DISPATCH_OP are a FlexBuffer that says where its compiled code is.
+  byte_source bytecode(const flat::table& op, const byte_source& options) const {
+    constexpr std::uint64_t longest = 64_KiB;
+    const std::string_view text = options.bytes().substr(0, longest);
+    const std::vector<std::uint8_t> aligned(text.begin(), text.end());
+    std::vector<std::uint8_t> visited;
+    if (options.size() > longest ||
+        !flexbuffers::VerifyBuffer(aligned.data(), aligned.size(), &visited)) {
+      op.fail("the options of its DISPATCH_OP are damaged");
+    }
+    const auto fields = flexbuffers::GetRoot(aligned).AsMap();
+    const auto number = [&](const char* key) {
+      if (!fields[key].IsIntOrUint()) op.fail("the options of its DISPATCH_OP lack ", key);
+      return fields[key].AsUInt64();
+    };
+    return file_->source.slice(number("bytecode_offset"), number("bytecode_size"), "compiled code");
+  }
+
+  void claim_other_buffers() {
+    const flat::table& root = file_->root;
+    for (const flat::table& entry : root.tables(slot::metadata))
+      claim("metadata", file_->data(entry, slot::metadata_buffer));
+    for (const auto index : root.numbers<std::int32_t>(slot::metadata_buffers))
+      claim("metadata", file_->data(root, index));
+    for (std::size_t index = 0; index < file_->buffers.size(); ++index) {
+      claim(section::unreferenced, file_->data(root, static_cast<std::int64_t>(index)));
+    }
+  }
+
+  std::optional<zip::archive> map_zip(std::uint64_t end, byte_map& map) const {
+    const byte_source& source = file_->source;
+    const std::string_view next = source.bytes().substr(end, last_tables_size);
+    const auto start = std::min(next.find(zip::local_signature), next.find(zip::end_signature));
+    if (start == std::string_view::npos) return std::nullopt;
+    const zip::archive files =
+        open_zip(source.slice(end + start, source.size() - end - start, "it"));
+    files.map_bytes(map, [&](const zip::entry&, const zip::blob& data) {
+      map.add("appended_files", data.packed.offset(), data.packed.size());
+    });
+    return files;
+  }
+
+  /// Its offsets count from its own start if `cat` appended it, and from the file's if a zip tool
+  /// did.
+  zip::archive open_zip(const byte_source& tail) const try {
+    return zip::archive(tail);
+  } catch (const input_error&) {
+    return zip::archive(file_->source);
+  }
+
+  void label_gap(const labelled_range& gap, byte_map& map) const {
+    const std::uint64_t end = gap.offset + gap.size;
+    std::uint64_t rest = std::clamp(tables_end_, gap.offset, end);
+    if (gap.offset <= tables_end_ && end - rest <= last_tables_size) rest = end;
+    map.add(section::graph, gap.offset, rest - gap.offset);
+    const std::uint64_t alignment = end == file_->source.size() ? 0 : end & (~end + 1);
+    const bool is_padding = end - rest < std::max<std::uint64_t>(alignment, 128);
+    map.add(is_padding ? section::padding : section::unreferenced, rest, end - rest);
+  }
+
+  const contents* file_;
+  model* model_;
+  std::uint64_t tables_end_ = 0;
+  std::map<std::pair<std::uint64_t, byte_count>, std::string_view> claims_;
+};
+
+}  // namespace fxgraph::tflite
+
+// ---- fxgraph/formats/tflite/table_copier.hpp
+
+namespace fxgraph::tflite {
+
+/// The most that a shard's tables may take, weights apart.
+inline constexpr byte_count max_tables_size = 256_MiB;
+
+/// A finished table, vector or string of a builder.
+using built = flatbuffers::Offset<void>;
+
+constexpr flatbuffers::voffset_t vtable_entry(flat::field place) {
+  return static_cast<flatbuffers::voffset_t>(4 + 2 * place.slot);
+}
+
+/// Says what an index or an offset becomes in the copy.
+template <class R>
+concept renumbering = requires(R& numbers, const flat::table& fields, flat::field place) {
+  { numbers.index('t', std::int32_t{}) } -> std::same_as<std::int32_t>;
+  { numbers.address(fields, place) } -> std::same_as<std::uint64_t>;
+};
+
+/// Copies tables of any type into a new flatbuffer, by their layouts.
+template <class Renumbering>
+class table_copier {
+ public:
+  table_copier(flatbuffers::FlatBufferBuilder& out, Renumbering& numbers)
+      : out_(&out), numbers_(&numbers) {
+    static_assert(renumbering<Renumbering>);
+    out.ForceDefaults(true);  // The layouts know no defaults, so what is present stays present.
+  }
+
+  /// Throws `input_error` for a field that is newer than the layouts.
+  built copy(const record& from) {
+    if (from.is_too_new()) {
+      from.fields.fail("it holds a field of ", from.name,
+                       " that is newer than this fxgraph, so it cannot be copied");
+    }
+    const std::string_view layout = *from.layout;
+    std::vector<built> targets(layout.size());  // A builder takes a table's targets first.
+    for (unsigned index = 0; index < layout.size(); ++index) {
+      if (from.fields.has({index, from.name})) targets[index] = copy_target(from, index);
+    }
+    const auto start = out_->StartTable();
+    for (unsigned index = 0; index < layout.size(); ++index) {
+      const flat::field place{index, from.name};
+      out_->AddOffset(vtable_entry(place), targets[index]);
+      copy_scalar(from.fields, place, layout[index]);
+    }
+    return out_->EndTable(start);
+  }
+
+ private:
+  built copy_target(const record& from, unsigned index) {
+    const char letter = (*from.layout)[index];
+    const flat::field place{index, from.name};
+    if (const table_type* type = nested_type(letter)) {
+      std::vector<built> children;
+      for (const record& child : from.children(index)) children.push_back(copy(child));
+      if (type->reached_by == link::list) return out_->CreateVector(children).Union();
+      return children.empty() ? built() : children.front();
+    }
+    if (element_width(letter) == 0) return {};
+    if (out_->GetSize() + from.fields.bytes(place).size() * element_width(letter) >
+        max_tables_size) {
+      throw input_error("a shard's graph would take over ", format_bytes(max_tables_size));
+    }
+    switch (letter) {
+      case 's': return out_->CreateString(from.fields.string(place)).Union();
+      case 'B': return copy_vector<std::uint8_t>(from.fields, place);
+      case 'H': return copy_vector<std::uint16_t>(from.fields, place);
+      case 'I': return copy_vector<std::uint32_t>(from.fields, place);
+      case 'L': return copy_vector<std::uint64_t>(from.fields, place);
+      default: return copy_indices(from.fields, place, letter == 'T' ? 't' : 'g');
+    }
+  }
+
+  template <class Number>
+  built copy_vector(const flat::table& fields, flat::field place) {
+    const auto numbers = fields.numbers<Number>(place);
+    // The schema asks for 16 at most, and kernels read some byte vectors as wider numbers.
+    if (sizeof(Number) < 4) out_->ForceVectorAlignment(numbers.size(), sizeof(Number), 16);
+    return out_->CreateVector(numbers).Union();
+  }
+
+  built copy_indices(const flat::table& fields, flat::field place, char letter) {
+    auto indices = fields.numbers<std::int32_t>(place);
+    for (std::int32_t& index : indices) index = numbers_->index(letter, index);
+    return out_->CreateVector(indices).Union();
+  }
+
+  void copy_scalar(const flat::table& fields, flat::field place, char letter) {
+    const auto add = [&](auto number) {
+      out_->AddElement(vtable_entry(place), number, decltype(number){});
+    };
+    if (std::string_view("tgbcz").find(letter) != std::string_view::npos) {
+      // An absent index is 0, which may become another.
+      const std::int32_t index = numbers_->index(letter, fields.scalar<std::int32_t>(place));
+      if (index != 0) add(index);
+    } else if (fields.has(place)) {
+      if (letter == '1') add(fields.scalar<std::uint8_t>(place));
+      if (letter == '4') add(fields.scalar<std::uint32_t>(place));
+      if (letter == '8') add(fields.scalar<std::uint64_t>(place));
+      if (letter == 'a') add(numbers_->address(fields, place));
+    }
+  }
+
+  flatbuffers::FlatBufferBuilder* out_;
+  Renumbering* numbers_;
+};
+
+}  // namespace fxgraph::tflite
+
+// ---- fxgraph/formats/tflite/shard_tables.hpp
+
+// A shard is its tables, then its weights. A flatbuffer's offsets point forward, so a buffer's data
+// can lie past all that the builder holds and still be an ordinary vector, which every runtime
+// reads. Only what would end near 2 GiB, beyond their reach, goes by its offset in the file.
+
+namespace fxgraph::tflite {
+
+inline constexpr std::string_view shard_signature = "serving_default";
+inline constexpr std::uint64_t payload_alignment = 64;
+
+/// Bytes to be copied to `distance` past the tables, with their 32-bit length just before them.
+struct payload {
+  byte_source bytes{};
+  std::uint64_t distance = 0;
+};
+
+/// Numbers things in the order in which they are first asked for.
+class numbering {
+ public:
+  std::int32_t operator()(std::int32_t old) {
+    const auto [found, is_new] = numbers_.try_emplace(old, static_cast<std::int32_t>(olds_.size()));
+    if (is_new) olds_.push_back(static_cast<std::uint32_t>(old));
+    return found->second;
+  }
+
+  /// Collects `make(old)` for each, including those that `make` asks for.
+  std::vector<built> build_each(auto make) {
+    std::vector<built> made;
+    while (made.size() < olds_.size()) made.push_back(make(std::uint32_t{olds_[made.size()]}));
+    return made;
+  }
+
+ private:
+  std::map<std::int32_t, std::int32_t> numbers_;
+  std::vector<std::uint32_t> olds_;
+};
+
+/// The flatbuffer of one shard, without its weights. It holds just what its operators refer to,
+/// directly or not. Requires a file that the reader has accepted.
+class shard_tables {
+ public:
+  /// File offsets are right if `own_size` is the size of `bytes()`, which does not depend on it.
+  /// Throws `input_error` for what cannot be copied.
+  shard_tables(const byte_source& source, std::uint32_t subgraph, const graph& whole,
+               const shard& part, std::uint64_t own_size)
+      : file_(source), own_size_(own_size) {
+    out_.Align(payload_alignment);  // The builder then pads its whole size to this.
+    buffers_.push_back({});
+    const built metadata = copy_metadata();
+    subgraphs_(static_cast<std::int32_t>(subgraph));
+    built signature;
+    const built subgraphs = list(subgraphs_.build_each([&](std::uint32_t index) {
+      tensors_ = {};
+      if (index != subgraph) return copy_body(file_.subgraphs[index]);
+      signature = make_signature(whole, part);
+      return make_subgraph(file_.subgraphs[index], part.nodes, part.inputs, part.outputs);
+    }));
+    const built codes = list(codes_.build_each([this](std::uint32_t index) {
+      return copier_.copy({file_.codes[index], 'C'});
+    }));
+    std::vector<built> buffers;
+    buffers.reserve(buffers_.size());
+    for (const payload& data : buffers_) buffers.push_back(make_buffer(data));
+    const built root =
+        make_table({{slot::operator_codes, codes},
+                    {slot::subgraphs, subgraphs},
+                    {slot::buffers, list(buffers)},
+                    {slot::metadata, metadata},
+                    {slot::signatures, list({signature})}},
+                   {{slot::version, file_.root.scalar<std::int32_t>(slot::version)}});
+    out_.Finish(root, identifier.data());
+  }
+
+  std::string_view bytes() const {
+    return {reinterpret_cast<const char*>(out_.GetBufferPointer()), out_.GetSize()};
+  }
+  const std::vector<payload>& payloads() const { return payloads_; }
+
+  /// What an index of the kind `letter` becomes. Asking brings the thing into the shard.
+  std::int32_t index(char letter, std::int32_t old) {
+    switch (letter) {
+      case 't': return old == no_tensor ? old : tensors_(old);
+      case 'g': return subgraphs_(old);
+      case 'c': return codes_(old);
+      case 'b': return buffer_for(file_.data(file_.root, old));
+      // Old converters gave a bias the axis of its filter, which LiteRT refuses. It has just one.
+      default: return rank_ == 1 ? 0 : old;
+    }
+  }
+
+  std::uint64_t address(const flat::table& fields, flat::field offset) {
+    const byte_source bytes = file_.outside(fields, offset);
+    return bytes.size() == 0 ? 0 : own_size_ + place(bytes).distance;
+  }
+
+ private:
+  payload place(const byte_source& bytes) {
+    const std::uint64_t end =
+        payloads_.empty() ? 0 : payloads_.back().distance + payloads_.back().bytes.size();
+    const std::uint64_t blocks =
+        (end + sizeof(std::uint32_t) + payload_alignment - 1) / payload_alignment;
+    return payloads_.emplace_back(payload{bytes, blocks * payload_alignment});
+  }
+
+  std::int32_t buffer_for(const byte_source& bytes) {
+    if (bytes.size() == 0) return 0;
+    const auto [found, is_new] =
+        buffer_at_.try_emplace(bytes.offset(), static_cast<std::int32_t>(buffers_.size()));
+    if (is_new) buffers_.push_back(place(bytes));
+    return found->second;
+  }
+
+  built make_buffer(const payload& data) {
+    const auto start = out_.StartTable();
+    if (data.distance + data.bytes.size() >= 2_GiB - max_tables_size - 1_MiB) {
+      out_.AddElement<std::uint64_t>(vtable_entry(slot::offset), own_size_ + data.distance, 0);
+      out_.AddElement<std::uint64_t>(vtable_entry(slot::size), data.bytes.size(), 0);
+    } else if (data.bytes.size() > 0) {
+      // The field will lie 4 bytes before all that is built, and the length 4 before the data.
+      out_.Align(sizeof(std::uint32_t));
+      out_.AddElement<std::uint32_t>(vtable_entry(slot::data),
+                                     static_cast<std::uint32_t>(out_.GetSize() + data.distance), 0);
+    }
+    return out_.EndTable(start);
+  }
+
+  built list(const std::vector<built>& tables) { return out_.CreateVector(tables).Union(); }
+  built text(std::string_view letters) { return out_.CreateString(letters).Union(); }
+
+  built make_table(std::initializer_list<std::pair<flat::field, built>> targets,
+                   std::initializer_list<std::pair<flat::field, std::int32_t>> numbers = {}) {
+    const auto start = out_.StartTable();
+    for (const auto& [place, target] : targets) out_.AddOffset(vtable_entry(place), target);
+    for (const auto& [place, number] : numbers) out_.AddElement(vtable_entry(place), number, 0);
+    return out_.EndTable(start);
+  }
+
+  /// Other entries describe the whole model's tensors and operators, and would mislead a runtime.
+  built copy_metadata() {
+    constexpr std::array kept{"min_runtime_version", "reduced_precision_support",
+                              "keep_stablehlo_constant"};
+    std::vector<built> entries;
+    for (const flat::table& entry : file_.root.tables(slot::metadata)) {
+      if (std::ranges::count(kept, entry.string(slot::metadata_name)) > 0)
+        entries.push_back(copier_.copy({entry, 'M'}));
+    }
+    return list(entries);
+  }
+
+  built make_signature(const graph& whole, const shard& part) {
+    const auto ports = [&](const std::vector<value_id>& ids) {
+      std::vector<built> made;
+      made.reserve(ids.size());
+      for (const value_id id : ids) {
+        made.push_back(make_table({{slot::port_name, text(whole.values[id].name)}},
+                                  {{slot::port_tensor, tensors_(static_cast<std::int32_t>(id))}}));
+      }
+      return list(made);
+    };
+    return make_table({{slot::signature_inputs, ports(part.inputs)},
+                       {slot::signature_outputs, ports(part.outputs)},
+                       {slot::signature_key, text(shard_signature)}});
+  }
+
+  built copy_body(const flat::table& from) {
+    std::vector<node_id> all(from.tables(slot::operators).size());
+    std::iota(all.begin(), all.end(), 0);
+    return make_subgraph(from, all, from.numbers<value_id>(slot::graph_inputs),
+                         from.numbers<value_id>(slot::graph_outputs));
+  }
+
+  built tensor_list(const std::vector<value_id>& ids) {
+    std::vector<std::int32_t> indices;
+    indices.reserve(ids.size());
+    for (const value_id id : ids) indices.push_back(index('t', static_cast<std::int32_t>(id)));
+    return out_.CreateVector(indices).Union();
+  }
+
+  built make_subgraph(const flat::table& from, const std::vector<node_id>& nodes,
+                      const std::vector<value_id>& inputs, const std::vector<value_id>& outputs) {
+    const built input_list = tensor_list(inputs);
+    const built output_list = tensor_list(outputs);
+    const auto old_operators = from.tables(slot::operators);
+    std::vector<built> operators;
+    operators.reserve(nodes.size());
+    for (const node_id id : nodes) operators.push_back(copy_operator(old_operators[id]));
+    const auto old_tensors = from.tables(slot::tensors);
+    const auto tensors =
+        tensors_.build_each([&](std::uint32_t id) { return copy_tensor(old_tensors[id]); });
+    return make_table({{slot::tensors, list(tensors)},
+                       {slot::graph_inputs, input_list},
+                       {slot::graph_outputs, output_list},
+                       {slot::operators, list(operators)},
+                       {slot::graph_name, text(from.string(slot::graph_name))}});
+  }
+
+  built copy_operator(const flat::table& op) {
+    if (file_.kind_of(op).name == "DISPATCH_OP") {
+      throw input_error(
+          "it is compiled for an accelerator (DISPATCH_OP); split it before compiling");
+    }
+    return copier_.copy({op, 'R'});
+  }
+
+  built copy_tensor(const flat::table& tensor) {
+    if (tensor.scalar<std::uint32_t>(slot::external_buffer) != 0) {
+      throw input_error("weight '", tensor.string(slot::tensor_name),
+                        "' is in an external buffer; convert the model with its weights inside");
+    }
+    rank_ = tensor.numbers<std::int32_t>(slot::shape).size();
+    return copier_.copy({tensor, 'N'});
+  }
+
+  contents file_;
+  std::uint64_t own_size_;
+  flatbuffers::FlatBufferBuilder out_;
+  table_copier<shard_tables> copier_{out_, *this};
+  numbering subgraphs_;
+  numbering codes_;
+  numbering tensors_;     // Of the subgraph in hand.
+  std::size_t rank_ = 0;  // Of the tensor in hand.
+  std::vector<payload> payloads_;
+  std::vector<payload> buffers_;
+  std::map<std::uint64_t, std::int32_t> buffer_at_;  // By the offset of its bytes in the source.
+};
+
+}  // namespace fxgraph::tflite
+
+// ---- fxgraph/formats/tflite/writer.hpp
+
+namespace fxgraph::tflite {
+
+/// What the writers of one file's methods share.
+struct origin {
+  byte_source source{};
+  std::optional<zip::archive> appended{};
+  std::string obstacle{};  ///< Why no shard of this file would run, if so.
+};
+
+/// Writes the shards of one subgraph, each with one signature.
+class writer final : public shard_writer {
+ public:
+  writer(std::shared_ptr<const origin> file, std::uint32_t subgraph)
+      : file_(std::move(file)), subgraph_(subgraph) {}
+
+  std::string_view extension() const override { return ".tflite"; }
+  std::string signature() const override { return std::string(shard_signature); }
+
+  void check(const graph& whole, const shard& part) const override {
+    if (!file_->obstacle.empty()) throw input_error(file_->obstacle);
+    for (const value_id id : part.weights) {
+      const value& weight = whole.values[id];
+      if (weight.storage || weight.bytes == 0U) continue;
+      throw input_error("output '", weight.name,
+                        "' is a variable, which no operator gives as a result");
+    }
+    tables_size(whole, part);
+  }
+
+  void write(const graph& whole, const shard& part, output_file& out) const override {
+    const shard_tables tables(file_->source, subgraph_, whole, part, tables_size(whole, part));
+    out.write(tables.bytes());
+    for (const payload& data : tables.payloads()) {
+      std::string lead(tables.bytes().size() + data.distance - out.size() - sizeof(std::uint32_t),
+                       '\0');
+      append_fields<std::uint32_t>(lead, data.bytes.size());
+      out.write(lead);
+      out.copy(data.bytes);
+    }
+    // Vocabularies and labels belong where the model's inputs enter and its outputs leave.
+    if (file_->appended &&
+        (std::ranges::find_first_of(part.inputs, whole.inputs) != part.inputs.end() ||
+         std::ranges::find_first_of(part.outputs, whole.outputs) != part.outputs.end())) {
+      append_files(*file_->appended, out);
+    }
+  }
+
+ private:
+  std::uint64_t tables_size(const graph& whole, const shard& part) const {
+    return shard_tables(file_->source, subgraph_, whole, part, 0).bytes().size();
+  }
+
+  static void append_files(const zip::archive& files, output_file& out) {
+    if (files.entries().empty()) return;
+    zip::writer archive(out);
+    for (const zip::entry& file : files.entries()) archive.add(file.name, files.open(file));
+    archive.finish();
+  }
+
+  std::shared_ptr<const origin> file_;
+  std::uint32_t subgraph_;
+};
+
+}  // namespace fxgraph::tflite
+
+// ---- fxgraph/formats/tflite/format.hpp
+
+namespace fxgraph {
+namespace tflite {
+
+/// The file neither names its varying dimensions nor relates them, so one symbol stands for all.
+inline constexpr std::string_view varying_symbol = "dynamic";
+
+/// Reads a whole file. Each signature is a method, and so is each other subgraph that nothing
+/// calls.
+class file_reader {
+ public:
+  file_reader(const byte_source& source, const read_options& options)
+      : model_{.files = {{source}}}, file_(source), shared_{file_, {file_, model_.storages}} {
+    if (const auto given = options.dims.find(varying_symbol); given != options.dims.end())
+      assumed_size_ = given->second;
+  }
+
+  model read() {
+    constexpr std::uint32_t known_version = 3;
+    if (const auto version = file_.root.scalar<std::uint32_t>(slot::version);
+        version != known_version) {
+      throw input_error("its schema version is ", version, "; only ", known_version, " is read");
+    }
+    origin_->source = file_.source;
+    origin_->appended = section_finder(file_, model_).map_bytes();
+    find_calls();
+    for (const flat::table& signature : file_.root.tables(slot::signatures)) {
+      const auto index =
+          checked_index(signature, signature.scalar<std::uint32_t>(slot::signature_graph),
+                        is_used_.size(), "subgraph");
+      add_method(std::string(signature.string(slot::signature_key)), index, signature);
+    }
+    if (model_.methods.empty() && !is_used_.empty()) add_method("main", 0);
+    for (std::uint32_t index = 0; index < is_used_.size(); ++index) {
+      if (!is_used_[index]) add_uncalled(index);
+    }
+    return std::move(model_);
+  }
+
+ private:
+  void find_calls() {
+    is_used_.resize(file_.subgraphs.size());
+    for (const flat::table& subgraph : file_.subgraphs) {
+      for (const flat::table& op : subgraph.tables(slot::operators)) {
+        for (const std::uint32_t index : file_.called_by(op)) is_used_[index] = true;
+        if (file_.kind_of(op).is_opaque) opaque_operator_ = file_.kind_of(op).name;
+      }
+    }
+  }
+
+  void add_uncalled(std::uint32_t index) {
+    add_method(detail::concat("subgraph_", index), index);
+    if (!opaque_operator_) return;
+    origin_->obstacle = detail::concat("nothing that fxgraph can read calls subgraph ", index,
+                                       ", so an operator such as '", *opaque_operator_,
+                                       "' may; a shard would lack it");
+  }
+
+  void add_method(std::string name, std::uint32_t index,
+                  const std::optional<flat::table>& signature = {}) {
+    is_used_[index] = true;
+    method made{.name = name.empty() ? detail::concat("subgraph_", index) : std::move(name),
+                .writer = std::make_shared<writer>(origin_, index)};
+    shared_.has_variables = false;
+    shared_.varying = {};  // If no input varies, a size that does depends on the data.
+    if (has_varying_input(file_.subgraphs[index])) {
+      shared_.varying = dim(std::string(varying_symbol), assumed_size_);
+      made.symbols.push_back(
+          {std::string(varying_symbol), assumed_size_, "every dimension that varies"});
+    }
+    made.graph = within(made.name, [&] { return graph_reader(shared_, index).read(signature); });
+    if (shared_.has_variables) {
+      made.notes.emplace_back(
+          "the model has variables: their shard must stay loaded between runs, and no other "
+          "signature shares them");
+    }
+    model_.methods.push_back(std::move(made));
+  }
+
+  static bool has_varying_input(const flat::table& subgraph) {
+    const auto tensors = subgraph.tables(slot::tensors);
+    return std::ranges::any_of(subgraph.numbers<std::int32_t>(slot::graph_inputs), [&](auto index) {
+      const flat::table& input = tensors[checked_index(subgraph, index, tensors.size(), "tensor")];
+      return std::ranges::count(input.numbers<std::int32_t>(slot::shape_signature), -1) > 0;
+    });
+  }
+
+  model model_;
+  contents file_;
+  reading shared_;
+  std::shared_ptr<origin> origin_ = std::make_shared<origin>();
+  std::uint64_t assumed_size_ = 1;  // What converters put in place of such a dimension.
+  std::vector<bool> is_used_;       // By subgraph.
+  std::optional<std::string> opaque_operator_;
+};
+
+}  // namespace tflite
+
+/// What LiteRT and TensorFlow Lite run.
+struct tflite_format {
+  static constexpr std::string_view key = "tflite";
+
+  static bool recognises(const byte_source& source) {
+    return flat::has_identifier(source.bytes(), tflite::identifier);
+  }
+
+  static model read(const byte_source& source, const read_options& options) {
+    return tflite::file_reader(source, options).read();
+  }
+};
+
+}  // namespace fxgraph
+
 // ---- fxgraph/formats/torch_save/special_tensors.hpp
 
 // The tensors that a checkpoint may hold beside plain ones. Each function throws `input_error`.
@@ -13268,7 +14801,7 @@ concept model_format = keyed<F> && requires(const F& format, const byte_source& 
 
 /// The built-in formats. The first that recognises a file reads it.
 using builtin_formats =
-    registry<pt2_format, torch_save_format, safetensors_format, graph_json_format>;
+    registry<pt2_format, tflite_format, torch_save_format, safetensors_format, graph_json_format>;
 
 namespace detail {
 

@@ -12,6 +12,7 @@
 #include <fxgraph/formats/model.hpp>
 #include <fxgraph/formats/pt2/format.hpp>
 #include <fxgraph/formats/safetensors/format.hpp>
+#include <fxgraph/formats/tflite/format.hpp>
 #include <fxgraph/formats/torch_save/format.hpp>
 
 namespace fxgraph {
@@ -26,7 +27,7 @@ concept model_format = keyed<F> && requires(const F& format, const byte_source& 
 
 /// The built-in formats. The first that recognises a file reads it.
 using builtin_formats =
-    registry<pt2_format, torch_save_format, safetensors_format, graph_json_format>;
+    registry<pt2_format, tflite_format, torch_save_format, safetensors_format, graph_json_format>;
 
 namespace detail {
 
