@@ -36,6 +36,8 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
+#include <deque>
 #include <exception>
 #include <filesystem>
 #include <functional>
@@ -79,6 +81,8 @@
 #include <flatbuffers/table.h>
 #include <flatbuffers/verifier.h>
 #include <nlohmann/json.hpp>
+#include <protozero/pbf_reader.hpp>
+#include <protozero/pbf_writer.hpp>
 #include <range/v3/range/conversion.hpp>
 #include <range/v3/view/drop.hpp>
 #include <range/v3/view/filter.hpp>
@@ -9278,6 +9282,14 @@ class shard_writer {
 
   virtual void write(const graph& whole, const shard& part, output_file& out) const = 0;
 
+  /// Whether `part` keeps weights in a second file. If so, `write_apart` takes the place of
+  /// `write`.
+  virtual bool has_data_file(const graph&, const shard&) const { return false; }
+  virtual void write_apart(const graph& whole, const shard& part, output_file& out,
+                           std::string_view /*data_name*/, output_file& /*data*/) const {
+    write(whole, part, out);
+  }
+
   /// What a shard calls one of its inputs or outputs.
   virtual std::string port_name(const graph& whole, value_id id) const {
     return whole.values[id].name;
@@ -10128,6 +10140,3278 @@ class output_folder {
   std::optional<platform::file> handle_;
   bool created_ = false;
   bool published_ = false;
+};
+
+}  // namespace fxgraph
+
+// ---- fxgraph/formats/onnx/cut_rules.hpp
+
+namespace fxgraph::onnx {
+
+/// Marks where a graph, whose nodes are in running order, should not be cut. Linear.
+///
+/// Runtimes fuse "dequantise, operate, quantise" into one integer kernel. So a dequantised value is
+/// made again wherever it is read, and an operator stays with the nodes that quantise its result.
+class cut_rules {
+ public:
+  static void apply(graph& whole) {
+    cut_rules rules(whole);
+    node_id last_random = no_id;
+    for (node_id id = 0; id < whole.nodes.size(); ++id) {
+      node& next = whole.nodes[id];
+      rules.confine(next);
+      rules.group(id);
+      for (const value_id output : next.outputs) rules.writer_[output] = id;
+      if (next.family != op_family::random) continue;
+      if (last_random != no_id) next.after.push_back(last_random);
+      last_random = id;
+    }
+  }
+
+ private:
+  explicit cut_rules(graph& whole) : graph_(&whole), writer_(whole.values.size(), no_id) {}
+
+  /// The node that writes the first input of `reader`, if there is one.
+  node* source_of(const node* reader) const {
+    if (reader == nullptr || reader->inputs.empty()) return nullptr;
+    const node_id id = writer_[reader->inputs.front()];
+    return id == no_id ? nullptr : &graph_->nodes[id];
+  }
+
+  static bool is(const node* n, std::string_view op) { return n != nullptr && n->op == op; }
+
+  bool reads_dequantized(const node* reader) const {
+    return reader != nullptr && reader->family != op_family::dequantize &&
+           std::ranges::any_of(reader->inputs, [&](value_id id) {
+             return writer_[id] != no_id &&
+                    graph_->nodes[writer_[id]].family == op_family::dequantize;
+           });
+  }
+
+  /// A weight under another name, or quantised on the way, is no activation either.
+  void confine(const node& writer) {
+    const auto is_weight = [&](value_id id) {
+      return graph_->values[id].kind == value_kind::weight;
+    };
+    const bool restates_weight =
+        (writer.op == "Identity" || writer.family == op_family::quantize) &&
+        std::ranges::all_of(writer.inputs, is_weight);
+    if (!restates_weight && writer.family != op_family::dequantize) return;
+    for (const value_id id : writer.outputs) graph_->values[id].may_cross = false;
+  }
+
+  void group(node_id id) {
+    node* const last = &graph_->nodes[id];
+    node* const source = source_of(last);
+    node* const earlier = source_of(source);
+    const auto join = [&](node* first, node* middle) {
+      if (!first->group) first->group = id;
+      middle->group = last->group = first->group;
+    };
+    if (last->family == op_family::quantize) {
+      if (reads_dequantized(source)) return join(source, source);
+      if ((is(source, "Relu") || is(source, "Clip")) && reads_dequantized(earlier))
+        join(earlier, source);
+    }
+    // Dynamic quantisation scales an integer product back to floats.
+    const bool is_integer = is(earlier, "MatMulInteger") || is(earlier, "ConvInteger");
+    if (is_integer && is(source, "Cast") && is(last, "Mul")) join(earlier, source);
+  }
+
+  graph* graph_;
+  std::vector<node_id> writer_;
+};
+
+}  // namespace fxgraph::onnx
+
+// ---- fxgraph/formats/onnx/facts.hpp
+
+namespace fxgraph::onnx {
+
+/// `TensorProto.DataType`, by number.
+inline constexpr std::array dtype_codes{
+    // clang-format off
+    dtype::unknown, dtype::float32, dtype::uint8, dtype::int8, dtype::uint16, dtype::int16,
+    dtype::int32, dtype::int64, dtype::string, dtype::boolean, dtype::float16, dtype::float64,
+    dtype::uint32, dtype::uint64, dtype::complex64, dtype::complex128, dtype::bfloat16,
+    dtype::float8_e4m3fn, dtype::float8_e4m3fnuz, dtype::float8_e5m2, dtype::float8_e5m2fnuz,
+    dtype::uint4, dtype::int4, dtype::float4_e2m1fn, dtype::float8_e8m0fnu, dtype::uint2,
+    dtype::int2, dtype::float6_e2m3fn, dtype::float6_e3m2fn,
+    // clang-format on
+};
+
+constexpr dtype dtype_of_code(std::int64_t code) {
+  const auto index = static_cast<std::uint64_t>(code);
+  return index < dtype_codes.size() ? dtype_codes[index] : dtype::unknown;
+}
+
+/// A dimension, or an element of a small tensor: a number, a symbol of the model's inputs, or
+/// unknown. Arithmetic gives unknown where it cannot be sure, and on overflow.
+struct term {
+  std::optional<std::int64_t> number{};
+  std::string_view symbol{};
+
+  term() = default;
+  term(std::int64_t known) : number(known) {}
+  explicit term(std::string_view name) : symbol(name) {}
+
+  bool is(std::int64_t wanted) const { return number == wanted; }
+  bool is_unknown() const { return !number && symbol.empty(); }
+  /// Whether the two are sure to be equal.
+  bool same_as(const term& other) const {
+    return !is_unknown() && number == other.number && symbol == other.symbol;
+  }
+
+  friend term operator+(const term& a, const term& b) {
+    if (a.is(0) || b.is(0)) return a.is(0) ? b : a;
+    std::int64_t sum = 0;
+    return !a.number || !b.number || __builtin_add_overflow(*a.number, *b.number, &sum) ? term()
+                                                                                        : sum;
+  }
+  friend term operator*(const term& a, const term& b) {
+    if (a.is(1) || b.is(1)) return a.is(1) ? b : a;
+    std::int64_t product = 0;
+    return !a.number || !b.number || __builtin_mul_overflow(*a.number, *b.number, &product)
+               ? term()
+               : product;
+  }
+  friend term operator-(const term& a, const term& b) { return a + b * -1; }
+  /// Rounds toward zero.
+  friend term operator/(const term& a, const term& b) {
+    if (b.is(1) || b.is(-1)) return a * b;
+    return !a.number || !b.number || b.is(0) ? term() : *a.number / *b.number;
+  }
+};
+
+using terms = std::vector<term>;
+
+inline term product(const terms& factors) {
+  term all = 1;
+  for (const term& factor : factors) all = all * factor;
+  return all;
+}
+
+inline shape shape_of(const terms& dims) {
+  shape made;
+  for (const term& size : dims) made.emplace_back(size.number.value_or(-1)).symbol = size.symbol;
+  return made;
+}
+
+/// An element of a float32 tensor is kept as its bits, so rules that only move elements serve both.
+inline term term_of_real(float real) { return std::bit_cast<std::int32_t>(real); }
+inline float real_of_bits(std::int64_t bits) {
+  return std::bit_cast<float>(static_cast<std::int32_t>(bits));
+}
+
+/// The highest rank that is followed, and the most elements that are.
+inline constexpr std::int64_t max_terms = 64;
+
+/// What is known of one value. Everything may be unknown, and nothing is guessed.
+struct facts {
+  dtype type = dtype::unknown;
+  std::optional<terms> dims{};
+  terms elements{};       ///< In row-major order, if it is small and any are known; else empty.
+  bool is_tensor = true;  ///< If not, `type` is that of a sequence's members, or unknown.
+
+  /// How many elements to follow: none unless it is small and of a type that sizes are made from.
+  std::size_t foldable_count() const {
+    const bool is_plain = type == dtype::int64 || type == dtype::int32 || type == dtype::boolean ||
+                          type == dtype::float32;
+    const std::int64_t count = is_plain && dims ? product(*dims).number.value_or(0) : 0;
+    return count > 0 && count <= max_terms ? static_cast<std::size_t>(count) : 0;
+  }
+
+  /// The element at `index`, broadcasting as numpy does.
+  term at(const std::vector<std::int64_t>& index) const {
+    if (elements.empty() || index.size() < dims->size()) return {};
+    std::int64_t flat = 0;
+    for (std::size_t axis = 0; axis < dims->size(); ++axis) {
+      const std::int64_t size = *(*dims)[axis].number;
+      const std::int64_t place = size == 1 ? 0 : index[index.size() - dims->size() + axis];
+      if (place < 0 || place >= size) return {};
+      flat = flat * size + place;
+    }
+    return elements[static_cast<std::size_t>(flat)];
+  }
+
+  /// Forgets whatever is impossible or useless, so that no rule need check what another gave.
+  void settle() {
+    const auto is_negative = [](const term& size) { return size.number.value_or(0) < 0; };
+    if (dims &&
+        (!is_tensor || std::ssize(*dims) > max_terms || std::ranges::any_of(*dims, is_negative))) {
+      dims.reset();
+    }
+    for (term& element : elements) {
+      const std::int64_t number = element.number.value_or(0);
+      if (type == dtype::int32 && number != static_cast<std::int32_t>(number)) element = {};
+    }
+    if (elements.size() != foldable_count() || std::ranges::all_of(elements, &term::is_unknown)) {
+      elements.clear();
+    }
+  }
+};
+
+/// What holds whichever of the two a value is.
+inline facts either(const facts& a, const facts& b) {
+  facts both{.type = a.type == b.type ? a.type : dtype::unknown,
+             .is_tensor = a.is_tensor && b.is_tensor};
+  if (!a.dims || !b.dims || a.dims->size() != b.dims->size()) return both;
+  terms& dims = both.dims.emplace(a.dims->size());
+  for (std::size_t axis = 0; axis < dims.size(); ++axis) {
+    if ((*a.dims)[axis].same_as((*b.dims)[axis])) dims[axis] = (*a.dims)[axis];
+  }
+  return both;
+}
+
+}  // namespace fxgraph::onnx
+
+// ---- fxgraph/formats/onnx/messages.hpp
+
+// The messages of an ONNX file, as far as they are needed. Every view points into the file.
+
+namespace fxgraph::onnx {
+
+struct external_place {
+  std::string location{};
+  std::uint64_t offset = 0;
+  std::optional<byte_count> length{};
+};
+
+/// Stored elements: a tensor, or an attribute that serves as one.
+struct tensor_proto {
+  std::string_view message{};
+  std::string name{};
+  facts known{};
+  std::optional<byte_count> bytes{};     ///< What its elements take, if their width is fixed.
+  std::vector<std::string_view> data{};  ///< The runs of this file that hold them.
+  bool is_raw = false;                   ///< They are plain elements, in one run.
+  std::optional<external_place> external{};
+  storage_info storage{};
+};
+
+/// An index into `model_proto::tensors`.
+using tensor_index = std::size_t;
+
+/// A name with the type that the file declares for it.
+struct value_proto {
+  std::string_view message{};
+  std::string_view name{};
+  facts declared{};
+};
+
+struct node_proto;
+
+struct initializer {
+  tensor_index tensor = 0;
+  std::string_view field{};  ///< With its key, which tells dense from sparse.
+};
+
+struct graph_proto {
+  std::vector<node_proto> nodes;  ///< In running order.
+  std::vector<initializer> initializers{};
+  std::vector<value_proto> inputs{};
+  std::vector<value_proto> outputs{};
+  std::vector<value_proto> inner_values{};
+  std::vector<std::string_view> captures{};      ///< The names that it reads and does not define.
+  std::vector<std::string_view> other_fields{};  ///< Its name, notes and metadata, with their keys.
+};
+
+struct attribute_proto {
+  std::string_view name{};
+  std::string_view reference{};  ///< In a function: the caller's attribute that this stands for.
+  std::vector<std::int64_t> integers{};
+  std::vector<float> reals{};
+  std::vector<std::string_view> texts{};
+  bool is_list = false;
+  std::vector<tensor_index> tensors{};  ///< A long list is here, and not above.
+  std::vector<graph_proto> graphs{};
+};
+
+/// The numbers of an attribute, as the elements of a tensor.
+inline terms elements_of(const attribute_proto& given) {
+  terms elements(given.integers.begin(), given.integers.end());
+  for (const float real : given.reals) elements.push_back(term_of_real(real));
+  return elements;
+}
+
+/// Domain, name and overload.
+using operator_id = std::tuple<std::string_view, std::string_view, std::string_view>;
+
+struct node_proto {
+  std::string_view field{};  ///< With its key.
+  std::string_view name{};
+  std::string_view op{};
+  std::string_view domain{};  ///< Empty for the standard operators.
+  std::string_view overload{};
+  std::vector<std::string_view> inputs{};  ///< An empty name is an argument left out.
+  std::vector<std::string_view> outputs{};
+  std::vector<attribute_proto> attributes{};
+  std::vector<std::pair<std::string_view, std::string_view>> metadata{};
+
+  operator_id id() const { return {domain, op, overload}; }
+  std::string_view label() const {
+    return !name.empty() ? name : outputs.empty() ? op : outputs[0];
+  }
+  bool is_constant() const { return domain.empty() && op == "Constant"; }
+
+  /// Visits each name that it reads, those that its bodies capture included.
+  void for_each_read(auto visit) const {
+    for (const std::string_view input : inputs) {
+      if (!input.empty()) visit(input);
+    }
+    for (const attribute_proto& given : attributes) {
+      for (const graph_proto& body : given.graphs) {
+        for (const std::string_view captured : body.captures) visit(captured);
+      }
+    }
+  }
+};
+
+struct function_proto {
+  std::string_view field{};  ///< With its key.
+  graph_proto body{};
+  std::vector<attribute_proto> defaults{};
+};
+
+struct model_proto {
+  std::int64_t opset = 0;  ///< Of the standard operators.
+  graph_proto graph{};
+  std::map<operator_id, function_proto> functions{};
+  std::vector<tensor_proto> tensors{};            ///< From everywhere in the file.
+  std::vector<std::string_view> other_fields{};   ///< Versions, opsets and metadata, with keys.
+  std::vector<std::string_view> training_info{};  ///< Measured, but not read.
+};
+
+}  // namespace fxgraph::onnx
+
+// ---- fxgraph/formats/onnx/wire.hpp
+
+namespace fxgraph::onnx {
+
+using wire_type = protozero::pbf_wire_type;
+
+/// Where `part` begins in `whole`, which holds it.
+inline std::uint64_t offset_in(std::string_view whole, std::string_view part) {
+  return static_cast<std::uint64_t>(part.data() - whole.data());
+}
+
+/// One field of a protobuf message. protozero asserts that a field has the type that is asked of
+/// it; this throws `input_error` instead.
+struct field {
+  std::uint32_t tag = 0;
+  wire_type type = wire_type::unknown;
+  std::string_view whole{};    ///< With its key and length.
+  std::string_view payload{};  ///< Without them.
+  std::uint64_t place = 0;     ///< In the file.
+
+  std::string_view bytes() const {
+    if (type != wire_type::length_delimited) refuse();
+    return payload;
+  }
+
+  std::int64_t integer() const {
+    if (type != wire_type::varint) refuse();
+    const char* start = payload.data();
+    return static_cast<std::int64_t>(protozero::decode_varint(&start, start + payload.size()));
+  }
+
+  /// The integers of a repeated field, packed or not.
+  void for_each_integer(auto visit) const try {
+    if (type != wire_type::length_delimited) return void(visit(integer()));
+    const char* const end = payload.data() + payload.size();
+    for (const char* next = payload.data(); next != end;) {
+      visit(static_cast<std::int64_t>(protozero::decode_varint(&next, end)));
+    }
+  } catch (const protozero::exception&) {
+    refuse();
+  }
+
+  [[noreturn]] void refuse() const {
+    throw input_error("field ", tag, " at byte ", place,
+                      " is not what ONNX keeps there; the file is damaged");
+  }
+};
+
+/// Reads the fields of `message`, a part of `file`, in turn. Payloads are skipped, not touched.
+class field_reader {
+ public:
+  field_reader(std::string_view file, std::string_view message)
+      : file_(file), rest_(message), reader_(message.data(), message.size()) {}
+
+  /// False at the end. Throws `input_error` with the place of a field that is cut off or damaged.
+  bool next(field& read) try {
+    if (!reader_.next()) return false;
+    read = {reader_.tag(), reader_.wire_type(), {}, {}, offset_in(file_, rest_)};
+    const char* start = reader_.data().data();
+    if (read.type == wire_type::length_delimited) {
+      const char* const end = rest_.data() + rest_.size();
+      const std::uint64_t length = protozero::decode_varint(&start, end);
+      if (length > static_cast<std::uint64_t>(end - start)) refuse_length(start, length);
+    }
+    reader_.skip();
+    read.payload = {start, reader_.data().data()};
+    read.whole = {rest_.data(), reader_.data().data()};
+    rest_.remove_prefix(read.whole.size());
+    return true;
+  } catch (const protozero::exception&) {
+    throw input_error("no field can be read at byte ", offset_in(file_, rest_),
+                      "; the file is cut off or damaged");
+  }
+
+ private:
+  [[noreturn]] void refuse_length(const char* start, std::uint64_t length) const {
+    const std::uint64_t place = offset_in(file_, {start, 0});
+    const std::uint64_t end = offset_in(file_, rest_) + rest_.size();
+    if (end == file_.size() && length <= UINT32_MAX) {
+      throw input_error("the file is cut off: it should have at least ", place + length,
+                        " bytes, and has ", end);
+    }
+    throw input_error("a field takes ", length, " bytes from byte ", place,
+                      ", but its message ends at byte ", end, "; the file is damaged");
+  }
+
+  std::string_view file_;
+  std::string_view rest_;
+  protozero::pbf_reader reader_;
+};
+
+void for_each_field(std::string_view file, std::string_view message, auto visit) {
+  field_reader fields(file, message);
+  for (field read; fields.next(read);) visit(read);
+}
+
+// The field numbers of onnx.proto that are read or written here.
+// clang-format off
+struct model_tag { enum : std::uint32_t {
+  ir_version = 1, producer_name = 2, producer_version = 3, domain = 4, model_version = 5,
+  doc_string = 6, graph = 7, opset_import = 8, metadata = 14, training_info = 20, function = 25,
+  configuration = 26 }; };
+struct graph_tag { enum : std::uint32_t {
+  node = 1, name = 2, initializer = 5, input = 11, output = 12, value_info = 13,
+  quantization_annotation = 14, sparse_initializer = 15 }; };
+struct node_tag { enum : std::uint32_t {
+  input = 1, output = 2, name = 3, op_type = 4, attribute = 5, doc_string = 6, domain = 7,
+  overload = 8, metadata = 9 }; };
+struct attribute_tag { enum : std::uint32_t {
+  name = 1, real = 2, integer = 3, text = 4, tensor = 5, graph = 6, reals = 7, integers = 8,
+  texts = 9, tensors = 10, graphs = 11, reference = 21, sparse_tensor = 22,
+  sparse_tensors = 23 }; };
+struct function_tag { enum : std::uint32_t {
+  name = 1, input = 4, output = 5, node = 7, domain = 10, default_attribute = 11, value_info = 12,
+  overload = 13 }; };
+struct tensor_tag { enum : std::uint32_t {
+  dims = 1, data_type = 2, float_data = 4, int32_data = 5, string_data = 6, int64_data = 7,
+  name = 8, raw_data = 9, double_data = 10, uint64_data = 11, external_data = 13,
+  data_location = 14 }; };
+struct sparse_tag { enum : std::uint32_t { values = 1, indices = 2, dims = 3 }; };
+struct value_tag { enum : std::uint32_t { name = 1, type = 2 }; };
+struct type_tag { enum : std::uint32_t {
+  tensor = 1, sequence = 4, denotation = 6,  // TypeProto
+  element_type = 1, shape = 2,               // its Tensor
+  dim = 1, dim_value = 1, dim_param = 2 }; };
+struct pair_tag { enum : std::uint32_t { key = 1, value = 2 }; };  // Opset imports too.
+// clang-format on
+
+}  // namespace fxgraph::onnx
+
+// ---- fxgraph/formats/onnx/tensor_parser.hpp
+
+namespace fxgraph::onnx {
+
+inline std::pair<std::string_view, std::string_view> parse_pair(std::string_view file,
+                                                                std::string_view message) {
+  std::pair<std::string_view, std::string_view> pair;
+  for_each_field(file, message, [&](const field& f) {
+    if (f.tag == pair_tag::key) pair.first = f.bytes();
+    if (f.tag == pair_tag::value) pair.second = f.bytes();
+  });
+  return pair;
+}
+
+/// Adds a field's payload to `runs`. The keys between the items of a list count as data, so that a
+/// list of any length is one run.
+inline void add_run(std::vector<std::string_view>& runs, const field& f) {
+  if (runs.empty() || runs.back().end() != f.whole.begin()) return runs.push_back(f.payload);
+  runs.back() = {runs.back().begin(), f.whole.end()};
+}
+
+inline void add_dims(terms& dims, const field& f) {
+  f.for_each_integer([&](std::int64_t size) {
+    if (size < 0 || std::ssize(dims) == max_terms) {
+      throw input_error("the tensor at byte ", f.place, " has a negative dimension, or over ",
+                        max_terms, " dimensions");
+    }
+    dims.emplace_back(size);
+  });
+}
+
+inline std::optional<byte_count> bytes_of(const facts& stored) {
+  return tensor_bytes(stored.type, shape_of(*stored.dims));
+}
+
+/// Takes the elements of a small tensor from their plain bytes.
+inline void decode_elements(facts& known, std::string_view raw) {
+  binary_reader elements(raw, "a small tensor");
+  for (std::size_t i = known.foldable_count(); i > 0; --i) {
+    switch (known.type) {
+      case dtype::int64: known.elements.emplace_back(elements.read<std::int64_t>()); break;
+      case dtype::boolean: known.elements.emplace_back(elements.read<std::uint8_t>() != 0); break;
+      default: known.elements.emplace_back(elements.read<std::int32_t>());
+    }
+  }
+}
+
+/// Reads a TensorProto, and touches its data only if there are `max_terms` elements or fewer.
+class tensor_parser {
+ public:
+  tensor_parser(std::string_view file, std::string_view message)
+      : file_(file), tensor_{.message = message, .known = {.dims = terms()}} {}
+
+  tensor_proto parse() {
+    for_each_field(file_, tensor_.message, [&](const field& f) { read(f); });
+    try {
+      tensor_.bytes = bytes_of(tensor_.known);
+      if (is_external_) {
+        tensor_.external = std::move(place_);
+        tensor_.is_raw = false;
+        tensor_.data.clear();
+      } else {
+        check_and_fold();
+      }
+    } catch (const input_error& cause) {
+      throw input_error("tensor '", tensor_.name, "' at byte ", offset_in(file_, tensor_.message),
+                        ": ", cause.what());
+    }
+    return std::move(tensor_);
+  }
+
+ private:
+  void read(const field& f) {
+    switch (f.tag) {
+      case tensor_tag::dims: return add_dims(*tensor_.known.dims, f);
+      case tensor_tag::data_type: tensor_.known.type = dtype_of_code(f.integer()); return;
+      case tensor_tag::name: tensor_.name = f.bytes(); return;
+      case tensor_tag::data_location: is_external_ = f.integer() == 1; return;
+      case tensor_tag::external_data: return read_place(parse_pair(file_, f.bytes()));
+      case tensor_tag::raw_data:
+      case tensor_tag::float_data:
+      case tensor_tag::double_data:
+        tensor_.is_raw = tensor_.data.empty() && f.type == wire_type::length_delimited;
+        return add_run(tensor_.data, f);
+      case tensor_tag::int32_data:
+      case tensor_tag::int64_data:
+      case tensor_tag::uint64_data:
+      case tensor_tag::string_data: tensor_.is_raw = false; return add_run(tensor_.data, f);
+      default: return;
+    }
+  }
+
+  void read_place(const std::pair<std::string_view, std::string_view>& entry) {
+    const auto [key, text] = entry;
+    if (key == "location") place_.location = text;
+    if (key != "offset" && key != "length") return;
+    std::uint64_t number = 0;
+    const auto parsed = std::from_chars(text.begin(), text.end(), number);
+    if (parsed.ec != std::errc() || parsed.ptr != text.end()) {
+      throw input_error("tensor '", tensor_.name, "': the ", key, " of its external data is '",
+                        text, "', not a number");
+    }
+    if (key == "offset") place_.offset = number;
+    if (key == "length") place_.length = number;
+  }
+
+  void check_and_fold() {
+    facts& known = tensor_.known;
+    const byte_count held = tensor_.data.empty() ? 0 : tensor_.data.front().size();
+    if ((tensor_.is_raw || tensor_.data.empty()) && tensor_.bytes.value_or(held) != held) {
+      throw input_error("its shape needs ", *tensor_.bytes, " bytes, and it holds ", held);
+    }
+    if (known.foldable_count() == 0) return;
+    if (tensor_.is_raw) return decode_elements(known, tensor_.data.front());
+    for_each_field(file_, tensor_.message, [&](const field& f) {
+      if (f.tag != tensor_tag::int32_data && f.tag != tensor_tag::int64_data) return;
+      f.for_each_integer([&](std::int64_t element) {
+        if (std::ssize(known.elements) <= max_terms) known.elements.emplace_back(element);
+      });
+    });
+    known.settle();
+  }
+
+  std::string_view file_;
+  tensor_proto tensor_;
+  external_place place_;
+  bool is_external_ = false;
+};
+
+}  // namespace fxgraph::onnx
+
+// ---- fxgraph/formats/onnx/storages.hpp
+
+namespace fxgraph::onnx {
+
+/// Gives each tensor its storage, opens the files of external data, and labels every byte.
+class storage_mapper {
+  using path = std::filesystem::path;
+
+ public:
+  /// `loaded` must hold the ONNX file, and no storages yet.
+  storage_mapper(model_proto& source, model& loaded)
+      : source_(&source), model_(&loaded), main_(loaded.files.front().source) {}
+
+  void map() {
+    for (tensor_proto& tensor : source_->tensors) {
+      if (!tensor.external) {
+        add_inline(tensor);
+      } else {
+        within("tensor '" + tensor.name + "'", [&] { locate(tensor); });
+      }
+    }
+    add_external();
+    byte_map& main_map = model_->files.front().map;
+    for (const std::string_view training : source_->training_info) {
+      main_map.add("training_info", offset_in(main_.bytes(), training), training.size());
+    }
+    main_map.tile(main_.size(), section::graph);
+    for (std::size_t i = 1; i < model_->files.size(); ++i) {
+      model_->files[i].map.tile(model_->files[i].source.size(), section::unreferenced);
+    }
+  }
+
+ private:
+  struct placed {
+    std::size_t file;
+    std::uint64_t start;
+    std::uint64_t end;
+    tensor_proto* tensor;
+  };
+
+  void add_inline(tensor_proto& tensor) {
+    byte_count disk_bytes = 0;
+    std::optional<byte_source> raw;
+    for (const std::string_view run : tensor.data) {
+      const std::uint64_t start = offset_in(main_.bytes(), run);
+      model_->files.front().map.add(section::tensors, start, run.size());
+      disk_bytes += run.size();
+      if (tensor.is_raw) raw = main_.slice(start, run.size(), "a tensor");
+    }
+    tensor.storage = {model_->storages.size(), tensor.bytes.value_or(disk_bytes)};
+    model_->storages.push_back({disk_bytes, raw});
+  }
+
+  void locate(tensor_proto& tensor) {
+    const external_place& place = *tensor.external;
+    const std::size_t file = open(place.location);
+    const auto length = place.length ? place.length : tensor.bytes;
+    if (!length) throw input_error("the length of its external data is unknown");
+    if (tensor.bytes.value_or(*length) != *length) {
+      throw input_error("its shape needs ", *tensor.bytes, " bytes, and it has ", *length, " in ",
+                        place.location);
+    }
+    const byte_source data =
+        model_->files[file].source.slice(place.offset, *length, "its data in " + place.location);
+    if (tensor.known.foldable_count() > 0) decode_elements(tensor.known, data.copy());
+    external_.push_back({file, place.offset, place.offset + *length, &tensor});
+  }
+
+  std::size_t open(const std::string& location) {
+    if (const auto known = file_named_.find(location); known != file_named_.end()) {
+      return known->second;
+    }
+    const path found = find(location);
+    const auto [entry, is_new] =
+        file_at_.try_emplace(std::filesystem::canonical(found), model_->files.size());
+    if (is_new) model_->files.push_back({byte_source::open(found)});
+    return file_named_[location] = entry->second;
+  }
+
+  /// A download cache makes both files links into one other folder, so the data may be a link to
+  /// anywhere in the folder that really holds the model.
+  path find(const std::string& location) const try {
+    if (main_.file() == nullptr) throw input_error("a model in memory cannot have external data");
+    const path folder = path(main_.name()).parent_path();
+    const auto refuse = [&] {
+      throw input_error("its external data '", location, "' leaves the model's folder");
+    };
+    if (!stays_inside(folder, location)) refuse();
+    if (!std::filesystem::exists(folder / location)) {
+      throw input_error("its external data is missing: there is no ", (folder / location).string());
+    }
+    const path target = std::filesystem::canonical(folder / location);
+    const auto holds_target = [&](const path& home) {
+      return std::ranges::mismatch(home, target).in1 == home.end();
+    };
+    const path real_model = std::filesystem::canonical(main_.name());
+    if (target == real_model) throw input_error("its external data is the model itself");
+    if (!holds_target(std::filesystem::canonical(folder / ".")) &&
+        !holds_target(real_model.parent_path())) {
+      refuse();
+    }
+    return folder / location;
+  } catch (const std::filesystem::filesystem_error& cause) {
+    throw input_error("its external data '", location, "': ", cause.code().message());
+  }
+
+  /// Tensors whose ranges overlap share one storage.
+  void add_external() {
+    std::ranges::sort(external_, {},
+                      [](const placed& p) { return std::tuple(p.file, p.start, p.end); });
+    std::vector<std::uint64_t> labelled_to(model_->files.size());
+    for (auto first = external_.begin(); first != external_.end();) {
+      auto last = first + 1;
+      std::uint64_t end = first->end;
+      for (; last != external_.end() && last->file == first->file && last->start < end; ++last) {
+        end = std::max(end, last->end);
+      }
+      const byte_count size = end - first->start;
+      for (auto member = first; member != last; ++member) {
+        member->tensor->storage = {model_->storages.size(), size, member->start - first->start};
+      }
+      model_file& file = model_->files[first->file];
+      model_->storages.push_back({size, file.source.slice(first->start, size, "a tensor")});
+      label(file.map, std::exchange(labelled_to[first->file], end), first->start, size);
+      first = last;
+    }
+  }
+
+  /// A gap is padding if aligning the tensor after it, to 64 KiB at most, explains it.
+  static void label(byte_map& map, std::uint64_t gap, std::uint64_t start, byte_count size) {
+    const std::uint64_t alignment = std::min<std::uint64_t>(start & (~start + 1), 64_KiB);
+    if (start - gap < alignment) map.add(section::padding, gap, start - gap);
+    map.add(section::tensors, start, size);
+  }
+
+  model_proto* source_;
+  model* model_;
+  byte_source main_;
+  std::map<std::string, std::size_t> file_named_;
+  std::map<path, std::size_t> file_at_;
+  std::vector<placed> external_;
+};
+
+}  // namespace fxgraph::onnx
+
+// ---- fxgraph/formats/onnx/call.hpp
+
+namespace fxgraph::onnx {
+
+using integers = std::vector<std::int64_t>;
+
+/// Ends a rule that needs something which is unknown or absurd. What it gave until then stands.
+struct not_known {};
+
+inline void require(bool condition) {
+  if (!condition) throw not_known{};
+}
+
+template <class T>
+const T& need(const std::optional<T>& wanted) {
+  require(wanted.has_value());
+  return *wanted;
+}
+
+/// An axis as a place among `rank`. A negative one counts from the end.
+inline std::size_t axis_of(std::int64_t axis, std::size_t rank) {
+  const auto count = static_cast<std::int64_t>(rank);
+  require(axis >= -count && axis < count);
+  return static_cast<std::size_t>(axis < 0 ? axis + count : axis);
+}
+
+/// The item at an axis.
+decltype(auto) pick(auto&& items, std::int64_t axis) { return items[axis_of(axis, items.size())]; }
+
+inline integers numbers_of(const terms& items) {
+  integers numbers;
+  for (const term& item : items) numbers.push_back(need(item.number));
+  return numbers;
+}
+
+/// Items `first` up to `last`.
+template <class T>
+std::vector<T> part_of(const std::vector<T>& items, std::size_t first, std::size_t last) {
+  require(first <= last && last <= items.size());
+  return {items.data() + first, items.data() + last};
+}
+
+template <class T>
+std::vector<T> joined(std::vector<T> front, const std::vector<T>& back) {
+  front.insert(front.end(), back.begin(), back.end());
+  return front;
+}
+
+/// An attribute under the name that its node knows it by, with any reference followed.
+struct bound_attribute {
+  std::string_view name{};
+  const attribute_proto* given = nullptr;
+};
+
+/// One use of an operator, as a rule sees it. Asking for what is not known throws `not_known`.
+struct call {
+  const model_proto* model = nullptr;
+  std::string_view op{};
+  const std::vector<bound_attribute>* attributes = nullptr;
+  std::vector<const facts*> inputs{};  ///< Null where an argument is left out.
+  std::vector<facts> outputs{};
+  facts spare{};  ///< Takes what a rule says of an output that the node does not have.
+
+  bool has(std::size_t input) const { return input < inputs.size() && inputs[input] != nullptr; }
+  const facts& in(std::size_t input) const {
+    require(has(input));
+    return *inputs[input];
+  }
+  const terms& dims(std::size_t input = 0) const { return need(in(input).dims); }
+  facts& out(std::size_t output = 0) { return output < outputs.size() ? outputs[output] : spare; }
+
+  /// The elements of a small input, some or all of which may be unknown.
+  terms elements(std::size_t input) const {
+    if (!in(input).elements.empty()) return in(input).elements;
+    const std::int64_t count = need(product(dims(input)).number);
+    require(count <= max_terms);
+    return terms(static_cast<std::size_t>(count));
+  }
+  terms sizes(std::size_t input) const {
+    require(in(input).type != dtype::float32);
+    return elements(input);
+  }
+  term size(std::size_t input) const { return pick(sizes(input), 0); }
+
+  const attribute_proto* find(std::string_view name) const {
+    const auto found = std::ranges::find(*attributes, name, &bound_attribute::name);
+    return found == attributes->end() ? nullptr : found->given;
+  }
+  std::optional<integers> list(std::string_view name) const {
+    const attribute_proto* given = find(name);
+    if (given == nullptr) return std::nullopt;
+    require(given->tensors.empty());
+    return given->integers;
+  }
+  std::int64_t integer(std::string_view name) const { return pick(need(list(name)), 0); }
+  std::int64_t integer(std::string_view name, std::int64_t absent) const {
+    return find(name) == nullptr ? absent : integer(name);
+  }
+  std::string_view text(std::string_view name, std::string_view absent) const {
+    return find(name) == nullptr ? absent : pick(find(name)->texts, 0);
+  }
+
+  /// An argument that was an attribute in early opsets and is an input in later ones.
+  std::optional<terms> argument(std::string_view name, std::size_t input) const {
+    if (has(input)) return sizes(input);
+    const auto given = list(name);
+    return given ? std::optional(terms(given->begin(), given->end())) : std::nullopt;
+  }
+
+  /// If the first output is small, gives it `element_at(index)` for each of its indices.
+  void fold(auto element_at) {
+    const std::size_t count = out().foldable_count();
+    if (count == 0) return;
+    const integers limits = numbers_of(*out().dims);
+    integers index(limits.size());
+    terms folded;
+    while (folded.size() < count) {
+      folded.push_back(element_at(index));
+      for (auto axis = index.size(); axis-- > 0 && ++index[axis] == limits[axis];) index[axis] = 0;
+    }
+    out().elements = std::move(folded);
+  }
+};
+
+/// Says what follows, for the outputs of a call, from what is known of its inputs.
+using rule = void (*)(call&);
+
+}  // namespace fxgraph::onnx
+
+// ---- fxgraph/formats/onnx/control_flow.hpp
+
+// What If, Loop and Scan pass to their bodies, and make of the results.
+
+namespace fxgraph::onnx::rules {
+
+/// How many of a Scan's inputs and outputs are states. Opset 8 had a batch axis, and is left alone.
+inline std::size_t scan_states(const call& c) {
+  const std::int64_t states = std::ssize(c.inputs) - c.integer("num_scan_inputs", 0) % INT32_MAX;
+  require(c.op == "Scan" && c.model->opset > 8 && states >= 0);
+  return static_cast<std::size_t>(states);
+}
+
+inline std::ptrdiff_t scan_axis(const call& c, std::string_view name, std::size_t index,
+                                std::size_t rank) {
+  const auto axes = c.list(name);
+  const std::int64_t axis = axes ? pick(*axes, static_cast<std::int64_t>(index)) : 0;
+  return static_cast<std::ptrdiff_t>(axis_of(axis, rank));
+}
+
+/// Appends what holds of a body's inputs on every turn.
+inline void body_inputs(const call& c, std::vector<facts>& inputs) {
+  if (c.op == "Loop") {
+    inputs = {{dtype::int64}, {dtype::boolean}};
+    for (std::size_t i = 2; i < c.inputs.size(); ++i) {  // A carried value may change its shape.
+      inputs.push_back({.type = c.in(i).type, .is_tensor = c.in(i).is_tensor});
+    }
+    return;
+  }
+  const std::size_t states = scan_states(c);
+  for (std::size_t i = 0; i < c.inputs.size(); ++i) {
+    auto dims = c.in(i).dims;
+    if (i >= states && dims) {
+      dims->erase(dims->begin() + scan_axis(c, "scan_input_axes", i - states, dims->size()));
+    }
+    inputs.push_back({c.in(i).type, dims});
+  }
+}
+
+/// The results of all turns, joined along a new axis.
+inline facts stacked(const call& c, const facts& each, std::size_t index, const term& turns) {
+  facts all{each.type, each.dims};
+  if (!all.dims) return all;
+  const auto axis = scan_axis(c, "scan_output_axes", index, all.dims->size() + 1);
+  all.dims->insert(all.dims->begin() + axis, turns);
+  return all;
+}
+
+inline void after_branches(call& c, const std::vector<facts>& if_true,
+                           const std::vector<facts>& if_false) {
+  require(if_true.size() == c.outputs.size() && if_false.size() == c.outputs.size());
+  const terms& condition = c.in(0).elements;  // Empty unless it is known.
+  if (!condition.empty() && condition.front().number) {
+    c.outputs = condition.front().is(0) ? if_false : if_true;
+  } else {
+    std::ranges::transform(if_true, if_false, c.outputs.begin(), either);
+  }
+}
+
+/// A loop's body gives its condition first.
+inline void after_loop(call& c, const std::vector<facts>& results) {
+  require(results.size() == c.outputs.size() + 1 && c.inputs.size() >= 2);
+  const std::size_t carried = c.inputs.size() - 2;
+  for (std::size_t i = 0; i < c.outputs.size(); ++i) {
+    c.out(i) =
+        i < carried ? either(c.in(i + 2), results[i + 1]) : stacked(c, results[i + 1], 0, {});
+  }
+}
+
+inline void after_scan(call& c, const std::vector<facts>& results) {
+  require(results.size() == c.outputs.size());
+  const std::size_t states = scan_states(c);
+  const auto& scanned = c.in(states).dims;
+  const term turns =
+      scanned ? pick(*scanned, scan_axis(c, "scan_input_axes", 0, scanned->size())) : term();
+  for (std::size_t i = 0; i < c.outputs.size(); ++i) {
+    c.out(i) = i < states ? either(c.in(i), results[i]) : stacked(c, results[i], i - states, turns);
+  }
+}
+
+}  // namespace fxgraph::onnx::rules
+
+// ---- fxgraph/formats/onnx/elementwise_rules.hpp
+
+// Rules for operators that work element by element, with the arithmetic that sizes go through.
+
+namespace fxgraph::onnx::rules {
+
+inline void same_shape(call& c) { c.out().dims = c.in(0).dims; }
+
+inline void same_shapes(call& c) {
+  for (facts& output : c.outputs) output.dims = c.in(0).dims;
+}
+
+inline void identity(call& c) { c.out() = c.in(0); }
+
+/// A size other than 1 decides, since the model would not run if its partner disagreed.
+inline terms broadcast_dims(terms a, terms b) {
+  if (a.size() < b.size()) a.swap(b);
+  for (std::size_t i = 0; i < b.size(); ++i) {
+    term& size = a[a.size() - b.size() + i];
+    if (b[i].is(1) || size.same_as(b[i])) continue;
+    if (size.is(1) || (!size.number && b[i].number)) {
+      size = b[i];
+    } else if (!size.number || b[i].number) {
+      size = {};
+    }
+  }
+  return a;
+}
+
+inline void broadcast(call& c) {
+  if (c.integer("broadcast", 0) != 0) return same_shape(c);  // Before opset 7.
+  terms dims;
+  for (std::size_t i = 0; i < c.inputs.size(); ++i) dims = broadcast_dims(dims, c.dims(i));
+  c.out().dims = dims;
+}
+
+/// A binary operator of onnxruntime's, with a scale and a zero point after each operand.
+inline void quantized_broadcast(call& c) { c.out().dims = broadcast_dims(c.dims(0), c.dims(3)); }
+
+inline term combine_reals(std::string_view op, const term& x, const term& y) {
+  if (!x.number || !y.number) return {};
+  const float a = real_of_bits(*x.number);
+  const float b = real_of_bits(*y.number);
+  if (op == "Add" || op == "Sub") return term_of_real(op == "Add" ? a + b : a - b);
+  if (op == "Mul") return term_of_real(a * b);
+  return op == "Div" && b != 0 ? term_of_real(a / b) : term();
+}
+
+inline term combine(std::string_view op, const term& x, const term& y) {
+  if (op == "Add" || op == "Sub") return op == "Add" ? x + y : x - y;
+  if (op == "Mul" || op == "Div") return op == "Mul" ? x * y : x / y;
+  // Exporters test sizes against -1, and a symbol is a size.
+  if (op == "Equal" && !x.symbol.empty() && y.number.value_or(0) < 0) return 0;
+  if (op == "Equal" && x.same_as(y)) return 1;
+  if (!x.number || !y.number) return {};
+  const std::int64_t a = *x.number;
+  const std::int64_t b = *y.number;
+  if (op == "Max" || op == "Min") return op == "Max" ? std::max(a, b) : std::min(a, b);
+  if (op == "And" || op == "Or") return op == "And" ? a != 0 && b != 0 : a != 0 || b != 0;
+  if (op == "Less" || op == "GreaterOrEqual") return (a < b) == (op == "Less");
+  if (op == "Greater" || op == "LessOrEqual") return (a > b) == (op == "Greater");
+  if (op == "Equal") return 0;
+  return op == "Mod" && a >= 0 && b > 0 ? a % b : term();  // Where both kinds of Mod agree.
+}
+
+inline void arithmetic(call& c) {
+  broadcast(c);
+  if (c.inputs.size() != 2 || c.find("axis") != nullptr) return;
+  const auto apply = c.in(0).type == dtype::float32 ? combine_reals : combine;
+  c.fold([&](const integers& at) { return apply(c.op, c.in(0).at(at), c.in(1).at(at)); });
+}
+
+inline void unary(call& c) {
+  same_shape(c);
+  c.fold([&](const integers& at) -> term {
+    const term x = c.in(0).at(at);
+    if (!x.number) return {};
+    if (c.in(0).type != dtype::float32) {
+      if (c.op == "Not") return x.is(0);
+      return c.op == "Neg" ? x * -1 : c.op == "Abs" ? x * (*x.number < 0 ? -1 : 1) : term();
+    }
+    const float real = real_of_bits(*x.number);
+    if (c.op == "Floor") return term_of_real(std::floor(real));
+    if (c.op == "Ceil") return term_of_real(std::ceil(real));
+    return c.op == "Sqrt" ? term_of_real(std::sqrt(real)) : term();
+  });
+}
+
+inline void where(call& c) {
+  broadcast(c);
+  c.fold([&](const integers& at) {
+    const term condition = c.in(0).at(at);
+    return condition.number ? c.in(condition.is(0) ? 2 : 1).at(at) : term();
+  });
+}
+
+inline term convert(const term& x, dtype from, dtype to) {
+  if (from == to || (from != dtype::float32 && (to == dtype::int64 || to == dtype::int32)))
+    return x;
+  if (!x.number) return {};
+  if (from != dtype::float32) {
+    return to == dtype::boolean ? !x.is(0) : term_of_real(static_cast<float>(*x.number));
+  }
+  const float real = real_of_bits(*x.number);
+  if (to == dtype::boolean) return real != 0;
+  return std::abs(real) < 0x1p62F ? static_cast<std::int64_t>(real) : term();
+}
+
+inline void cast(call& c) {
+  same_shape(c);
+  c.fold([&](const integers& at) { return convert(c.in(0).at(at), c.in(0).type, c.out().type); });
+}
+
+inline void dynamic_quantize(call& c) {
+  c.out(1).dims = c.out(2).dims = terms();
+  same_shape(c);
+}
+
+}  // namespace fxgraph::onnx::rules
+
+// ---- fxgraph/formats/onnx/layout_rules.hpp
+
+// Rules for operators that make, measure or rearrange tensors.
+
+namespace fxgraph::onnx::rules {
+
+inline integers all_axes(std::size_t rank) {
+  integers axes(rank);
+  std::iota(axes.begin(), axes.end(), 0);
+  return axes;
+}
+
+/// The axes that an argument names, or else the first `count`.
+inline integers axes_or_first(const call& c, std::size_t input, std::size_t count) {
+  const auto given = c.argument("axes", input);
+  return given ? numbers_of(*given) : all_axes(count);
+}
+
+inline std::vector<bool> flag_axes(const terms& axes, std::size_t rank) {
+  std::vector<bool> flags(rank);
+  for (const std::int64_t axis : numbers_of(axes)) flags[axis_of(axis, rank)] = true;
+  return flags;
+}
+
+/// A place among `count` items, as Python's slices read it.
+inline std::int64_t clamp_place(std::int64_t place, std::int64_t count, std::int64_t low,
+                                std::int64_t high) {
+  return std::max(low, std::min(place < 0 ? place + count : place, high));
+}
+
+inline void read_shape(call& c) {
+  c.out().dims = terms(1);
+  const auto rank = std::ssize(c.dims());
+  const auto first = clamp_place(c.integer("start", 0), rank, 0, rank);
+  const auto last = std::max(first, clamp_place(c.integer("end", rank), rank, 0, rank));
+  c.out().dims = terms{last - first};
+  c.out().elements.assign(c.dims().begin() + first, c.dims().begin() + last);
+}
+
+inline void scalar(call& c) { c.out().dims = terms(); }
+
+inline void read_size(call& c) {
+  scalar(c);
+  c.out().elements = {product(c.dims())};
+}
+
+/// What an attribute holds, as a tensor.
+inline facts tensor_in(const model_proto& model, const attribute_proto& given) {
+  if (!given.tensors.empty()) return model.tensors[given.tensors.front()].known;
+  const terms elements = elements_of(given);
+  require(!elements.empty());
+  return {given.reals.empty() ? dtype::int64 : dtype::float32,
+          given.is_list ? terms{std::ssize(elements)} : terms(), elements};
+}
+
+inline void constant(call& c) {
+  const auto [name, given] = pick(*c.attributes, 0);
+  const bool is_empty = name == "value_ints" && given->integers.empty() && given->tensors.empty();
+  c.out() = is_empty ? facts{dtype::int64, terms{0}} : tensor_in(*c.model, *given);
+}
+
+inline void constant_of_shape(call& c) {
+  const attribute_proto* given = c.find("value");
+  const facts fill = given ? tensor_in(*c.model, *given) : facts{dtype::float32, terms(), {0}};
+  c.out().type = fill.type;
+  c.out().dims = c.sizes(0);
+  c.fold([&](const integers&) { return pick(fill.elements, 0); });
+}
+
+inline void shape_attribute(call& c) { c.out().dims = c.argument("shape", 0); }
+inline void window(call& c) { c.out().dims = terms{c.size(0)}; }
+
+/// How many steps from `start` stay before `stop`.
+inline term step_count(const term& start, const term& stop, const term& step) {
+  if (!step.number) return {};
+  const term count = (stop - start + (step - (*step.number > 0 ? 1 : -1))) / step;
+  return count.number.value_or(0) < 0 ? 0 : count;
+}
+
+inline void range(call& c) {
+  c.out().dims = terms(1);
+  const auto whole = [&](std::size_t input) {  // Fractional steps would depend on rounding.
+    const term given = pick(c.elements(input), 0);
+    const term number = convert(given, c.in(input).type, dtype::int64);
+    require(convert(number, dtype::int64, c.in(input).type).same_as(given));
+    return number;
+  };
+  c.out().dims = terms{step_count(whole(0), whole(1), whole(2))};
+  c.fold([&](const integers& at) {
+    return convert(whole(0) + whole(2) * at[0], dtype::int64, c.out().type);
+  });
+}
+
+inline void keep_elements(call& c, const terms& dims) {
+  c.out().dims = dims;
+  c.out().elements = c.in(0).elements;
+}
+
+/// The product of `all` over that of `some`. Symbols that are in both cancel.
+inline term quotient(terms all, terms some) {
+  for (term& divisor : some) {
+    const auto twin = std::ranges::find_if(all, [&](const term& t) { return t.same_as(divisor); });
+    if (twin != all.end() && !divisor.is(0)) *twin = divisor = 1;
+  }
+  const auto symbol = std::ranges::find_if(all, [](const term& t) { return !t.symbol.empty(); });
+  const term factor = symbol == all.end() ? 1 : std::exchange(*symbol, 1);
+  const term whole = product(all) / product(some);
+  return (whole * product(some)).same_as(product(all)) ? whole * factor : term();
+}
+
+inline void reshape(call& c) {
+  terms dims = need(c.argument("shape", 1));
+  const auto& given = c.in(0).dims;
+  for (std::size_t i = 0; i < dims.size() && c.integer("allowzero", 0) == 0; ++i) {
+    if (dims[i].is(0)) dims[i] = given && i < given->size() ? (*given)[i] : term();
+  }
+  const auto rest = std::ranges::find_if(dims, [](const term& size) { return size.is(-1); });
+  if (rest != dims.end()) {
+    *rest = 1;
+    *rest = given ? quotient(*given, dims) : term();
+  }
+  keep_elements(c, dims);
+}
+
+inline void flatten(call& c) {
+  c.out().dims = terms(2);
+  const terms& dims = c.dims();
+  const std::int64_t axis = c.integer("axis", 1);
+  const std::size_t cut = axis == std::ssize(dims) ? dims.size() : axis_of(axis, dims.size());
+  keep_elements(c, {product(part_of(dims, 0, cut)), product(part_of(dims, cut, dims.size()))});
+}
+
+inline void squeeze(call& c) {
+  const auto axes = c.argument("axes", 1);
+  // Runtimes disagree on whether an empty list means every axis or none.
+  require(!axes || !axes->empty());
+  const auto named = flag_axes(axes.value_or(terms()), c.dims().size());
+  terms dims;
+  for (std::size_t i = 0; i < named.size(); ++i) {
+    if (!(axes ? named[i] : need(c.dims()[i].number) == 1)) dims.push_back(c.dims()[i]);
+  }
+  keep_elements(c, dims);
+}
+
+inline void unsqueeze(call& c) {
+  const terms axes = need(c.argument("axes", 1));
+  terms dims(c.dims().size() + axes.size());
+  c.out().dims = dims;
+  const auto added = flag_axes(axes, dims.size());
+  std::int64_t next = 0;
+  for (std::size_t i = 0; i < dims.size(); ++i) dims[i] = added[i] ? 1 : pick(c.dims(), next++);
+  keep_elements(c, dims);
+}
+
+inline void transpose(call& c) {
+  integers order = all_axes(c.find("perm") == nullptr ? c.dims().size() : 0);
+  std::ranges::reverse(order);
+  order = c.list("perm").value_or(order);
+  terms dims(order.size());
+  c.out().dims = dims;
+  for (std::size_t i = 0; i < dims.size(); ++i) dims[i] = pick(c.dims(), order[i]);
+  c.out().dims = dims;
+  c.fold([&](const integers& at) {
+    integers from(at.size());
+    for (std::size_t i = 0; i < at.size(); ++i) pick(from, order[i]) = at[i];
+    return c.in(0).at(from);
+  });
+}
+
+inline void expand(call& c) {
+  c.out().dims = broadcast_dims(c.dims(), c.sizes(1));
+  c.fold([&](const integers& at) { return c.in(0).at(at); });
+}
+
+/// Gives the output the rank of the input, and returns the input's dimensions to be changed.
+inline terms keep_rank(call& c) {
+  c.out().dims = terms(c.dims().size());
+  return c.dims();
+}
+
+inline void same_rank(call& c) { keep_rank(c); }
+
+inline void tile(call& c) {
+  terms dims = keep_rank(c);
+  const terms repeats = c.sizes(1);
+  require(repeats.size() == dims.size() && !c.has(2));
+  for (std::size_t i = 0; i < dims.size(); ++i) dims[i] = dims[i] * repeats[i];
+  c.out().dims = dims;
+}
+
+inline void concat(call& c) {
+  const std::int64_t axis = c.integer("axis", 1);
+  const auto ranked =
+      std::ranges::find_if(c.inputs, [](const facts* in) { return in && in->dims; });
+  terms dims = c.dims(static_cast<std::size_t>(ranked - c.inputs.begin()));
+  term total = 0;
+  for (std::size_t input = 0; input < c.inputs.size(); ++input) {
+    const terms next = c.in(input).dims.value_or(terms(dims.size()));
+    require(next.size() == dims.size());
+    total = total + pick(next, axis);
+    for (std::size_t i = 0; i < dims.size(); ++i) {
+      if (next[i].number || dims[i].is_unknown()) dims[i] = next[i];
+    }
+  }
+  pick(dims, axis) = total;
+  c.out().dims = dims;
+  c.fold([&](integers at) {
+    for (std::size_t input = 0;; ++input) {
+      const std::int64_t length = need(pick(c.dims(input), axis).number);
+      if (pick(at, axis) < length) return c.in(input).at(at);
+      pick(at, axis) -= length;
+    }
+  });
+}
+
+inline void split(call& c) {
+  const std::int64_t axis = c.integer("axis", 0);
+  terms dims = c.dims();
+  const term whole = std::exchange(pick(dims, axis), {});
+  for (facts& output : c.outputs) output.dims = dims;
+  const std::int64_t count = std::ssize(c.outputs);
+  const auto given = c.argument("split", 1);
+  const term even = (whole + (count - 1)) / count;
+  for (std::int64_t i = 0; i < count; ++i) {
+    const term length = given ? pick(*given, i) : i + 1 < count ? even : whole - even * i;
+    pick(*pick(c.outputs, i).dims, axis) = length;
+  }
+  if (dims.size() != 1 || c.in(0).elements.empty()) return;
+  std::size_t first = 0;
+  for (facts& output : c.outputs) {
+    const auto last = first + static_cast<std::size_t>(need(product(*output.dims).number));
+    output.elements = part_of(c.in(0).elements, std::exchange(first, last), last);
+  }
+}
+
+/// Cuts one dimension down to a slice, and returns the slice's first place.
+inline term slice_axis(term& size, const term& start, const term& stop, const term& step) {
+  const bool to_the_end = stop.number.value_or(0) >= INT32_MAX || stop.same_as(size);
+  if (!size.number && start.is(0) && step.is(1) && to_the_end) return 0;
+  const term whole = std::exchange(size, {});
+  if (!whole.number || !start.number || !stop.number || !step.number) return {};
+  const std::int64_t count = *whole.number;
+  const std::int64_t back = *step.number < 0 ? 1 : 0;
+  if (back == 1 && *stop.number >= INT32_MAX) return {};  // onnxruntime reads this its own way.
+  const term first = clamp_place(*start.number, count, 0, count - back);
+  size = count == 0
+             ? 0
+             : step_count(first, clamp_place(*stop.number, count, -back, count - back), step);
+  return first;
+}
+
+inline void slice(call& c) {
+  terms dims = keep_rank(c);
+  const terms starts = need(c.argument("starts", 1));
+  const terms stops = need(c.argument("ends", 2));
+  const integers axes = axes_or_first(c, 3, starts.size());
+  const terms steps = c.has(4) ? c.sizes(4) : terms(starts.size(), 1);
+  terms firsts;
+  for (std::int64_t i = 0; i < std::ssize(starts); ++i) {
+    firsts.push_back(
+        slice_axis(pick(dims, pick(axes, i)), pick(starts, i), pick(stops, i), pick(steps, i)));
+  }
+  c.out().dims = dims;
+  c.fold([&](integers at) {
+    for (std::size_t i = 0; i < starts.size(); ++i) {
+      pick(at, axes[i]) = need((firsts[i] + steps[i] * pick(at, axes[i])).number);
+    }
+    return c.in(0).at(at);
+  });
+}
+
+inline void gather_along(call& c, std::int64_t named_axis) {
+  const terms& dims = c.dims();
+  const std::size_t axis = axis_of(named_axis, dims.size());
+  c.out().dims =
+      joined(joined(part_of(dims, 0, axis), c.dims(1)), part_of(dims, axis + 1, dims.size()));
+  if (c.in(0).elements.empty()) return;
+  c.fold([&](const integers& at) {
+    const std::size_t after = axis + c.dims(1).size();
+    const std::int64_t index = need(c.in(1).at(part_of(at, axis, after)).number);
+    integers from = part_of(at, 0, axis);
+    from.push_back(
+        static_cast<std::int64_t>(axis_of(index, static_cast<std::size_t>(*dims[axis].number))));
+    return c.in(0).at(joined(from, part_of(at, after, at.size())));
+  });
+}
+
+inline void gather(call& c) { gather_along(c, c.integer("axis", 0)); }
+
+inline void gather_blocks(call& c) {
+  require(c.in(0).type == dtype::int4 || c.in(0).type == dtype::uint4);  // Others are packed.
+  gather_along(c, c.integer("gather_axis", 0));
+}
+
+inline void like_indices(call& c) { c.out().dims = c.in(1).dims; }
+
+inline void gather_nd(call& c) {
+  const terms& indices = c.dims(1);
+  const term used = pick(indices, -1) + c.integer("batch_dims", 0);
+  c.out().dims =
+      joined(part_of(indices, 0, indices.size() - 1),
+             part_of(c.dims(), static_cast<std::size_t>(need(used.number)), c.dims().size()));
+}
+
+inline void non_zero(call& c) {
+  c.out().dims = terms(2);
+  if (!c.dims().empty()) c.out().dims = terms{std::ssize(c.dims()), {}};
+}
+
+inline void compress(call& c) {
+  if (c.find("axis") == nullptr) return void(c.out().dims = terms(1));
+  terms dims = c.dims();
+  pick(dims, c.integer("axis")) = {};
+  c.out().dims = dims;
+}
+
+inline void unique(call& c) {
+  c.out(1).dims = c.out(2).dims = c.out(3).dims = terms(1);
+  compress(c);
+}
+
+inline void one_hot(call& c) {
+  terms dims = c.dims();
+  const auto axis = static_cast<std::ptrdiff_t>(axis_of(c.integer("axis", -1), dims.size() + 1));
+  dims.insert(dims.begin() + axis, convert(pick(c.elements(1), 0), c.in(1).type, dtype::int64));
+  c.out().dims = dims;
+}
+
+inline void pad(call& c) {
+  terms dims = keep_rank(c);
+  const terms pads = need(c.argument("pads", 1));
+  const integers axes = axes_or_first(c, 3, dims.size());
+  require(pads.size() == 2 * axes.size());
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    pick(dims, axes[i]) = pick(dims, axes[i]) + (pads[i] + pads[i + axes.size()]);
+  }
+  c.out().dims = dims;
+}
+
+/// onnxruntime multiplies in single precision and the standard does not say, so both must agree.
+inline term scaled(const term& size, const term& scale) {
+  if (scale.same_as(term_of_real(1))) return size;
+  if (!size.number || !scale.number) return {};
+  const float factor = real_of_bits(*scale.number);
+  const float rounded = std::floor(static_cast<float>(*size.number) * factor);
+  const bool agree = rounded == std::floor(static_cast<double>(*size.number) * factor);
+  return agree ? convert(term_of_real(rounded), dtype::float32, dtype::int64) : term();
+}
+
+inline void resize(call& c) {
+  terms dims = keep_rank(c);
+  const integers axes = c.list("axes").value_or(all_axes(dims.size()));
+  const bool by_size = c.has(3) && !c.sizes(3).empty();
+  require(by_size ? c.text("keep_aspect_ratio_policy", "stretch") == "stretch"
+                  : c.text("coordinate_transformation_mode", "") != "tf_crop_and_resize");
+  const attribute_proto* scales = c.find("scales");
+  const terms given = scales ? elements_of(*scales)
+                             : c.elements(by_size                ? 3
+                                          : c.inputs.size() == 2 ? 1
+                                                                 : 2);
+  require(given.size() == axes.size());
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    pick(dims, axes[i]) = by_size ? given[i] : scaled(pick(dims, axes[i]), given[i]);
+  }
+  c.out().dims = dims;
+}
+
+inline void move_blocks(call& c) {
+  const terms& d = c.dims();
+  require(d.size() == 4);
+  const term side = c.integer("blocksize");
+  c.out().dims = c.op == "DepthToSpace"
+                     ? terms{d[0], d[1] / (side * side), d[2] * side, d[3] * side}
+                     : terms{d[0], d[1] * side * side, d[2] / side, d[3] / side};
+}
+
+}  // namespace fxgraph::onnx::rules
+
+// ---- fxgraph/formats/onnx/layer_rules.hpp
+
+// Rules for the layers of a network: products, windows, reductions, recurrences and attention.
+
+namespace fxgraph::onnx::rules {
+
+inline terms matmul_dims(const terms& a, const terms& b) {
+  require(!a.empty() && !b.empty());
+  const auto batch = [](const terms& t) {
+    return part_of(t, 0, std::max<std::size_t>(t.size(), 2) - 2);
+  };
+  terms dims = broadcast_dims(batch(a), batch(b));
+  if (a.size() > 1) dims.push_back(pick(a, -2));
+  if (b.size() > 1) dims.push_back(b.back());
+  return dims;
+}
+
+/// The right operand is input `Right`.
+template <std::size_t Right>
+void multiply(call& c) {
+  const auto operand = [&](std::size_t input, std::string_view transposed) {
+    terms dims = c.dims(input);
+    if (c.integer(transposed, 0) != 0) std::swap(pick(dims, -1), pick(dims, -2));
+    return dims;
+  };
+  require(c.integer("transBatchA", 0) == 0 && c.integer("transBatchB", 0) == 0);
+  c.out().dims = matmul_dims(operand(0, "transA"), operand(Right, "transB"));
+}
+
+inline void packed_matmul(call& c) {
+  terms dims = c.dims();
+  pick(dims, -1) = c.integer("N");
+  c.out().dims = dims;
+}
+
+inline void einsum(call& c) {
+  std::string equation(c.text("equation", ""));
+  std::erase(equation, ' ');
+  const std::size_t arrow = equation.find("->");
+  require(arrow != std::string::npos);
+  std::map<char, terms> dims_of;  // Each dot of an ellipsis stands for all of it.
+  std::string_view rest = std::string_view(equation).substr(0, arrow);
+  for (std::size_t input = 0; input < c.inputs.size(); ++input) {
+    const std::string_view letters = rest.substr(0, rest.find(','));
+    rest.remove_prefix(std::min(rest.size(), letters.size() + 1));
+    const terms& dims = c.dims(input);
+    for (std::size_t i = 0, axis = 0; i < letters.size(); i += letters[i] == '.' ? 3U : 1U) {
+      const std::size_t end = axis + (letters[i] == '.' ? dims.size() + 3 - letters.size() : 1);
+      dims_of[letters[i]] = broadcast_dims(dims_of[letters[i]], part_of(dims, axis, end));
+      axis = end;
+    }
+  }
+  terms dims;
+  for (std::size_t i = arrow + 2; i < equation.size(); i += equation[i] == '.' ? 3U : 1U) {
+    require(dims_of.contains(equation[i]) && std::ssize(dims) <= max_terms);
+    dims = joined(dims, dims_of[equation[i]]);
+  }
+  c.out().dims = dims;
+}
+
+/// How a kernel moves along one axis.
+struct sweep_axis {
+  term reach;  ///< The kernel's length, with its dilation.
+  term stride;
+  term pad_before;
+  term pads;
+  bool pads_to_fit = false;
+
+  sweep_axis(const call& c, const terms& kernel, std::int64_t axis) {
+    const auto setting = [&](std::string_view name, std::int64_t index, std::int64_t absent) {
+      const auto given = c.list(name);
+      return given && !given->empty() ? term(pick(*given, index)) : absent;
+    };
+    reach = (pick(kernel, axis) - 1) * setting("dilations", axis, 1) + 1;
+    stride = setting("strides", axis, 1);
+    pad_before = setting("pads", axis, 0);
+    pads = pad_before + setting("pads", axis + std::ssize(kernel), 0);
+    pads_to_fit = c.text("auto_pad", "").starts_with("SAME");
+    require(*stride.number > 0 && (c.text("auto_pad", "") != "VALID" || pads.is(0)));
+  }
+
+  term steps_over(const term& size, bool rounds_up) const {
+    if (pads_to_fit) return (size + (stride - 1)) / stride;
+    if (size.number && (size + pads - reach).number.value_or(-1) < 0) return {};
+    const term steps = (size + (pads - reach + stride + (rounds_up ? stride - 1 : 0))) / stride;
+    if (!rounds_up || !steps.number) return steps;
+    // A last window that would start in the padding is dropped.
+    const term past_the_end = (steps - 1) * stride - size - pad_before;
+    return past_the_end.number ? steps - (*past_the_end.number >= 0 ? 1 : 0) : term();
+  }
+};
+
+inline terms kernel_of(const call& c, std::size_t weight) {
+  const auto given = c.list("kernel_shape");
+  return given ? terms(given->begin(), given->end())
+               : part_of(c.dims(weight), 2, c.dims(weight).size());
+}
+
+inline terms swept_dims(const call& c, const terms& kernel, const term& channels) {
+  const terms input = c.in(0).dims.value_or(terms(kernel.size() + 2));
+  require(input.size() == kernel.size() + 2);
+  terms dims{input[0], channels};
+  const bool rounds_up = c.integer("ceil_mode", 0) != 0;
+  for (std::int64_t axis = 0; axis < std::ssize(kernel); ++axis) {
+    const sweep_axis sweep(c, kernel, axis);
+    const term steps = sweep.steps_over(pick(input, axis + 2), rounds_up);
+    // The standard and onnxruntime differ on whether VALID may round up.
+    const bool is_disputed = rounds_up && c.text("auto_pad", "") == "VALID" &&
+                             !steps.same_as(sweep.steps_over(pick(input, axis + 2), false));
+    dims.push_back(is_disputed ? term() : steps);
+  }
+  return dims;
+}
+
+/// The kernel is input `Weight`.
+template <std::size_t Weight>
+void convolve(call& c) {
+  c.out().dims = swept_dims(c, kernel_of(c, Weight), pick(c.dims(Weight), 0));
+}
+
+inline void pool(call& c) {
+  c.out().dims = c.out(1).dims = swept_dims(c, kernel_of(c, 1), pick(c.dims(), 1));
+}
+
+inline void transposed_convolution(call& c) {
+  const terms kernel = kernel_of(c, 1);
+  const terms input = c.in(0).dims.value_or(terms(kernel.size() + 2));
+  terms dims{pick(input, 0), pick(c.dims(1), 1) * c.integer("group", 1)};
+  const auto wanted = c.list("output_shape");
+  const integers extra = c.list("output_padding").value_or(integers(kernel.size()));
+  for (std::int64_t axis = 0; axis < std::ssize(kernel); ++axis) {
+    const sweep_axis sweep(c, kernel, axis);
+    const term spread = pick(input, axis + 2) * sweep.stride;
+    const term overhang = sweep.reach - sweep.stride + pick(extra, axis) - sweep.pads;
+    if (wanted) {
+      dims.emplace_back(pick(*wanted, axis - std::ssize(kernel)));
+    } else if (sweep.pads_to_fit) {  // Runtimes differ where the pads would be negative.
+      dims.push_back(overhang.number.value_or(-1) >= 0 && pick(extra, axis) == 0 ? spread : term());
+    } else {
+      dims.push_back(spread + overhang);
+    }
+  }
+  c.out().dims = dims;
+}
+
+inline void global_pool(call& c) {
+  require(c.integer("channels_last", 0) == 0);
+  terms dims = part_of(c.dims(), 0, 2);
+  dims.resize(c.dims().size(), 1);
+  c.out().dims = dims;
+}
+
+inline void grid_sample(call& c) {
+  c.out().dims = joined(part_of(c.dims(), 0, 2), part_of(c.dims(1), 1, c.dims(1).size() - 1));
+}
+
+inline void roi_align(call& c) {
+  c.out().dims = terms{pick(c.dims(1), 0), pick(c.dims(), 1), c.integer("output_height", 1),
+                       c.integer("output_width", 1)};
+}
+
+inline void selected_boxes(call& c) { c.out().dims = terms{{}, 3}; }
+
+inline void reduce_over(call& c, const terms& axes) {
+  const auto named = flag_axes(axes, c.dims().size());
+  terms dims;
+  for (std::size_t i = 0; i < named.size(); ++i) {
+    if (!named[i] && !axes.empty()) {
+      dims.push_back(c.dims()[i]);
+    } else if (c.integer("keepdims", 1) != 0) {
+      dims.emplace_back(1);
+    }
+  }
+  c.out().dims = dims;
+}
+
+inline void reduce(call& c) {
+  if (c.integer("keepdims", 1) != 0) keep_rank(c);
+  const terms axes = c.argument("axes", 1).value_or(terms());
+  if (axes.empty() && c.integer("noop_with_empty_axes", 0) != 0) return same_shape(c);
+  reduce_over(c, axes);
+  if (c.op == "ReduceProd" && c.dims().size() == 1) c.out().elements = {product(c.sizes(0))};
+}
+
+inline void arg_reduce(call& c) { reduce_over(c, {c.integer("axis", 0)}); }
+
+inline void top_k(call& c) {
+  terms dims = c.dims();
+  pick(dims, c.integer("axis", -1)) = pick(need(c.argument("k", 1)), 0);
+  c.out().dims = c.out(1).dims = dims;
+}
+
+inline void loss(call& c) {
+  c.out().dims = c.text("reduction", "mean") == "none" ? c.in(1).dims : terms();
+  c.out(1).dims = c.in(0).dims;
+}
+
+inline void layer_norm(call& c) {
+  same_shape(c);
+  terms dims = part_of(c.dims(), 0, axis_of(c.integer("axis", -1), c.dims().size()));
+  dims.resize(c.dims().size(), 1);
+  c.out(1).dims = c.out(2).dims = dims;
+}
+
+/// The fourth output is the sum before it is normalised.
+inline void skip_layer_norm(call& c) { c.out() = c.out(3) = {c.in(0).type, c.in(0).dims}; }
+
+inline void embed_layer_norm(call& c) {
+  c.out(1) = {dtype::int32, terms{pick(c.dims(), 0)}};
+  c.out() = c.out(2) = {c.in(2).type, joined(c.dims(), {pick(c.dims(2), 1)})};
+}
+
+inline void recur(call& c) {
+  const terms input = c.in(0).dims.value_or(terms(3));
+  const term ways = c.text("direction", "") == "bidirectional" ? 2 : 1;
+  const term hidden = c.integer("hidden_size");
+  const bool batch_first = c.integer("layout", 0) != 0;
+  c.out().dims = batch_first ? terms{pick(input, 0), pick(input, 1), ways, hidden}
+                             : terms{pick(input, 0), ways, pick(input, 1), hidden};
+  c.out(1).dims = c.out(2).dims =
+      batch_first ? terms{pick(input, 0), ways, hidden} : terms{ways, pick(input, 1), hidden};
+}
+
+inline void stft(call& c) {
+  c.out().dims = terms{pick(c.dims(), 0), {}, {}, 2};
+  const term length = c.has(3) ? c.size(3) : pick(c.dims(2), 0);
+  c.out().dims = terms{pick(c.dims(), 0), (pick(c.dims(), 1) - length) / c.size(1) + 1,
+                       c.integer("onesided", 1) != 0 ? length / 2 + 1 : length, 2};
+}
+
+/// The standard's Attention. Operands are [batch, heads, length, size], or have their heads joined.
+inline void attend(call& c) {
+  c.out(2).type = c.in(2).type;
+  const auto by_heads = [&](std::size_t input, std::string_view heads) {
+    const terms& d = c.dims(input);
+    if (d.size() == 4) return d;
+    return terms{pick(d, 0), c.integer(heads), pick(d, 1), pick(d, 2) / c.integer(heads)};
+  };
+  const terms q = by_heads(0, "q_num_heads");
+  const terms k = by_heads(1, "kv_num_heads");
+  const terms v = by_heads(2, "kv_num_heads");
+  c.out().dims =
+      c.dims().size() == 4 ? terms{q[0], q[1], q[2], v[3]} : terms{q[0], q[2], q[1] * v[3]};
+  const term length = k[2] + (c.has(4) ? pick(c.dims(4), 2) : 0);
+  c.out(1).dims = terms{k[0], k[1], length, k[3]};
+  c.out(2).dims = terms{v[0], v[1], length, v[3]};
+  c.out(3).dims = terms{q[0], q[1], q[2], length};
+}
+
+/// onnxruntime's attentions give [batch, length, width]. The length of a cache depends on whether
+/// the caller shares its buffer, so only its rank is stated.
+inline void fused_attention(call& c, const term& width, std::size_t cache_rank) {
+  c.out().dims = terms{pick(c.dims(), 0), pick(c.dims(), 1), width};
+  c.out(1).dims = c.out(2).dims = terms(cache_rank);
+}
+
+inline void projected_attention(call& c) {
+  const auto widths = c.list("qkv_hidden_sizes");
+  fused_attention(c, widths ? term(pick(*widths, 2)) : pick(c.dims(1), 1) / 3, 5);
+}
+
+inline void multi_head_attention(call& c) {
+  const terms& v = c.dims(2);
+  fused_attention(c, v.size() == 3 ? v[2] : pick(v, 1) * pick(v, 3), 4);
+}
+
+inline void group_query_attention(call& c) {
+  const term heads = c.integer("num_heads");
+  const term packed = heads + term(c.integer("kv_num_heads")) * 2;
+  fused_attention(c, c.has(1) ? pick(c.dims(), 2) : pick(c.dims(), 2) / packed * heads, 4);
+  if (c.has(3)) c.out(1).type = c.out(2).type = c.in(3).type;  // A cache may be quantised.
+}
+
+}  // namespace fxgraph::onnx::rules
+
+// ---- fxgraph/formats/onnx/type_rules.hpp
+
+// Rules for dtypes. They run first, and apart, so that an unknown shape never costs a dtype.
+
+namespace fxgraph::onnx::rules {
+
+/// Every output has the dtype of one input.
+template <std::size_t Input>
+void like(call& c) {
+  for (facts& output : c.outputs) output.type = c.in(Input).type;
+}
+
+template <dtype Type>
+void always(call& c) {
+  for (facts& output : c.outputs) output.type = Type;
+}
+
+/// The first output is like the first input, and the others are indices.
+inline void with_indices(call& c) {
+  always<dtype::int64>(c);
+  c.out().type = c.in(0).type;
+}
+
+/// The first output is like the first input. The dtypes of the others have changed between opsets.
+inline void first_only(call& c) { c.out().type = c.in(0).type; }
+
+inline void like_scale(call& c) { c.out().type = c.in(1).type; }
+
+inline void named_to(call& c) { c.out().type = dtype_of_code(c.integer("to")); }
+
+/// As the attribute `dtype` says, else as the input is, else float32.
+inline void named_dtype(call& c) {
+  if (c.find("dtype") != nullptr) {
+    c.out().type = dtype_of_code(c.integer("dtype"));
+  } else {
+    c.out().type = c.has(0) ? c.in(0).type : dtype::float32;
+  }
+}
+
+inline void named_datatype(call& c) {
+  c.out().type = dtype_of_code(c.integer("output_datatype", 1));
+}
+
+inline void with_mask(call& c) {
+  c.out().type = c.in(0).type;
+  c.out(1).type = c.model->opset >= 10 ? dtype::boolean : c.in(0).type;
+}
+
+inline void with_statistics(call& c) {
+  c.out().type = c.in(0).type;
+  c.out(1).type = c.out(2).type = dtype_of_code(c.integer("stash_type", 1));
+}
+
+inline void quantized(call& c) {
+  const std::int64_t named = c.integer("output_dtype", 0);
+  c.out().type = c.has(2) ? c.in(2).type : named != 0 ? dtype_of_code(named) : dtype::uint8;
+}
+
+inline void dequantized(call& c) {
+  const std::int64_t named = c.integer("output_dtype", 0);
+  c.out().type = named != 0 ? dtype_of_code(named) : c.in(1).type;
+}
+
+inline void dynamically_quantized(call& c) {
+  always<dtype::uint8>(c);
+  c.out(1).type = dtype::float32;
+}
+
+inline void quantized_gemm(call& c) { c.out().type = c.has(8) ? c.in(8).type : dtype::float32; }
+
+/// A sequence of tensors of the input's dtype.
+inline void sequence(call& c) {
+  c.out().is_tensor = false;
+  named_dtype(c);
+}
+
+}  // namespace fxgraph::onnx::rules
+
+// ---- fxgraph/formats/onnx/operators.hpp
+
+namespace fxgraph::onnx {
+
+/// Operators that share a family, a rule for their dtypes and one for their shapes.
+struct operator_row {
+  op_family family;
+  rule types;
+  rule shapes;
+  std::string_view names;  ///< Parted by spaces.
+};
+
+namespace rules::table {
+
+inline void nothing(call&) {}
+
+using enum op_family;
+inline constexpr rule flag = always<dtype::boolean>;
+inline constexpr rule index = always<dtype::int64>;
+
+// clang-format off
+inline constexpr auto standard_operators = std::to_array<operator_row>({
+    {elementwise, like<0>, same_shape,
+     "Acos Acosh Asin Asinh Atan Atanh BitwiseNot Celu Clip Cos Cosh Elu Erf Exp Expm1 Gelu "
+     "HardSigmoid HardSwish LeakyRelu Log Log1p Mish PRelu Reciprocal Relu Round Selu Shrink "
+     "Sigmoid Sign Sin Sinh Softplus Softsign Swish Tan Tanh ThresholdedRelu Trilu"},
+    {elementwise, like<0>, unary, "Abs Ceil Floor Neg Not Sqrt"},
+    {elementwise, like<0>, arithmetic, "Add Div Max Min Mod Mul Sub"},
+    {elementwise, like<0>, broadcast,
+     "BitShift BitwiseAnd BitwiseOr BitwiseXor GeGLU Mean Pow StringConcat Sum SwiGLU"},
+    {elementwise, flag, arithmetic, "And Equal Greater GreaterOrEqual Less LessOrEqual Or Xor"},
+    {elementwise, flag, same_shape, "IsInf IsNaN RegexFullMatch"},
+    {elementwise, like<1>, where, "Where"},
+    {elementwise, named_to, cast, "Cast"},
+    {elementwise, named_to, same_shape, "BitCast"},
+    {elementwise, like<1>, cast, "CastLike"},
+    {elementwise, with_mask, same_shapes, "Dropout"},
+    {elementwise, like<0>, same_shape, "RotaryEmbedding"},
+
+    {matmul, like<0>, multiply<1>, "Gemm MatMul"},
+    {matmul, always<dtype::int32>, multiply<1>, "MatMulInteger"},
+    {matmul, like<7>, multiply<3>, "QLinearMatMul"},
+    {matmul, like<0>, einsum, "Einsum"},
+    {convolution, like<0>, convolve<1>, "Conv DeformConv"},
+    {convolution, always<dtype::int32>, convolve<1>, "ConvInteger"},
+    {convolution, like<7>, convolve<3>, "QLinearConv"},
+    {convolution, like<0>, transposed_convolution, "ConvTranspose"},
+    {attention, like<0>, attend, "Attention"},
+    {recurrent, like<0>, recur, "GRU LSTM RNN"},
+
+    {normalization, like<0>, same_shape,
+     "GroupNormalization Hardmax InstanceNormalization LRN LogSoftmax LpNormalization "
+     "MeanVarianceNormalization Softmax"},
+    {normalization, first_only, same_shape, "BatchNormalization"},
+    {normalization, with_statistics, layer_norm, "LayerNormalization"},
+    {normalization, like_scale, same_shape, "RMSNormalization SimplifiedLayerNormalization"},
+    {pooling, with_indices, pool, "AveragePool LpPool MaxPool"},
+    {pooling, like<0>, global_pool, "GlobalAveragePool GlobalLpPool GlobalMaxPool"},
+    {pooling, like<0>, roi_align, "RoiAlign"},
+    {pooling, like<0>, same_rank, "MaxUnpool"},
+    {reduction, like<0>, reduce,
+     "ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceProd "
+     "ReduceSum ReduceSumSquare"},
+    {reduction, index, arg_reduce, "ArgMax ArgMin"},
+    {reduction, like<0>, same_shape, "CumProd CumSum LogCumSumExp"},
+    {reduction, with_indices, top_k, "TopK"},
+    {reduction, like<0>, loss, "NegativeLogLikelihoodLoss SoftmaxCrossEntropyLoss"},
+
+    {layout, nothing, identity, "Identity"},
+    {layout, like<0>, reshape, "Reshape"},
+    {layout, like<0>, flatten, "Flatten"},
+    {layout, like<0>, squeeze, "Squeeze"},
+    {layout, like<0>, unsqueeze, "Unsqueeze"},
+    {layout, like<0>, transpose, "Transpose"},
+    {layout, like<0>, expand, "Expand"},
+    {layout, like<0>, tile, "Tile"},
+    {layout, like<0>, concat, "Concat"},
+    {layout, like<0>, split, "Split"},
+    {layout, like<0>, slice, "Slice"},
+    {layout, like<0>, gather, "Gather"},
+    {layout, like<0>, like_indices, "GatherElements"},
+    {layout, like<0>, gather_nd, "GatherND"},
+    {layout, like<0>, same_shape, "ReverseSequence Scatter ScatterElements ScatterND TensorScatter"},
+    {layout, like<0>, pad, "Pad"},
+    {layout, like<0>, same_rank, "CenterCropPad"},
+    {layout, like<0>, move_blocks, "DepthToSpace SpaceToDepth"},
+    {layout, like<0>, compress, "Compress"},
+    {layout, sequence, nothing,
+     "SequenceConstruct SequenceEmpty SequenceErase SequenceInsert SplitToSequence"},
+    {layout, like<0>, nothing, "ConcatFromSequence SequenceAt"},
+
+    {quantize, quantized, same_shape, "QuantizeLinear"},
+    {quantize, dynamically_quantized, dynamic_quantize, "DynamicQuantizeLinear"},
+    {dequantize, dequantized, same_shape, "DequantizeLinear"},
+    {size, index, read_shape, "Shape"},
+    {size, index, read_size, "Size"},
+    {size, index, scalar, "SequenceLength"},
+    {creation, nothing, constant, "Constant"},
+    {creation, nothing, constant_of_shape, "ConstantOfShape"},
+    {creation, like<0>, range, "Range"},
+    {creation, named_dtype, same_shape, "EyeLike"},
+    {creation, named_datatype, window, "BlackmanWindow HammingWindow HannWindow"},
+    {random, named_dtype, shape_attribute, "RandomNormal RandomUniform"},
+    {random, named_dtype, same_shape, "Bernoulli RandomNormalLike RandomUniformLike"},
+    {random, nothing, same_rank, "Multinomial"},
+    {control_flow, nothing, nothing, "If Loop Scan SequenceMap"},
+
+    {other, like<0>, resize, "Resize Upsample"},
+    {other, like<0>, grid_sample, "GridSample"},
+    {other, like<0>, stft, "STFT"},
+    {other, like<0>, same_rank, "DFT"},
+    {other, like<0>, nothing, "AffineGrid Col2Im Det"},
+    {other, like<2>, one_hot, "OneHot"},
+    {other, index, non_zero, "NonZero"},
+    {other, with_indices, unique, "Unique"},
+    {other, index, selected_boxes, "NonMaxSuppression"},
+    {other, flag, scalar, "OptionalHasElement"},
+});
+
+/// The domain com.microsoft.
+inline constexpr auto onnxruntime_operators = std::to_array<operator_row>({
+    {elementwise, like<0>, same_shape,
+     "BiasAdd BiasGelu FastGelu Gelu QLinearLeakyRelu QLinearSigmoid QuickGelu RotaryEmbedding"},
+    {elementwise, like<0>, quantized_broadcast, "QLinearAdd QLinearMul"},
+    {matmul, like<0>, multiply<1>, "DynamicQuantizeMatMul FusedGemm FusedMatMul"},
+    {matmul, like<2>, multiply<1>, "MatMulIntegerToFloat"},
+    {matmul, quantized_gemm, multiply<3>, "QGemm"},
+    {matmul, like<0>, packed_matmul, "MatMulBnb4 MatMulNBits"},
+    {convolution, like<0>, convolve<1>, "FusedConv"},
+    {attention, like<0>, projected_attention, "Attention"},
+    {attention, like<2>, projected_attention, "QAttention"},
+    {attention, like<0>, multi_head_attention, "MultiHeadAttention"},
+    {attention, like<0>, group_query_attention, "GroupQueryAttention"},
+    {recurrent, like<0>, recur, "DynamicQuantizeLSTM"},
+    {embedding, nothing, embed_layer_norm, "EmbedLayerNormalization"},
+    {embedding, like<2>, gather_blocks, "GatherBlockQuantized"},
+    {normalization, like<0>, same_shape, "BiasSoftmax GroupNorm QLinearSoftmax"},
+    {normalization, nothing, skip_layer_norm,
+     "SkipLayerNormalization SkipSimplifiedLayerNormalization"},
+    {pooling, like<0>, global_pool, "QLinearGlobalAveragePool"},
+    {quantize, quantized, same_shape, "QuantizeLinear"},
+    {dequantize, dequantized, same_shape, "DequantizeLinear"},
+});
+// clang-format on
+
+}  // namespace rules::table
+
+/// The row of a node's operator, or null if nothing is known of it.
+inline const operator_row* find_operator(const node_proto& used) {
+  static const auto rows = [] {
+    std::map<std::pair<std::string_view, std::string_view>, const operator_row*> by_name;
+    const auto add = [&](std::string_view domain, const auto& table) {
+      for (const operator_row& row : table) {
+        for (std::size_t start = 0, end = 0; start < row.names.size(); start = end + 1) {
+          end = std::min(row.names.find(' ', start), row.names.size());
+          by_name[{row.names.substr(start, end - start), domain}] = &row;
+        }
+      }
+    };
+    add("", rules::table::standard_operators);
+    add("com.microsoft", rules::table::onnxruntime_operators);
+    return by_name;
+  }();
+  const auto found = rows.find({used.op, used.domain});
+  return found == rows.end() ? nullptr : found->second;
+}
+
+/// Fills in the outputs of `c`, as far as they can be known.
+inline void infer(const operator_row& row, call& c) {
+  for (const rule apply : {row.types, row.shapes}) {
+    try {
+      apply(c);
+    } catch (const not_known&) {  // The outputs keep what was found.
+    }
+  }
+  for (facts& output : c.outputs) output.settle();
+}
+
+}  // namespace fxgraph::onnx
+
+// ---- fxgraph/formats/onnx/describe.hpp
+
+// Says what a node is in the graph's own terms: its module, its arguments and its dot products.
+
+namespace fxgraph::onnx {
+
+/// "layer1.0.conv" for "/layer1/layer1.0/conv/Conv", as torch's tracing exporter names nodes. The
+/// member of a list repeats the list's name.
+inline std::string module_in_name(std::string_view name) {
+  if (name.starts_with('/')) name.remove_prefix(1);
+  std::string path;
+  std::string_view outer;
+  for (std::size_t end = 0; (end = name.find('/')) != std::string_view::npos;
+       name.remove_prefix(end + 1)) {
+    const std::string_view scope = name.substr(0, end);
+    if (!outer.empty() && scope.starts_with(outer) && scope.substr(outer.size()).starts_with('.')) {
+      path += scope.substr(outer.size());
+    } else if (!scope.empty()) {
+      path.append(path.empty() ? "" : ".").append(scope);
+    }
+    outer = scope;
+  }
+  return path;
+}
+
+/// "enc.0" for "['', 'enc', 'enc.0', 'linear']", as the dynamo exporter notes it. The last item is
+/// the node.
+inline std::string module_in_scopes(std::string_view list) {
+  const std::size_t end = list.rfind("', '");
+  const std::size_t start = end == std::string_view::npos ? end : list.substr(0, end).rfind('\'');
+  return start == std::string_view::npos ? ""
+                                         : std::string(list.substr(start + 1, end - start - 1));
+}
+
+inline std::string module_of(const node_proto& source) {
+  for (const auto& [key, text] : source.metadata) {
+    if (key == "pkg.torch.onnx.name_scopes") return module_in_scopes(text);
+  }
+  return module_in_name(source.name);
+}
+
+/// Exporters rename the weights that they fold or transpose, so those take their first reader's
+/// module.
+inline void attribute_weights(graph& whole) {
+  for (value& weight : whole.values) {
+    if (weight.name.find_first_of("/:") != std::string::npos) weight.module.clear();
+  }
+  for (const node& reader : whole.nodes) {
+    for (const value_id id : reader.inputs) {
+      value& read = whole.values[id];
+      if (read.kind == value_kind::weight && read.module.empty()) read.module = reader.module;
+    }
+  }
+}
+
+/// "2", "[1, 1]" or "SAME_UPPER".
+inline std::string text_of(const attribute_proto& given) {
+  std::string text;
+  const auto add = [&](const auto& item) {
+    text += detail::concat(text.empty() ? "" : ", ", item);
+  };
+  for (const std::int64_t number : given.integers) add(number);
+  for (const std::string_view item : given.texts) add(item);
+  for (const float real : given.reals) {
+    std::array<char, 32> digits{};
+    add(std::string_view(digits.data(), std::to_chars(digits.begin(), digits.end(), real).ptr));
+  }
+  return given.is_list ? "[" + text + "]" : text;
+}
+
+/// None where an operator's work has no such description.
+inline std::vector<dot_products> products_of(const call& c, const node_proto& source,
+                                             op_family family) try {
+  if (source.outputs.empty() || source.outputs.front().empty()) return {};
+  if (family == op_family::matmul && c.op != "Einsum" && c.integer("transBatchA", 0) == 0) {
+    const int axis = c.integer("transA", 0) != 0 ? -2 : -1;
+    return {{.along = 0, .first = axis, .last = axis}};
+  }
+  if (c.op == "ConvTranspose") return {{.along = 1, .first = 1, .per_input = 0}};
+  if (family == op_family::convolution)
+    return {{.along = c.op == "QLinearConv" ? 3U : 1U, .first = 1}};
+  if (family == op_family::recurrent && source.domain.empty()) {
+    const std::size_t gates = c.op == "LSTM" ? 4 : c.op == "GRU" ? 3 : 1;
+    return joined(std::vector(gates, dot_products{.along = 1}),
+                  std::vector(gates, dot_products{.along = 2}));
+  }
+  if (family == op_family::attention && source.domain.empty() && !c.has(4)) {  // With no cache.
+    return {{.along = 1, .first = -2, .last = -2, .per_input = 0},
+            {.along = 1, .first = -2, .last = -2}};
+  }
+  return {};
+} catch (const not_known&) {
+  return {};
+}
+
+}  // namespace fxgraph::onnx
+
+// ---- fxgraph/formats/onnx/dimensions.hpp
+
+namespace fxgraph::onnx {
+
+/// Every value is inferred twice: from the file alone, and with the sizes that the user assumes.
+/// Shards are written from the first, so no assumption can find its way into one.
+enum pass : std::size_t { certain, assumed };
+using knowledge = std::array<facts, 2>;
+
+/// The symbol of a dimension that varies and has no name.
+inline constexpr std::string_view unnamed_dimension = "?";
+
+/// The symbolic dimensions of a model, and the sizes that are assumed for them.
+class dimension_table {
+ public:
+  explicit dimension_table(const read_options& options) : options_(&options) {}
+
+  /// With nothing assumed, the second pass would only repeat the first.
+  pass last_pass() const { return options_->dims.empty() ? certain : assumed; }
+  const std::vector<symbol>& symbols() const { return symbols_; }
+
+  /// An input of the model. A dimension with no size and no name is called like "x.0".
+  knowledge of_input(const value_proto& input) {
+    knowledge known{input.declared, input.declared};
+    is_static_ = is_static_ && input.declared.dims;
+    for (std::size_t axis = 0; input.declared.dims && axis < input.declared.dims->size(); ++axis) {
+      const term& size = (*input.declared.dims)[axis];
+      if (size.number) continue;
+      is_static_ = false;
+      const auto name =
+          size.is_unknown() ? detail::concat(input.name, ".", axis) : std::string(size.symbol);
+      const std::string_view kept = add(name, axis, input.name, true);
+      (*known[certain].dims)[axis] = term(kept);
+      (*known[assumed].dims)[axis] = assume(kept);
+    }
+    return known;
+  }
+
+  /// Fills the gaps in `known` from what the file declares. Exporters leave stale sizes behind when
+  /// inputs are made dynamic, so in a dynamic model a declared shape counts only if not even the
+  /// rank could be inferred. In a loop, where sizes change from turn to turn, only its rank does.
+  void merge(knowledge& known, const value_proto& given, bool in_loop) {
+    const facts& declared = given.declared;
+    const bool takes_sizes = !in_loop && (is_static_ || !known[certain].dims);
+    for (const pass which : {certain, assumed}) {
+      facts& inferred = known[which];
+      inferred.is_tensor = inferred.is_tensor && declared.is_tensor;
+      if (inferred.type == dtype::unknown) inferred.type = declared.type;
+      if (declared.dims && !inferred.dims) inferred.dims = terms(declared.dims->size());
+      for (std::size_t axis = 0; declared.dims && inferred.dims->size() == declared.dims->size() &&
+                                 axis < declared.dims->size();
+           ++axis) {
+        term& size = (*inferred.dims)[axis];
+        const term& stated = (*declared.dims)[axis];
+        if (!size.is_unknown()) continue;
+        if (which == assumed && options_->dims.contains(stated.symbol)) {
+          size = assume(add(std::string(stated.symbol), axis, given.name, false));
+        } else if (takes_sizes && (stated.number || is_of_input(stated.symbol))) {
+          size = stated;
+        }
+      }
+      inferred.settle();
+    }
+  }
+
+  /// A value of the graph. A dimension that is not certain has a symbol, whatever its size.
+  value describe(std::string_view name, const knowledge& known) const {
+    const facts& sure = known[certain];
+    value made{.name = std::string(name),
+               .dtype = sure.is_tensor ? sure.type : dtype::unknown,
+               .may_cross = sure.is_tensor && sure.type != dtype::unknown && sure.dims};
+    const auto& likely = known[last_pass()].dims;
+    if (!sure.dims) {  // A rank that follows from an assumption gives a size, but no shape.
+      if (likely) made.bytes = tensor_bytes(made.dtype, shape_of(*likely));
+      return made;
+    }
+    shape& dims = made.shape.emplace(shape_of(*sure.dims));
+    for (std::size_t axis = 0; axis < dims.size(); ++axis) {
+      if (dims[axis].size || !likely || likely->size() != dims.size()) continue;
+      const auto& size = (*likely)[axis].number;
+      if (size) dims[axis].size = static_cast<std::uint64_t>(*size);
+      if (size && dims[axis].symbol.empty()) dims[axis].symbol = unnamed_dimension;
+    }
+    return made;
+  }
+
+ private:
+  std::string_view add(const std::string& name, std::size_t axis, std::string_view owner,
+                       bool of_input) {
+    const auto [entry, is_new] = names_.try_emplace(name, of_input);
+    if (is_new) {
+      const auto given = options_->dims.find(name);
+      symbols_.push_back({name, {}, detail::concat("dimension ", axis, " of ", owner)});
+      if (given != options_->dims.end()) symbols_.back().size = checked_sum(given->second, 0);
+    }
+    return entry->first;
+  }
+
+  bool is_of_input(std::string_view name) const {
+    const auto found = names_.find(name);
+    return found != names_.end() && found->second;
+  }
+
+  term assume(std::string_view name) const {
+    const auto given = options_->dims.find(name);
+    return given == options_->dims.end() ? term(name) : static_cast<std::int64_t>(given->second);
+  }
+
+  const read_options* options_;
+  std::map<std::string, bool, std::less<>> names_;  // True for those of the inputs.
+  std::vector<symbol> symbols_;
+  bool is_static_ = true;
+};
+
+}  // namespace fxgraph::onnx
+
+// ---- fxgraph/formats/onnx/scopes.hpp
+
+namespace fxgraph::onnx {
+
+/// Finds what a graph captures, and puts its nodes in running order, which runtimes do not ask of a
+/// file. Throws `input_error` for a cycle, or a name that is defined twice. O(E + n log n).
+inline void resolve_names(graph_proto& body, const std::vector<tensor_proto>& tensors) {
+  std::unordered_map<std::string_view, node_id> writer(body.nodes.size());
+  const auto define = [&](std::string_view name, node_id id) {
+    if (name.empty() || writer.emplace(name, id).second) return;
+    throw input_error("'", name, "' is defined twice");
+  };
+  for (const initializer& stored : body.initializers) define(tensors[stored.tensor].name, no_id);
+  for (const value_proto& input : body.inputs) writer.emplace(input.name, no_id);
+  for (node_id id = 0; id < body.nodes.size(); ++id) {
+    for (const std::string_view name : body.nodes[id].outputs) define(name, id);
+  }
+
+  const auto writer_of = [&](std::string_view name) {
+    const auto [found, is_new] = writer.try_emplace(name, no_id);
+    if (is_new) body.captures.push_back(name);
+    return found->second;
+  };
+  adjacency predecessors;
+  for (const node_proto& reader : body.nodes) {
+    reader.for_each_read([&](std::string_view name) {
+      if (const node_id earlier = writer_of(name); earlier != no_id) predecessors.push(earlier);
+    });
+    predecessors.end_row();
+  }
+  for (const value_proto& output : body.outputs) writer_of(output.name);
+
+  std::vector<node_id> order = detail::smallest_first_order(predecessors);
+  if (order.size() < body.nodes.size()) {
+    std::ranges::sort(order);
+    node_id stuck = 0;
+    while (stuck < order.size() && order[stuck] == stuck) ++stuck;
+    throw input_error("the graph has a cycle at or before node '", body.nodes[stuck].label(), "'");
+  }
+  if (std::ranges::is_sorted(order)) return;
+  std::vector<node_proto> given = std::exchange(body.nodes, {});
+  for (const node_id id : order) body.nodes.push_back(std::move(given[id]));
+}
+
+}  // namespace fxgraph::onnx
+
+// ---- fxgraph/formats/onnx/parser.hpp
+
+namespace fxgraph::onnx {
+
+/// How deep branches, loops and function calls may nest.
+inline constexpr int max_nesting = 64;
+
+/// Protobuf's own limit on a message.
+inline constexpr byte_count max_file_bytes = 2_GiB - 1;
+
+/// Turns the bytes of a file into its messages. Linear in the metadata.
+class parser {
+ public:
+  explicit parser(std::string_view file) : file_(file) {}
+
+  model_proto parse() {
+    if (file_.size() > max_file_bytes) {
+      throw input_error("an ONNX file cannot pass 2 GiB; save it with external data");
+    }
+    bool has_graph = false;
+    for_each_field(file_, file_, [&](const field& f) {
+      switch (f.tag) {
+        case model_tag::graph:
+          if (std::exchange(has_graph, true)) f.refuse();
+          model_.graph = parse_graph(f.bytes(), 0);
+          return;
+        case model_tag::function: return parse_function(f);
+        case model_tag::training_info: return model_.training_info.push_back(f.whole);
+        case model_tag::opset_import: parse_opset(f.bytes()); [[fallthrough]];
+        default: model_.other_fields.push_back(f.whole);
+      }
+    });
+    // A file that is cut off between two fields is still a valid message.
+    if (!has_graph) throw input_error("it has no graph; the file is cut off or damaged");
+    if (!has_opsets_) throw input_error("it names no operator set; it is cut off, or from 2017");
+    return std::move(model_);
+  }
+
+ private:
+  /// From this size on, an attribute is a weight, whatever its operator.
+  static constexpr std::size_t long_attribute = 1_KiB;
+
+  static std::string_view domain_of(const field& f) {
+    return f.bytes() == "ai.onnx" ? "" : f.bytes();
+  }
+
+  void parse_opset(std::string_view message) {
+    std::string_view domain;
+    std::int64_t version = 0;
+    for_each_field(file_, message, [&](const field& f) {
+      if (f.tag == pair_tag::key) domain = domain_of(f);
+      if (f.tag == pair_tag::value) version = f.integer();
+    });
+    if (domain.empty()) model_.opset = version;
+    has_opsets_ = true;
+  }
+
+  graph_proto parse_graph(std::string_view message, int depth) {
+    if (depth > max_nesting) throw input_error("its graphs nest over ", max_nesting, " deep");
+    graph_proto read;
+    for_each_field(file_, message, [&](const field& f) {
+      switch (f.tag) {
+        case graph_tag::node: return read.nodes.push_back(parse_node(f, depth));
+        case graph_tag::input: return read.inputs.push_back(parse_value(f.bytes()));
+        case graph_tag::output: return read.outputs.push_back(parse_value(f.bytes()));
+        case graph_tag::value_info: return read.inner_values.push_back(parse_value(f.bytes()));
+        case graph_tag::initializer: return read.initializers.push_back({parse_tensor(f), f.whole});
+        case graph_tag::sparse_initializer:
+          return read.initializers.push_back({parse_sparse(f), f.whole});
+        default: read.other_fields.push_back(f.whole);
+      }
+    });
+    resolve_names(read, model_.tensors);
+    return read;
+  }
+
+  void parse_function(const field& whole) {
+    function_proto read{.field = whole.whole};
+    operator_id id;
+    graph_proto& body = read.body;
+    for_each_field(file_, whole.bytes(), [&](const field& f) {
+      switch (f.tag) {
+        case function_tag::domain: std::get<0>(id) = domain_of(f); return;
+        case function_tag::name: std::get<1>(id) = f.bytes(); return;
+        case function_tag::overload: std::get<2>(id) = f.bytes(); return;
+        case function_tag::input: return body.inputs.push_back({.name = f.bytes()});
+        case function_tag::output: return body.outputs.push_back({.name = f.bytes()});
+        case function_tag::node: return body.nodes.push_back(parse_node(f, 1));
+        case function_tag::default_attribute:
+          return read.defaults.push_back(parse_attribute(f.bytes(), {}, 1));
+        default: return;
+      }
+    });
+    resolve_names(body, model_.tensors);
+    if (model_.functions.emplace(id, std::move(read)).second) return;
+    throw input_error("function '", std::get<1>(id), "' is defined twice");
+  }
+
+  node_proto parse_node(const field& whole, int depth) {
+    node_proto read{.field = whole.whole};
+    std::vector<std::string_view> attributes;  // They may come before the operator's name.
+    for_each_field(file_, whole.bytes(), [&](const field& f) {
+      switch (f.tag) {
+        case node_tag::input: return read.inputs.push_back(f.bytes());
+        case node_tag::output: return read.outputs.push_back(f.bytes());
+        case node_tag::name: read.name = f.bytes(); return;
+        case node_tag::op_type: read.op = f.bytes(); return;
+        case node_tag::domain: read.domain = domain_of(f); return;
+        case node_tag::overload: read.overload = f.bytes(); return;
+        case node_tag::attribute: return attributes.push_back(f.bytes());
+        case node_tag::metadata: return read.metadata.push_back(parse_pair(file_, f.bytes()));
+        default: return;
+      }
+    });
+    for (const std::string_view message : attributes) {
+      read.attributes.push_back(parse_attribute(message, read, depth));
+    }
+    return read;
+  }
+
+  attribute_proto parse_attribute(std::string_view message, const node_proto& owner, int depth) {
+    attribute_proto read;
+    tensor_proto list{.message = message};
+    std::int64_t count = 0;
+    const auto keep = [&](auto& items, dtype type, auto item) {
+      list.known.type = type;
+      if (count++ < std::int64_t{long_attribute}) items.push_back(item);
+    };
+    for_each_field(file_, message, [&](const field& f) {
+      switch (f.tag) {
+        case attribute_tag::name: read.name = f.bytes(); return;
+        case attribute_tag::reference: read.reference = f.bytes(); return;
+        case attribute_tag::tensor:
+        case attribute_tag::tensors: return read.tensors.push_back(parse_tensor(f));
+        case attribute_tag::sparse_tensor:
+        case attribute_tag::sparse_tensors: return read.tensors.push_back(parse_sparse(f));
+        case attribute_tag::graph:
+        case attribute_tag::graphs: return read.graphs.push_back(parse_graph(f.bytes(), depth + 1));
+        case attribute_tag::text:
+        case attribute_tag::texts: keep(read.texts, dtype::string, f.bytes()); break;
+        case attribute_tag::integer:
+        case attribute_tag::integers:
+          f.for_each_integer([&](std::int64_t item) { keep(read.integers, dtype::int64, item); });
+          break;
+        case attribute_tag::real:
+        case attribute_tag::reals:
+          for (binary_reader reals(f.payload, "a list of floats"); !reals.rest().empty();) {
+            keep(read.reals, dtype::float32, real_of_bits(reals.read<std::int32_t>()));
+          }
+          break;
+        default: return;
+      }
+      read.is_list = f.tag >= attribute_tag::reals;
+      add_run(list.data, f);
+    });
+    const bool is_weight = owner.is_constant() || message.size() >= long_attribute ||
+                           (owner.domain == "ai.onnx.ml" && read.is_list);
+    if (is_weight && count > 0) store_list(read, std::move(list), count);
+    return read;
+  }
+
+  void store_list(attribute_proto& read, tensor_proto list, std::int64_t count) {
+    list.known.dims = read.is_list ? terms{count} : terms();
+    list.known.elements = elements_of(read);
+    list.known.settle();
+    list.bytes = bytes_of(list.known);
+    read.tensors.push_back(add(std::move(list)));
+    read.integers = {};
+    read.reals = {};
+    read.texts = {};
+  }
+
+  tensor_index add(tensor_proto tensor) {
+    model_.tensors.push_back(std::move(tensor));
+    return model_.tensors.size() - 1;
+  }
+
+  tensor_index parse_tensor(const field& f) { return add(tensor_parser(file_, f.bytes()).parse()); }
+
+  /// One tensor of the dense shape, which is what a runtime makes of it.
+  tensor_index parse_sparse(const field& whole) {
+    tensor_proto values;
+    tensor_proto indices;
+    terms dims;
+    for_each_field(file_, whole.bytes(), [&](const field& f) {
+      if (f.tag == sparse_tag::values) values = tensor_parser(file_, f.bytes()).parse();
+      if (f.tag == sparse_tag::indices) indices = tensor_parser(file_, f.bytes()).parse();
+      if (f.tag == sparse_tag::dims) add_dims(dims, f);
+    });
+    if (values.message.empty()) whole.refuse();
+    if (values.external || indices.external) {
+      throw input_error("sparse tensor '", values.name, "' has external data; save it inline");
+    }
+    values.known = {.type = values.known.type, .dims = std::move(dims)};
+    values.bytes = bytes_of(values.known);
+    values.is_raw = false;
+    values.data.insert(values.data.end(), indices.data.begin(), indices.data.end());
+    return add(std::move(values));
+  }
+
+  value_proto parse_value(std::string_view message) const {
+    value_proto read{.message = message};
+    for_each_field(file_, message, [&](const field& f) {
+      if (f.tag == value_tag::name) read.name = f.bytes();
+      if (f.tag == value_tag::type) read.declared = parse_type(f.bytes());
+    });
+    return read;
+  }
+
+  facts parse_type(std::string_view message) const {
+    facts read;
+    for_each_field(file_, message, [&](const field& kind) {
+      if (kind.tag == type_tag::denotation) return;
+      read.is_tensor = kind.tag == type_tag::tensor;
+      if (!read.is_tensor) return;
+      for_each_field(file_, kind.bytes(), [&](const field& f) {
+        if (f.tag == type_tag::element_type) read.type = dtype_of_code(f.integer());
+        if (f.tag == type_tag::shape) read.dims = parse_shape(f.bytes());
+      });
+    });
+    read.settle();
+    return read;
+  }
+
+  terms parse_shape(std::string_view message) const {
+    terms dims;
+    for_each_field(file_, message, [&](const field& dimension) {
+      if (dimension.tag != type_tag::dim || std::ssize(dims) > max_terms) return;
+      term& size = dims.emplace_back();
+      for_each_field(file_, dimension.bytes(), [&](const field& f) {
+        if (f.tag == type_tag::dim_value && f.integer() >= 0) size = f.integer();
+        // Some exporters give one of these names to every dimension that varies.
+        const bool is_name = f.tag == type_tag::dim_param && f.bytes() != "?" &&
+                             f.bytes() != "None" && f.bytes() != "-1";
+        if (is_name) size = term(f.bytes());
+      });
+    });
+    return dims;
+  }
+
+  std::string_view file_;
+  model_proto model_;
+  bool has_opsets_ = false;
+};
+
+}  // namespace fxgraph::onnx
+
+// ---- fxgraph/formats/onnx/functions.hpp
+
+namespace fxgraph::onnx {
+
+/// The most nodes and values that a model's function calls may expand to.
+inline constexpr std::size_t max_expansion = 1'000'000;
+
+/// The local function that a node calls, or null. A known operator of the same name comes first.
+inline const function_proto* find_function(const model_proto& model, const node_proto& caller) {
+  const auto found = model.functions.find(caller.id());
+  return found == model.functions.end() || find_operator(caller) ? nullptr : &found->second;
+}
+
+/// Adds the functions that a node needs: for itself, its bodies and each other.
+inline void collect_functions(const model_proto& model, const node_proto& caller,
+                              std::set<const function_proto*>& needed) {
+  const auto visit = [&](const graph_proto& body) {
+    for (const node_proto& inner : body.nodes) collect_functions(model, inner, needed);
+  };
+  for (const attribute_proto& given : caller.attributes) std::ranges::for_each(given.graphs, visit);
+  const auto found = model.functions.find(caller.id());
+  if (found == model.functions.end() || !needed.insert(&found->second).second) return;
+  visit(found->second.body);
+  for (const attribute_proto& given : found->second.defaults)
+    std::ranges::for_each(given.graphs, visit);
+}
+
+/// Every call is inferred afresh, since its types depend on its arguments. So this refuses, before
+/// that work begins, functions that call themselves or multiply out of bounds.
+class expansion_check {
+ public:
+  static void apply(const model_proto& model) {
+    expansion_check(model).visit(model.graph, 0, false);
+  }
+
+ private:
+  explicit expansion_check(const model_proto& model) : model_(&model) {}
+
+  void visit(const graph_proto& body, int depth, bool in_function) {
+    if (depth > max_nesting) {
+      throw input_error("its functions call themselves, or nest over ", max_nesting, " deep");
+    }
+    if (in_function)
+      spend(body.inputs.size() + body.initializers.size() + body.inner_values.size());
+    const auto visit_graphs = [&](const std::vector<attribute_proto>& attributes, bool repeated) {
+      if (repeated) spend(attributes.size());
+      for (const attribute_proto& given : attributes) {
+        for (const graph_proto& inner : given.graphs) visit(inner, depth + 1, repeated);
+      }
+    };
+    for (const node_proto& caller : body.nodes) {
+      if (in_function) spend(1 + caller.outputs.size() + caller.inputs.size() / 4);
+      visit_graphs(caller.attributes, in_function);
+      const auto found = model_->functions.find(caller.id());
+      if (found == model_->functions.end()) continue;
+      visit_graphs(found->second.defaults, true);
+      visit(found->second.body, depth + 1, true);
+    }
+  }
+
+  void spend(std::size_t count) {
+    if ((spent_ += count) <= max_expansion) return;
+    throw input_error("its function calls expand to over ", max_expansion, " nodes and values");
+  }
+
+  const model_proto* model_;
+  std::size_t spent_ = 0;
+};
+
+}  // namespace fxgraph::onnx
+
+// ---- fxgraph/formats/onnx/graph_reader.hpp
+
+namespace fxgraph::onnx {
+
+/// Where the file has what a shard must copy. A Constant node is a weight, not a node.
+struct origins {
+  std::vector<const node_proto*> nodes{};                ///< By node.
+  std::map<value_id, std::string_view> weight_fields{};  ///< None for a weight inside a node.
+};
+
+/// Reads one graph, infers its values, and does the same for its bodies and function calls.
+class graph_reader {
+ public:
+  graph_reader(const model_proto& model, dimension_table& dimensions, const graph_proto& source)
+      : model_(&model), dimensions_(&dimensions), source_(&source), scope_(source.nodes.size()) {
+    for (const auto* list : {&source.inner_values, &source.outputs}) {
+      for (const value_proto& given : *list) declared_[given.name] = &given;
+    }
+  }
+
+  /// Reads the model's own graph. Tensors that nothing uses become unused weights.
+  std::pair<graph, origins> read_main() {
+    add_initializers();
+    for (const value_proto& input : source_->inputs) {
+      if (scope_.contains(input.name)) continue;  // An initializer gives it.
+      define(input.name, dimensions_->of_input(input), value_kind::input);
+    }
+    read_nodes();
+    for (tensor_index index = 0; index < model_->tensors.size(); ++index) {
+      weight_for(index, model_->tensors[index].name);
+    }
+    return {finish(), std::move(origins_)};
+  }
+
+ private:
+  using calls = std::array<call, 2>;  // By pass.
+  using results = std::array<std::vector<facts>, 2>;
+
+  value_id add(std::string_view name, knowledge known, value_kind kind) {
+    value made = dimensions_->describe(name, known);
+    made.kind = kind;
+    known_.push_back(std::move(known));
+    try {
+      return builder_.add_value(std::move(made));
+    } catch (const input_error& cause) {
+      throw input_error("value '", name, "': ", cause.what());
+    }
+  }
+
+  value_id define(std::string_view name, knowledge known, value_kind kind) {
+    return scope_[name] = add(name, std::move(known), kind);
+  }
+
+  value_id weight_for(tensor_index index, std::string_view name) {
+    const auto [found, is_new] = weights_.try_emplace(index);
+    if (!is_new) return found->second;
+    const tensor_proto& stored = model_->tensors[index];
+    const auto label = name.empty() ? detail::concat("tensor_", index) : std::string(name);
+    found->second = add(label, {stored.known, stored.known}, value_kind::weight);
+    value& weight = builder_.draft().values.back();
+    weight.storage = stored.storage;
+    weight.bytes = stored.bytes ? stored.bytes : stored.storage.bytes;
+    return found->second;
+  }
+
+  void define_weight(tensor_index index, std::string_view name, std::string_view field) {
+    origins_.weight_fields[scope_[name] = weight_for(index, name)] = field;
+  }
+
+  void add_initializers() {
+    for (const auto& [index, field] : source_->initializers) {
+      define_weight(index, model_->tensors[index].name, field);
+    }
+  }
+
+  /// `no_id` for an argument that is left out, here or by the caller of a function.
+  value_id resolve(std::string_view name) const {
+    if (name.empty()) return no_id;
+    const auto found = scope_.find(name);
+    if (found == scope_.end()) throw input_error("'", name, "' is used, but nothing defines it");
+    return found->second;
+  }
+
+  void read_nodes() {
+    builder_.draft().nodes.reserve(source_->nodes.size());
+    for (const node_proto& next : source_->nodes) {
+      const bool is_stored = next.is_constant() && next.outputs.size() == 1 &&
+                             next.attributes.size() == 1 && next.attributes[0].tensors.size() == 1;
+      if (is_stored) {
+        define_weight(next.attributes[0].tensors[0], next.outputs[0], next.field);
+      } else {
+        within(detail::concat("node '", next.label(), "'"), [&] { read_node(next); });
+      }
+    }
+    for (const value_proto& output : source_->outputs) {
+      const value_id id = resolve(output.name);
+      builder_.output(id != no_id ? id : add(output.name, {}, value_kind::input));
+    }
+  }
+
+  graph finish() {
+    attribute_weights(builder_.draft());
+    return builder_.build();
+  }
+
+  std::vector<bound_attribute> bind(const node_proto& source) const {
+    std::vector<bound_attribute> bound;
+    for (const attribute_proto& given : source.attributes) {
+      const auto passed = std::ranges::find(passed_, given.reference, &bound_attribute::name);
+      if (given.reference.empty()) {
+        bound.push_back({given.name, &given});
+      } else if (passed != passed_.end()) {
+        bound.push_back({given.name, passed->given});
+      }
+    }
+    return bound;
+  }
+
+  void read_node(const node_proto& source) {
+    const operator_row* const row = find_operator(source);
+    const function_proto* const function = find_function(*model_, source);
+    const std::vector<bound_attribute> attributes = bind(source);
+    node made{.name = std::string(source.label()),
+              .op = detail::concat(source.domain, source.domain.empty() ? "" : ".", source.op),
+              .family = row ? row->family : op_family::other,
+              .pure = (row || function) && !source.outputs.empty(),
+              .module = module_of(source)};
+    source.for_each_read([&](std::string_view name) {
+      if (const value_id id = resolve(name); id != no_id) made.inputs.push_back(id);
+    });
+    calls uses{make_call(source, attributes, certain), make_call(source, attributes, assumed)};
+    describe(source, uses[certain], made);
+
+    if (row) for_each_pass([&](pass which) { infer(*row, uses[which]); });
+    read_bodies(source, uses, made);
+    if (function) read_call(*function, attributes, uses, made);
+    if (made.family == op_family::random) made.pure = false;
+
+    for (std::size_t i = 0; i < source.outputs.size(); ++i) {
+      const std::string_view name = source.outputs[i];
+      if (name.empty()) continue;
+      knowledge known{std::move(uses[certain].outputs[i]), std::move(uses[assumed].outputs[i])};
+      for (facts& each : known) each.settle();
+      if (const auto given = declared_.find(name); given != declared_.end()) {
+        dimensions_->merge(known, *given->second, in_loop_);
+      }
+      made.outputs.push_back(define(name, std::move(known), value_kind::activation));
+    }
+    origins_.nodes.push_back(&source);
+    builder_.add_node(std::move(made));
+  }
+
+  call make_call(const node_proto& source, const std::vector<bound_attribute>& attributes,
+                 pass which) const {
+    call use{model_, source.op, &attributes, {}, std::vector<facts>(source.outputs.size())};
+    for (const std::string_view name : source.inputs) {
+      const value_id id = resolve(name);
+      use.inputs.push_back(id == no_id ? nullptr : &known_[id][which]);
+    }
+    return use;
+  }
+
+  void describe(const node_proto& source, const call& use, node& made) {
+    for (const auto& [key, text] : source.metadata) {
+      made.metadata.push_back({std::string(key), std::string(text)});
+    }
+    for (const attribute_proto& given : source.attributes) add_attribute(given, made);
+    made.products = products_of(use, source, made.family);
+    if (made.op == "Dropout" && use.has(2) && !use.in(2).at({0}).is(0)) {
+      made.family = op_family::random;  // It may be training.
+    }
+    if (made.op == "Gather" && use.has(0) && use.in(0).dims.value_or(terms()).size() == 2 &&
+        builder_.draft().values[made.inputs[0]].kind == value_kind::weight) {
+      made.family = op_family::embedding;
+    }
+  }
+
+  void add_attribute(const attribute_proto& given, node& made) {
+    attribute& added = made.attributes.emplace_back(attribute{std::string(given.name)});
+    if (given.tensors.empty()) added.text = text_of(given);
+    for (const tensor_index index : given.tensors) {
+      added.values.push_back(weight_for(index, detail::concat(made.name, ".", given.name)));
+      made.inputs.push_back(added.values.back());
+    }
+  }
+
+  /// A rule that gives up in one pass may still succeed in the other.
+  void for_each_pass(auto apply) const {
+    for (const pass which : {certain, assumed}) {
+      try {
+        if (which <= dimensions_->last_pass()) apply(which);
+      } catch (const not_known&) {
+      }
+    }
+  }
+
+  void read_bodies(const node_proto& source, calls& uses, node& made) {
+    std::map<std::string_view, results> given_by;
+    const bool is_standard = made.family == op_family::control_flow;
+    for (const attribute_proto& given : source.attributes) {
+      for (const graph_proto& body : given.graphs) {
+        results arguments;
+        if (is_standard) for_each_pass([&](pass p) { rules::body_inputs(uses[p], arguments[p]); });
+        given_by[given.name] = read_body(body, std::move(arguments), source.op != "If", made);
+      }
+      // A graph that comes from a function's caller is not seen here.
+      if (is_standard && !given.reference.empty()) made.pure = false;
+    }
+    if (!is_standard) return;
+    for_each_pass([&](pass p) {
+      if (source.op == "Loop") rules::after_loop(uses[p], given_by["body"][p]);
+      if (source.op == "Scan") rules::after_scan(uses[p], given_by["body"][p]);
+      if (source.op != "If") return;
+      rules::after_branches(uses[p], given_by["then_branch"][p], given_by["else_branch"][p]);
+    });
+  }
+
+  results read_body(const graph_proto& body, results arguments, bool repeats, node& owner) {
+    graph_reader inner(*model_, *dimensions_, body);
+    inner.passed_ = passed_;
+    inner.in_loop_ = in_loop_ || repeats;
+    inner.add_initializers();
+    for (auto& list : arguments) list.resize(body.inputs.size());
+    for (std::size_t i = 0; i < body.inputs.size(); ++i) {
+      if (inner.scope_.contains(body.inputs[i].name)) continue;
+      knowledge known{arguments[certain][i], arguments[assumed][i]};
+      dimensions_->merge(known, body.inputs[i], inner.in_loop_);
+      inner.define(body.inputs[i].name, std::move(known), value_kind::input);
+    }
+    for (const std::string_view name : body.captures) {
+      const value_id id = resolve(name);
+      inner.scope_[name] = id == no_id ? id : inner.add(name, known_[id], value_kind::input);
+    }
+    return adopt(inner, owner);
+  }
+
+  void read_call(const function_proto& function, const std::vector<bound_attribute>& attributes,
+                 calls& uses, node& caller) {
+    graph_reader inner(*model_, *dimensions_, function.body);
+    inner.passed_ = attributes;
+    inner.in_loop_ = in_loop_;
+    for (const attribute_proto& fallback : function.defaults) {
+      if (uses[certain].find(fallback.name) != nullptr) continue;
+      inner.passed_.push_back({fallback.name, &fallback});
+      add_attribute(fallback, caller);
+    }
+    for (std::size_t i = 0; i < function.body.inputs.size(); ++i) {
+      const std::string_view name = function.body.inputs[i].name;
+      inner.scope_[name] = no_id;
+      if (!uses[certain].has(i)) continue;
+      inner.define(name, {uses[certain].in(i), uses[assumed].in(i)}, value_kind::input);
+    }
+    results given = adopt(inner, caller);
+    for (const pass which : {certain, assumed}) {
+      given[which].resize(uses[which].outputs.size());
+      uses[which].outputs = std::move(given[which]);
+    }
+  }
+
+  /// Reads a body to its end. Its node takes on its weights and its effects.
+  results adopt(graph_reader& inner, node& owner) {
+    inner.read_nodes();
+    const graph& body = owner.bodies.emplace_back(inner.finish());
+    for (const auto& [index, id] : inner.weights_) {
+      owner.inputs.push_back(weight_for(index, body.values[id].name));
+    }
+    for (const node& step : body.nodes) owner.pure = owner.pure && step.pure;
+    results given;
+    for (const value_id id : body.outputs) {
+      for (const pass which : {certain, assumed}) given[which].push_back(inner.known_[id][which]);
+    }
+    return given;
+  }
+
+  const model_proto* model_;
+  dimension_table* dimensions_;
+  const graph_proto* source_;
+  std::vector<bound_attribute> passed_;  // By the caller of the function that this is in.
+  bool in_loop_ = false;
+  graph_builder builder_;
+  origins origins_;
+  std::deque<knowledge> known_;  // By value. Calls point into it while weights are added.
+  std::unordered_map<std::string_view, value_id> scope_;
+  std::unordered_map<std::string_view, const value_proto*> declared_;
+  std::map<tensor_index, value_id> weights_;
+};
+
+}  // namespace fxgraph::onnx
+
+// ---- fxgraph/formats/onnx/rope.hpp
+
+namespace fxgraph::onnx {
+
+/// The bytes of a message that is being written. Long runs of a file are only referred to, so a
+/// message's length is known without its weights ever being in memory.
+class rope {
+ public:
+  std::uint64_t size() const { return size_; }
+
+  void append(std::string_view bytes) {
+    pieces_.back().text += bytes;
+    size_ += bytes.size();
+  }
+
+  void append(const byte_source& run) {
+    pieces_.back().run = run;
+    pieces_.emplace_back();
+    size_ += run.size();
+  }
+
+  /// Appends `inner` as a field.
+  void nest(std::uint32_t tag, const rope& inner) {
+    std::string header;
+    constexpr auto delimited =
+        static_cast<std::uint32_t>(protozero::pbf_wire_type::length_delimited);
+    protozero::add_varint_to_buffer(&header, tag << 3 | delimited);
+    protozero::add_varint_to_buffer(&header, inner.size_);
+    append(header);
+    for (const piece& next : inner.pieces_) {
+      append(next.text);
+      if (next.run) append(*next.run);
+    }
+  }
+
+  /// Appends the fields that `fill` gives a protozero writer.
+  void encode(auto fill) {
+    std::string fields;
+    protozero::pbf_writer out(fields);
+    fill(out);
+    append(fields);
+  }
+
+  void write(output_file& out) const {
+    for (const piece& next : pieces_) {
+      out.write(next.text);
+      if (next.run) out.copy(*next.run);
+    }
+  }
+
+ private:
+  struct piece {
+    std::string text{};
+    std::optional<byte_source> run{};
+  };
+
+  std::vector<piece> pieces_{1};
+  std::uint64_t size_ = 0;
+};
+
+}  // namespace fxgraph::onnx
+
+// ---- fxgraph/formats/onnx/copier.hpp
+
+namespace fxgraph::onnx {
+
+/// A file as it was read, kept for writing shards of it.
+struct program {
+  byte_source file{};
+  model_proto model{};
+  onnx::origins origins{};
+  std::vector<stored_data> storages{};
+  std::map<const char*, const tensor_proto*> external_at{};  ///< By where its message begins.
+};
+
+enum class message_kind : std::uint8_t { model, function, graph, node, attribute, tensor };
+
+/// What a field holds, if that may lead to a tensor with external data.
+constexpr std::optional<message_kind> kind_inside(message_kind outer, std::uint32_t tag) {
+  using enum message_kind;
+  if (outer == model && tag == model_tag::function) return function;
+  if (outer == function && tag == function_tag::node) return node;
+  if (outer == function && tag == function_tag::default_attribute) return attribute;
+  if (outer == graph && tag == graph_tag::node) return node;
+  if (outer == graph && tag == graph_tag::initializer) return tensor;
+  if (outer == node && tag == node_tag::attribute) return attribute;
+  if (outer != attribute) return std::nullopt;
+  if (tag == attribute_tag::graph || tag == attribute_tag::graphs) return graph;
+  if (tag == attribute_tag::tensor || tag == attribute_tag::tensors) return tensor;
+  return std::nullopt;
+}
+
+/// Copies fields to one shard byte for byte, except that external tensors, however deep they lie,
+/// move to the shard's own data file.
+class field_copier {
+ public:
+  field_copier(const program& source, std::string_view data_name)
+      : source_(&source), data_name_(data_name) {}
+
+  /// Appends `fields`, which belong to a message of the given kind.
+  void copy(message_kind kind, std::string_view fields, rope& out) {
+    if (!holds_external(fields)) return copy_plain(fields, out);
+    for_each_field(source_->file.bytes(), fields, [&](const field& f) {
+      const auto inner_kind = kind_inside(kind, f.tag);
+      if (!inner_kind || !holds_external(f.whole)) return copy_plain(f.whole, out);
+      rope inner;
+      if (*inner_kind == message_kind::tensor) {
+        move_tensor(*source_->external_at.at(f.payload.data()), inner);
+      } else {
+        copy(*inner_kind, f.payload, inner);
+      }
+      out.nest(f.tag, inner);
+    });
+  }
+
+  /// The content of the data file.
+  const rope& data() const { return data_; }
+
+ private:
+  /// onnxruntime needs the tensors that shapes come from to be inline.
+  static constexpr byte_count least_external = 1_KiB;
+  /// Large tensors begin where every system can map them, and others at a cache line.
+  static constexpr byte_count least_mapped = 1_MiB;
+
+  bool holds_external(std::string_view fields) const {
+    const auto next = source_->external_at.lower_bound(fields.data());
+    return next != source_->external_at.end() && next->first < fields.data() + fields.size();
+  }
+
+  void copy_plain(std::string_view fields, rope& out) const {
+    if (fields.size() < 4_KiB) return out.append(fields);
+    out.append(
+        source_->file.slice(offset_in(source_->file.bytes(), fields), fields.size(), "a field"));
+  }
+
+  void move_tensor(const tensor_proto& tensor, rope& out) {
+    for_each_field(source_->file.bytes(), tensor.message, [&](const field& f) {
+      const bool is_place =
+          f.tag == tensor_tag::external_data || f.tag == tensor_tag::data_location;
+      if (!is_place && f.tag != tensor_tag::raw_data) copy_plain(f.whole, out);
+    });
+    const byte_source& storage = *source_->storages[tensor.storage.id].raw;
+    const byte_count length = tensor.bytes ? *tensor.bytes : *tensor.external->length;
+    out.encode([&](protozero::pbf_writer& fields) {
+      if (length < least_external) {
+        return fields.add_bytes(tensor_tag::raw_data,
+                                storage.slice(tensor.storage.offset, length, "a tensor").copy());
+      }
+      const auto add_entry = [&](const char* key, const std::string& text) {
+        protozero::pbf_writer entry(fields, tensor_tag::external_data);
+        entry.add_string(pair_tag::key, key);
+        entry.add_string(pair_tag::value, text);
+      };
+      add_entry("location", data_name_);
+      add_entry("offset", std::to_string(place(tensor.storage.id) + tensor.storage.offset));
+      add_entry("length", std::to_string(length));
+      fields.add_enum(tensor_tag::data_location, 1);
+    });
+  }
+
+  std::uint64_t place(std::size_t storage) {
+    const auto [found, is_new] = placed_.try_emplace(storage);
+    if (!is_new) return found->second;
+    const byte_source& bytes = *source_->storages[storage].raw;
+    const byte_count alignment = bytes.size() >= least_mapped ? 64_KiB : 64;
+    data_.append(std::string((alignment - data_.size() % alignment) % alignment, '\0'));
+    found->second = data_.size();
+    data_.append(bytes);
+    return found->second;
+  }
+
+  const program* source_;
+  std::string data_name_;
+  rope data_;
+  std::map<std::size_t, std::uint64_t> placed_;
+};
+
+}  // namespace fxgraph::onnx
+
+// ---- fxgraph/formats/onnx/writer.hpp
+
+namespace fxgraph::onnx {
+
+/// A ValueInfoProto with the dtype and rank of a value, and only the sizes that cannot vary.
+inline void declare(const value& port, protozero::pbf_writer& out) {
+  out.add_string(value_tag::name, port.name);
+  std::string dims;
+  protozero::pbf_writer list(dims);
+  for (const dim& size : port.shape.value_or(shape())) {
+    std::string fields;  // A nested writer would drop an empty message, which here has a meaning.
+    protozero::pbf_writer one(fields);
+    if (size.symbol.empty() && size.size) {
+      one.add_uint64(type_tag::dim_value, *size.size);
+    } else if (!size.symbol.empty() && size.symbol != unnamed_dimension) {
+      one.add_string(type_tag::dim_param, size.symbol);
+    }
+    list.add_message(type_tag::dim, fields);
+  }
+  protozero::pbf_writer type(out, value_tag::type);
+  protozero::pbf_writer tensor(type, type_tag::tensor);
+  const auto code = std::ranges::find(dtype_codes, port.dtype) - dtype_codes.begin();
+  tensor.add_int64(type_tag::element_type, code);
+  tensor.add_message(type_tag::shape, dims);
+}
+
+/// Writes shards that keep the source's versions, opsets and metadata, and the functions that they
+/// call.
+class writer final : public shard_writer {
+ public:
+  explicit writer(std::shared_ptr<const program> source) : source_(std::move(source)) {
+    const graph_proto& main = source_->model.graph;
+    for (const value_proto& port : main.outputs) outputs_[port.name] = port.message;
+    for (const value_proto& port : main.inputs) inputs_[port.name] = port.message;
+    for (const value_proto& inner : main.inner_values) inner_[inner.name] = inner.message;
+  }
+
+  std::string_view extension() const override { return ".onnx"; }
+
+  void check(const graph& whole, const shard& part) const override {
+    field_copier copier(*source_, "");
+    if (model_of(whole, part, copier).size() <= max_file_bytes - 1_MiB) return;
+    throw input_error("a shard would pass 2 GiB without its external data; lower the budget");
+  }
+
+  bool has_data_file(const graph& whole, const shard& part) const override {
+    field_copier copier(*source_, "");
+    if (!source_->external_at.empty()) model_of(whole, part, copier);
+    return copier.data().size() > 0;
+  }
+
+  void write(const graph& whole, const shard& part, output_file& out) const override {
+    field_copier copier(*source_, "");
+    model_of(whole, part, copier).write(out);
+  }
+
+  void write_apart(const graph& whole, const shard& part, output_file& out,
+                   std::string_view data_name, output_file& data) const override {
+    field_copier copier(*source_, data_name);
+    model_of(whole, part, copier).write(out);
+    copier.data().write(data);
+  }
+
+ private:
+  using declarations = std::unordered_map<std::string_view, std::string_view>;
+
+  rope model_of(const graph& whole, const shard& part, field_copier& copier) const {
+    const model_proto& model = source_->model;
+    rope out;
+    for (const std::string_view kept : model.other_fields)
+      copier.copy(message_kind::model, kept, out);
+    out.nest(model_tag::graph, graph_of(whole, part, copier));
+    std::set<const function_proto*> needed;
+    for (const node_id id : part.nodes)
+      collect_functions(model, *source_->origins.nodes[id], needed);
+    std::vector<std::string_view> functions;
+    for (const function_proto* called : needed) functions.push_back(called->field);
+    std::ranges::sort(functions, {}, &std::string_view::data);
+    for (const std::string_view called : functions) copier.copy(message_kind::model, called, out);
+    return out;
+  }
+
+  rope graph_of(const graph& whole, const shard& part, field_copier& copier) const {
+    rope out;
+    for (const value_id id :
+         part.weights) {  // Constant nodes are among these, and must come first.
+      const auto found = source_->origins.weight_fields.find(id);
+      if (found != source_->origins.weight_fields.end())
+        copier.copy(message_kind::graph, found->second, out);
+    }
+    for (const node_id id : part.nodes) {
+      copier.copy(message_kind::graph, source_->origins.nodes[id]->field, out);
+    }
+    add_notes(whole, part, out);
+    add_declarations(whole, part, out);
+    return out;
+  }
+
+  /// The graph's name and metadata, and the notes on quantisation that concern this shard.
+  void add_notes(const graph& whole, const shard& part, rope& out) const {
+    std::set<std::string_view> present;
+    const auto is_present = [&](std::string_view name) {
+      for (std::size_t i = present.empty() ? 0 : part.nodes.size(); i < part.nodes.size(); ++i) {
+        const node& step = whole.nodes[part.nodes[i]];
+        for (const value_id id : joined(step.inputs, step.outputs))
+          present.insert(whole.values[id].name);
+      }
+      return present.contains(name);
+    };
+    const std::string_view file = source_->file.bytes();
+    bool is_named = false;
+    for (const std::string_view kept : source_->model.graph.other_fields) {
+      for_each_field(file, kept, [&](const field& f) {
+        is_named = is_named || (f.tag == graph_tag::name && !f.payload.empty());
+        if (f.tag != graph_tag::quantization_annotation ||
+            is_present(parse_pair(file, f.bytes()).first)) {
+          out.append(f.whole);
+        }
+      });
+    }
+    if (!is_named) out.encode([](auto& fields) { fields.add_string(graph_tag::name, "shard"); });
+  }
+
+  void add_declarations(const graph& whole, const shard& part, rope& out) const {
+    out.encode([&](protozero::pbf_writer& fields) {
+      const auto copy = [&](std::uint32_t tag, const declarations& given, value_id id) {
+        const auto found = given.find(whole.values[id].name);
+        if (found != given.end())
+          fields.add_message(tag, found->second.data(), found->second.size());
+        return found != given.end();
+      };
+      const auto add_port = [&](std::uint32_t tag, const declarations& given, value_id id) {
+        if (copy(tag, given, id)) return;
+        protozero::pbf_writer port(fields, tag);
+        declare(whole.values[id], port);
+      };
+      for (const value_id id : part.inputs) add_port(graph_tag::input, inputs_, id);
+      for (const value_id id : part.weights) {  // Up to IR 3, initializers are inputs too.
+        if (source_->origins.weight_fields.contains(id)) copy(graph_tag::input, inputs_, id);
+      }
+      for (const value_id id : part.outputs) add_port(graph_tag::output, outputs_, id);
+      const std::set<value_id> ports(part.outputs.begin(), part.outputs.end());
+      for (const node_id step : part.nodes) {
+        for (const value_id id : whole.nodes[step].outputs) {
+          if (!ports.contains(id)) copy(graph_tag::value_info, inner_, id);
+        }
+      }
+    });
+  }
+
+  std::shared_ptr<const program> source_;
+  declarations inputs_;
+  declarations outputs_;
+  declarations inner_;
+};
+
+}  // namespace fxgraph::onnx
+
+// ---- fxgraph/formats/onnx/format.hpp
+
+namespace fxgraph {
+namespace onnx {
+
+/// Tells the user what is unknown, where that changes a split.
+inline std::vector<std::string> notes_on(const method& read) {
+  std::vector<std::string> notes;
+  std::string flags;
+  for (const symbol& open : read.symbols) {
+    if (!open.size) flags += detail::concat(" --dim ", open.name, "=N");
+  }
+  if (!flags.empty()) notes.push_back("some sizes are unknown; to weigh every cut, give" + flags);
+  for (const node& step : read.graph.nodes) {
+    for (const value_id id : step.outputs) {
+      const value& result = read.graph.values[id];
+      if (result.dtype != dtype::unknown && result.shape) continue;
+      notes.push_back(
+          detail::concat("no cut crosses a value of unknown dtype or rank; the first is '",
+                         result.name, "', from ", step.op));
+      return notes;
+    }
+  }
+  return notes;
+}
+
+}  // namespace onnx
+
+/// ONNX models from IR version 3 on, with their external data.
+struct onnx_format {
+  static constexpr std::string_view key = "onnx";
+
+  /// There is no magic number, so this asks that the first fields be a model's, the IR version
+  /// among them. The last of them may be cut off.
+  static bool recognises(const byte_source& source) try {
+    protozero::pbf_reader fields(source.bytes().data(), source.size());
+    bool has_version = false;
+    bool has_other = false;
+    while (fields.next()) {
+      using tag = onnx::model_tag;
+      const std::uint32_t read = fields.tag();
+      const bool is_number = read == tag::ir_version || read == tag::model_version;
+      const bool is_listed =
+          read <= tag::opset_import || read == tag::metadata || read == tag::function;
+      const auto expected = is_number ? onnx::wire_type::varint : onnx::wire_type::length_delimited;
+      if (!is_listed || fields.wire_type() != expected) return false;
+      (read == tag::ir_version ? has_version : has_other) = true;
+      if (has_version && has_other) return true;
+      fields.skip();
+    }
+    return false;
+  } catch (const protozero::exception&) {
+    return false;
+  }
+
+  static model read(const byte_source& source, const read_options& options) {
+    const auto program = std::make_shared<onnx::program>(
+        onnx::program{source, onnx::parser(source.bytes()).parse()});
+    model loaded{.files = {{source}}};
+    onnx::storage_mapper(program->model, loaded).map();
+    onnx::expansion_check::apply(program->model);
+
+    method& main = loaded.methods.emplace_back(method{.name = "main"});
+    onnx::dimension_table dimensions(options);
+    std::tie(main.graph, program->origins) =
+        onnx::graph_reader(program->model, dimensions, program->model.graph).read_main();
+    onnx::cut_rules::apply(main.graph);
+    main.symbols = dimensions.symbols();
+    main.notes = onnx::notes_on(main);
+
+    program->storages = loaded.storages;
+    for (const onnx::tensor_proto& tensor : program->model.tensors) {
+      if (tensor.external) program->external_at[tensor.message.data()] = &tensor;
+    }
+    main.writer = std::make_shared<onnx::writer>(program);
+    return loaded;
+  }
 };
 
 }  // namespace fxgraph
@@ -14800,8 +18084,8 @@ concept model_format = keyed<F> && requires(const F& format, const byte_source& 
 };
 
 /// The built-in formats. The first that recognises a file reads it.
-using builtin_formats =
-    registry<pt2_format, tflite_format, torch_save_format, safetensors_format, graph_json_format>;
+using builtin_formats = registry<pt2_format, tflite_format, torch_save_format, safetensors_format,
+                                 graph_json_format, onnx_format>;
 
 namespace detail {
 
@@ -14856,6 +18140,9 @@ inline model load_model(const std::filesystem::path& path, const read_options& o
 
 namespace fxgraph {
 
+/// The file beside a shard that holds the weights which it does not hold itself.
+inline std::string data_file_of(const std::string& shard_file) { return shard_file + ".data"; }
+
 /// `make_plan`, with the file names, port names and assumed sizes of a method's own format.
 inline plan plan_for(const method& source, const partition& parts) {
   plan steps = make_plan(source.graph, parts, source.writer ? source.writer->extension() : "");
@@ -14870,6 +18157,9 @@ inline plan plan_for(const method& source, const partition& parts) {
     steps.actions[i].signature = source.writer->signature();
     rename(steps.actions[i].inputs, parts[i].inputs);
     rename(steps.actions[i].outputs, parts[i].outputs);
+    if (source.writer->has_data_file(source.graph, parts[i])) {
+      steps.files.push_back(data_file_of(steps.shards[i].model));
+    }
   }
   return steps;
 }
@@ -14901,7 +18191,7 @@ inline std::string plan_text(json fields, const std::string& prefix,
 /// The files of a split, and how to read and write the index that lists them.
 struct split_index {
   std::string name;
-  std::vector<std::string> files;  ///< Those of the shards, in order.
+  std::vector<std::string> files;  ///< Those of the shards, in order; then their data files.
   output_folder::index_reader listed_in;
   output_folder::index_writer text;
 };
@@ -14922,11 +18212,23 @@ inline void publish_shards(const model& loaded, const method& source, const part
   for (const model_file& file : loaded.files) inputs.emplace_back(file.source.name());
   output_folder output(folder, index.name, index.listed_in, index.files, inputs);
   byte_count done = 0;
-  for (std::size_t i = 0; i < parts.size(); ++i) {
-    output_file file(output.staged(index.files[i]), [&](byte_count copied_bytes) {
+  const auto create = [&](const std::string& name) {
+    return output_file(output.staged(name), [&](byte_count copied_bytes) {
       if (on_progress) on_progress(done += copied_bytes, total);
     });
-    within(loaded.path(), [&] { source.writer->write(source.graph, parts[i], file); });
+  };
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    output_file file = create(index.files[i]);
+    within(loaded.path(), [&] {
+      const shard_writer& writer = *source.writer;
+      if (!writer.has_data_file(source.graph, parts[i])) {
+        return writer.write(source.graph, parts[i], file);
+      }
+      const std::string data_name = data_file_of(index.files[i]);
+      output_file data = create(data_name);
+      writer.write_apart(source.graph, parts[i], file, data_name, data);
+      data.start_flush();
+    });
     file.start_flush();
   }
   output.commit(index.text);

@@ -10,6 +10,7 @@
 #include <fxgraph/formats/diagnose.hpp>
 #include <fxgraph/formats/graph_json/format.hpp>
 #include <fxgraph/formats/model.hpp>
+#include <fxgraph/formats/onnx/format.hpp>
 #include <fxgraph/formats/pt2/format.hpp>
 #include <fxgraph/formats/safetensors/format.hpp>
 #include <fxgraph/formats/tflite/format.hpp>
@@ -26,8 +27,8 @@ concept model_format = keyed<F> && requires(const F& format, const byte_source& 
 };
 
 /// The built-in formats. The first that recognises a file reads it.
-using builtin_formats =
-    registry<pt2_format, tflite_format, torch_save_format, safetensors_format, graph_json_format>;
+using builtin_formats = registry<pt2_format, tflite_format, torch_save_format, safetensors_format,
+                                 graph_json_format, onnx_format>;
 
 namespace detail {
 

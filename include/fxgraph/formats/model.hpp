@@ -32,6 +32,14 @@ class shard_writer {
 
   virtual void write(const graph& whole, const shard& part, output_file& out) const = 0;
 
+  /// Whether `part` keeps weights in a second file. If so, `write_apart` takes the place of
+  /// `write`.
+  virtual bool has_data_file(const graph&, const shard&) const { return false; }
+  virtual void write_apart(const graph& whole, const shard& part, output_file& out,
+                           std::string_view /*data_name*/, output_file& /*data*/) const {
+    write(whole, part, out);
+  }
+
   /// What a shard calls one of its inputs or outputs.
   virtual std::string port_name(const graph& whole, value_id id) const {
     return whole.values[id].name;

@@ -15,6 +15,9 @@
 
 namespace fxgraph {
 
+/// The file beside a shard that holds the weights which it does not hold itself.
+inline std::string data_file_of(const std::string& shard_file) { return shard_file + ".data"; }
+
 /// `make_plan`, with the file names, port names and assumed sizes of a method's own format.
 inline plan plan_for(const method& source, const partition& parts) {
   plan steps = make_plan(source.graph, parts, source.writer ? source.writer->extension() : "");
@@ -29,6 +32,9 @@ inline plan plan_for(const method& source, const partition& parts) {
     steps.actions[i].signature = source.writer->signature();
     rename(steps.actions[i].inputs, parts[i].inputs);
     rename(steps.actions[i].outputs, parts[i].outputs);
+    if (source.writer->has_data_file(source.graph, parts[i])) {
+      steps.files.push_back(data_file_of(steps.shards[i].model));
+    }
   }
   return steps;
 }
@@ -60,7 +66,7 @@ inline std::string plan_text(json fields, const std::string& prefix,
 /// The files of a split, and how to read and write the index that lists them.
 struct split_index {
   std::string name;
-  std::vector<std::string> files;  ///< Those of the shards, in order.
+  std::vector<std::string> files;  ///< Those of the shards, in order; then their data files.
   output_folder::index_reader listed_in;
   output_folder::index_writer text;
 };
@@ -81,11 +87,23 @@ inline void publish_shards(const model& loaded, const method& source, const part
   for (const model_file& file : loaded.files) inputs.emplace_back(file.source.name());
   output_folder output(folder, index.name, index.listed_in, index.files, inputs);
   byte_count done = 0;
-  for (std::size_t i = 0; i < parts.size(); ++i) {
-    output_file file(output.staged(index.files[i]), [&](byte_count copied_bytes) {
+  const auto create = [&](const std::string& name) {
+    return output_file(output.staged(name), [&](byte_count copied_bytes) {
       if (on_progress) on_progress(done += copied_bytes, total);
     });
-    within(loaded.path(), [&] { source.writer->write(source.graph, parts[i], file); });
+  };
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    output_file file = create(index.files[i]);
+    within(loaded.path(), [&] {
+      const shard_writer& writer = *source.writer;
+      if (!writer.has_data_file(source.graph, parts[i])) {
+        return writer.write(source.graph, parts[i], file);
+      }
+      const std::string data_name = data_file_of(index.files[i]);
+      output_file data = create(data_name);
+      writer.write_apart(source.graph, parts[i], file, data_name, data);
+      data.start_flush();
+    });
     file.start_flush();
   }
   output.commit(index.text);
