@@ -1,6 +1,8 @@
 #include <doctest/doctest.h>
 
+#include <map>
 #include <memory>
+#include <random>
 
 #include <fxgraph/analysis/analyze.hpp>
 #include <fxgraph/analysis/total_weight.hpp>
@@ -71,4 +73,23 @@ TEST_CASE("the total weight counts a storage once, and an unknown size apart") {
   CHECK(analyze(g, total_weight{}) == byte_total{15, 1});
   weight(2).bytes = max_bytes;
   CHECK_THROWS_AS(analyze(g, total_weight{}), input_error);
+}
+
+TEST_CASE("each storage is seen once, whether or not it has a small id and states its size") {
+  std::mt19937 random(3);
+  for (int round = 0; round < 200; ++round) {
+    fxgraph::graph model;
+    std::map<std::size_t, fxgraph::byte_count> expected;
+    for (int i = 0; i < 8; ++i) {
+      const std::size_t id = random() % 10;  // 8 and 9 are past the count of values.
+      const fxgraph::byte_count bytes = 1 + random() % 50;
+      const auto stated = id % 5 == 4 ? std::nullopt : std::optional<fxgraph::byte_count>(100 + id);
+      model.values.push_back(
+          {.bytes = bytes, .kind = fxgraph::value_kind::weight, .storage = {{id, stated}}});
+      expected[id] = std::max(expected[id], stated.value_or(bytes));
+    }
+    fxgraph::byte_count total = 0;
+    for (const auto& [id, bytes] : expected) total += bytes;
+    CHECK(fxgraph::analyze(model, fxgraph::total_weight{}).bytes == total);
+  }
 }
