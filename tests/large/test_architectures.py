@@ -5,7 +5,9 @@ import subprocess
 import sys
 
 import pytest
+import torch
 from command import MIB, ROOT, plan_for, strategies
+from counts import analysis_of, counted_macs
 from harness import Original
 
 TOOLS = ROOT.parent / "shared" / "tools"
@@ -54,3 +56,13 @@ def test_plans_equal_the_yardstick(model):
         assert found["greedy"] == known["greedy"], budget
         assert found["ordered"] == known["optimum"], budget
         assert cost(plan_for(model, "--budget", budget)) <= known["optimum"], budget
+
+
+def test_counts_equal_torchs(model):
+    program = torch.export.load(model)
+    # Loading unties weights into parameters of their own, but they still share their memory.
+    parameters = {weight.data_ptr(): weight.numel() for weight in program.parameters()}
+    assert analysis_of(model, "parameters")["total"] == sum(parameters.values())
+    macs = analysis_of(model, "multiply_accumulates")
+    assert macs["total"] == counted_macs(program.module(), program.example_inputs[0])
+    assert macs["uncounted"] == {}
