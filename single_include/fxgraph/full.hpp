@@ -2324,6 +2324,36 @@ void send_node(A& analyzer, const node_view<G>& node) {
   if constexpr (takes_nodes<A, G>) analyzer.on_node(node);
 }
 
+/// Picks out the first weight on each storage as the values go by. One bit a storage is enough
+/// while they have small ids and state their sizes, as those from files do. Only otherwise is a
+/// `storage_index` built, which costs a pass of its own.
+template <class G>
+class storage_filter {
+ public:
+  explicit storage_filter(const graph_view<G>& graph) : graph_(graph) {}
+
+  /// Calls `visit(weight_view)` if `weight` is the first. Requires rising ids.
+  void pass(const value_view<G>& weight, auto&& visit) {
+    const std::optional<storage_info> storage = weight.storage();
+    std::optional<byte_count> stored = storage ? storage->bytes : weight.bytes();
+    if (storage && !index_ && stored && storage->id < graph_.value_count()) {
+      if (seen_.empty()) seen_.resize(graph_.value_count());
+      if (seen_[storage->id]) return;
+      seen_[storage->id] = true;
+    } else if (storage) {
+      if (!index_) index_.emplace(graph_.base());
+      if (index_->leader(weight.id()) != weight.id()) return;
+      stored = index_->bytes(weight.id());
+    }
+    visit(weight_view(weight, stored));
+  }
+
+ private:
+  graph_view<G> graph_;
+  std::vector<bool> seen_;
+  std::optional<storage_index<G>> index_;
+};
+
 /// What a call gives that has already failed to compile; it converts to anything, to keep quiet.
 struct failed_call {
   template <class T>
@@ -2342,12 +2372,12 @@ auto analyze(const G& source, Analyzers... analyzers) {
   (detail::send_graph(analyzers, graph), ...);
 
   if constexpr ((detail::takes_weights<Analyzers, G> || ...)) {
-    const storage_index storages(source);
+    detail::storage_filter storages(graph);
     for (const auto value : graph.values()) {
       (detail::send_value(analyzers, value), ...);
-      if (!value.is_weight() || storages.leader(value.id()) != value.id()) continue;
-      const weight_view weight(value, storages.bytes(value.id()));
-      (detail::send_weight(analyzers, weight), ...);
+      if (!value.is_weight()) continue;
+      storages.pass(value,
+                    [&](const auto& weight) { (detail::send_weight(analyzers, weight), ...); });
     }
   } else if constexpr ((detail::takes_values<Analyzers, G> || ...)) {
     for (const auto value : graph.values()) (detail::send_value(analyzers, value), ...);
