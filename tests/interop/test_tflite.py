@@ -1,5 +1,6 @@
 """TFLite files that the tests build, split by the command and run by LiteRT."""
 
+import json
 import subprocess
 import sys
 import zipfile
@@ -307,3 +308,69 @@ def test_the_plan_script_compares_with_the_original(tmp_path):
     for original, status in ((model, 0), (other.save(tmp_path / "other.tflite"), 1)):
         script = [sys.executable, ROOT / "scripts" / "run_plan.py", folder, "--compare", original]
         assert subprocess.run([*script, "--inputs", tmp_path / "inputs.npz"]).returncode == status
+
+
+@pytest.mark.parametrize("strategy", ["greedy", "best"])
+def test_float_ends_around_an_int8_model_and_a_shared_float16_weight(path, strategy):
+    net = Net()
+    x, half = net.input([1, 8]), net.apply("DEQUANTIZE", net.constant(noise(8, 8).astype("float16")))
+    small = net.tensor([1, 8], "int8", quantization=scaled(0.1))
+    net.op("QUANTIZE", [net.dense(net.dense(x, half))], [small])
+    wide = net.apply("DEQUANTIZE", small)
+    net.returns(wide, net.dense(net.dense(wide), half))
+    splits = every_split(net.save(path), "--strategy", strategy)
+    assert len(splits) > 2
+    assert all(port["shape"] == [1, 8] for plan, _ in splits for port in crossing(plan))
+    check_splits(splits, path, [noise(1, 8)])
+
+
+def test_a_hash_table_stays_with_what_fills_it(path):
+    def handle():
+        made = net.tensor([1], "resource")
+        options = table("HashtableOptions", tableId=5, keyDtype=types.INT64, valueDtype=types.STRING)
+        net.op("HASHTABLE", [], [made], options)
+        return made
+
+    def strings(text):
+        return net.tensor(
+            [1], "string", buffer=net.buffer(np.int32([1, 12, 12 + len(text)]).tobytes() + text)
+        )
+
+    net, types = Net(), schema.TensorType
+    net.op("CALL_ONCE", [], [], table("CallOnceOptions", initSubgraphIndex=1))
+    x, key, found = net.dense(net.input([1, 8])), net.input([1], "int64"), net.tensor([1], "string")
+    net.op("HASHTABLE_FIND", [handle(), key, strings(b"none")], [found])
+    net.returns(net.dense(x), found)
+    net.begin()
+    net.op("HASHTABLE_IMPORT", [handle(), net.constant(np.int64([7])), strings(b"seven")], [])
+    splits = every_split(net.save(path))
+    assert len(splits) == 3
+    for written in splits:
+        assert Session(*written)([noise(1, 8), np.int64([7])])[1] == [b"seven"]
+
+
+def test_a_returned_variable_is_refused(path):
+    net = with_variable_tensor()
+    net.returns(next(i for i, tensor in enumerate(net.graph.tensors) if tensor.isVariable))
+    net.model.signatureDefs = []
+    assert "is a variable" in refused_before_writing(net.save(path))
+
+
+@pytest.mark.parametrize(
+    ("name", "inputs", "output", "count"),
+    [
+        ("FULLY_CONNECTED", [[2, 3], [5, 3]], [2, 5], 2 * 5 * 3),
+        ("BATCH_MATMUL", [[7, 3, 2], [7, 3, 5]], [7, 2, 5], 7 * 2 * 5 * 3),
+        ("CONV_2D", [[1, 6, 6, 2], [5, 3, 3, 2]], [1, 4, 4, 5], 16 * 5 * 9 * 2),
+        ("DEPTHWISE_CONV_2D", [[1, 6, 6, 2], [1, 3, 3, 2]], [1, 4, 4, 2], 16 * 2 * 9),
+        ("TRANSPOSE_CONV", [[4], [5, 3, 3, 2], [1, 4, 4, 2]], [1, 6, 6, 5], 16 * 2 * 9 * 5),
+        ("CONV_3D", [[1, 4, 4, 4, 2], [3, 3, 3, 2, 5]], [1, 2, 2, 2, 5], 8 * 5 * 27 * 2),
+        ("CONV_3D_TRANSPOSE", [[5], [3, 3, 3, 5, 2], [1, 2, 2, 2, 2]], [1, 4, 4, 4, 5], 8 * 2 * 27 * 5),
+    ],
+)
+def test_multiply_accumulates(path, name, inputs, output, count):
+    net = Net()
+    options = table("BatchMatMulOptions", adjX=True) if name == "BATCH_MATMUL" else None
+    net.op(name, [net.input(shape) for shape in inputs], [net.tensor(output)], options)
+    printed = fxgraph("analyze", net.save(path), "--with", "multiply_accumulates", "--json").stdout
+    assert json.loads(printed)[0]["result"]["total"] == count
