@@ -34,6 +34,9 @@ struct command {
   std::function<void()> run;
 };
 
+command diff_command();
+command oplist_command();
+command ops_command();
 command size_command();
 command split_command();
 command bits_command();

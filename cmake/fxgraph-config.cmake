@@ -2,6 +2,8 @@
 set(fxgraph_package_dir ${CMAKE_CURRENT_LIST_DIR})
 include(${fxgraph_package_dir}/fxgraph-core.cmake)
 include(${fxgraph_package_dir}/packages.cmake)
+include(${fxgraph_package_dir}/fxgraph-command.cmake OPTIONAL)
+include(${fxgraph_package_dir}/operator-list.cmake)
 
 foreach(fxgraph_component IN LISTS fxgraph_FIND_COMPONENTS)
   set(fxgraph_problem "")

@@ -9,10 +9,11 @@ foreach(layer IN LISTS fxgraph_layers)
   install(EXPORT fxgraph-${layer} NAMESPACE fxgraph:: DESTINATION ${package_dir})
 endforeach()
 if(TARGET fxgraph_command)
-  install(TARGETS fxgraph_command)
+  install(TARGETS fxgraph_command EXPORT fxgraph-command)
+  install(EXPORT fxgraph-command NAMESPACE fxgraph:: DESTINATION ${package_dir})
 endif()
 
 write_basic_package_version_file(fxgraph-config-version.cmake
   COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
-install(FILES cmake/fxgraph-config.cmake cmake/packages.cmake
+install(FILES cmake/fxgraph-config.cmake cmake/operator-list.cmake cmake/packages.cmake
   ${PROJECT_BINARY_DIR}/fxgraph-config-version.cmake DESTINATION ${package_dir})

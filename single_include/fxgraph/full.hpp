@@ -36,10 +36,12 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <deque>
 #include <exception>
 #include <filesystem>
+#include <fstream>
 #include <functional>
 #include <initializer_list>
 #include <iostream>
@@ -92,6 +94,7 @@
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <yaml-cpp/yaml.h>
 #include <zlib.h>
 
 // ---- fxgraph/core/ids.hpp
@@ -8918,151 +8921,6 @@ inline std::string diagnose(std::string_view bytes) {
 
 }  // namespace fxgraph::detail
 
-// ---- fxgraph/formats/graph_json/reader.hpp
-
-namespace fxgraph {
-namespace detail {
-
-class graph_json_reader {
- public:
-  graph read(json_view root) {
-    if (!root.is(json_kind::object) || !root.find("fxgraph")) {
-      throw input_error("this JSON is not a graph: it has no field \"fxgraph\"");
-    }
-    if (root["fxgraph"].integer() != 1) root["fxgraph"].fail("only version 1 is known");
-    const auto values = root["values"].items();
-    const auto nodes = root["nodes"].items();
-    values_.reserve(static_cast<std::size_t>(std::ranges::distance(values)));
-    builder_.draft().values.reserve(static_cast<std::size_t>(std::ranges::distance(values)));
-    builder_.draft().nodes.reserve(static_cast<std::size_t>(std::ranges::distance(nodes)));
-    for (const json_view fields : values) read_value(fields);
-    for (const json_view fields : nodes) read_node(fields);
-    if (has_order_rules_) read_order_rules(nodes);
-    for (const json_view name : root["outputs"].items())
-      builder_.output(id_of(values_, name, "value"));
-    return builder_.build();
-  }
-
- private:
-  using id_table = std::unordered_map<std::string_view, std::uint32_t>;
-
-  static std::uint32_t id_of(const id_table& ids, json_view name, const char* kind) {
-    if (const auto found = ids.find(name.string()); found != ids.end()) return found->second;
-    std::vector<std::string_view> known;  // Sorted, so that the suggestion does not vary.
-    for (const auto& entry : ids) known.push_back(entry.first);
-    std::ranges::sort(known);
-    name_suggester nearest(name.string().substr(0, 200));
-    for (const auto candidate : known) nearest.consider(candidate);
-    name.fail("no ", kind, " is called '", name.string(), "'", nearest.hint());
-  }
-
-  static std::string optional_text(json_view fields, std::string_view name) {
-    const auto field = fields.find(name);
-    return std::string(field ? field->string() : "");
-  }
-
-  /// A number for each distinct label, be it text or a number.
-  static std::size_t number_of(std::unordered_map<std::string, std::size_t>& numbers,
-                               json_view label) {
-    const auto text = label.is(json_kind::string) ? std::string(label.string()) : label.text();
-    return numbers.try_emplace(text, numbers.size()).first->second;
-  }
-
-  static byte_count read_size(json_view size) {
-    if (!size.is(json_kind::string)) return size.count();
-    try {
-      return parse_bytes(size.string());
-    } catch (const input_error& cause) {
-      size.fail(cause.what());
-    }
-  }
-
-  static value_kind read_kind(json_view kind) {
-    const std::string name = lower_case(kind.string());
-    if (name == "input") return value_kind::input;
-    if (name == "weight") return value_kind::weight;
-    if (name.empty() || name == "activation") return value_kind::activation;
-    kind.fail("expected \"input\" or \"weight\", found \"", kind.string(), "\"");
-  }
-
-  static dtype read_dtype(json_view type) {
-    if (const auto known = dtype_named(lower_case(type.string()))) return *known;
-    name_suggester nearest(type.string().substr(0, 200));
-    for (const auto& row : dtype_rows) nearest.consider(row.name);
-    type.fail("'", type.string(), "' is not a dtype", nearest.hint());
-  }
-
-  static dim read_dim(json_view size) {
-    if (size.is(json_kind::string)) return {std::string(size.string()), std::nullopt};
-    return size.is(json_kind::null) ? dim() : dim(size.integer());
-  }
-
-  void read_value(json_view fields) {
-    const std::string_view name = fields["name"].string();
-    value read{.name = std::string(name), .module = optional_text(fields, "module")};
-    if (const auto bytes = fields.find("bytes")) read.bytes = read_size(*bytes);
-    if (const auto kind = fields.find("kind")) read.kind = read_kind(*kind);
-    if (const auto type = fields.find("dtype")) read.dtype = read_dtype(*type);
-    if (const auto crosses = fields.find("may_cross")) read.may_cross = crosses->boolean();
-    if (const auto sizes = fields.find("shape")) {
-      read.shape.emplace();
-      for (const json_view size : sizes->items()) read.shape->push_back(read_dim(size));
-    }
-    if (const auto storage = fields.find("storage"))
-      read.storage = {number_of(storages_, *storage)};
-    if (!values_.emplace(name, builder_.add_value(std::move(read))).second) {
-      fields.fail("two values are called '", name, "'");
-    }
-  }
-
-  void read_node(json_view fields) {
-    node read{.name = std::string(fields["name"].string()),
-              .op = optional_text(fields, "op"),
-              .module = optional_text(fields, "module")};
-    for (const json_view name : fields["inputs"].items()) {
-      read.inputs.push_back(id_of(values_, name, "value"));
-    }
-    for (const json_view name : fields["outputs"].items()) {
-      read.outputs.push_back(id_of(values_, name, "value"));
-    }
-    if (const auto pure = fields.find("pure")) read.pure = pure->boolean();
-    if (const auto group = fields.find("group")) read.group = number_of(groups_, *group);
-    has_order_rules_ = has_order_rules_ || fields.find("after");
-    builder_.add_node(std::move(read));
-  }
-
-  void read_order_rules(json_view::range nodes) {
-    id_table ids;
-    for (const json_view fields : nodes) {
-      if (ids.emplace(fields["name"].string(), static_cast<node_id>(ids.size())).second) continue;
-      fields.fail("two nodes are called '", fields["name"].string(),
-                  "', so \"after\" is ambiguous");
-    }
-    auto node = builder_.draft().nodes.begin();
-    for (const json_view fields : nodes) {
-      for (const json_view name : fields.items_of("after")) {
-        node->after.push_back(id_of(ids, name, "node"));
-      }
-      ++node;
-    }
-  }
-
-  graph_builder builder_;
-  id_table values_;
-  std::unordered_map<std::string, std::size_t> storages_;
-  std::unordered_map<std::string, std::size_t> groups_;
-  bool has_order_rules_ = false;
-};
-
-}  // namespace detail
-
-/// Reads fxgraph's own JSON form of a graph. Throws `input_error` with the place. Linear.
-inline graph read_graph_json(std::string_view text) {
-  return detail::graph_json_reader().read(json_document(text, json_keys::any_case).root());
-}
-
-}  // namespace fxgraph
-
 // ---- fxgraph/formats/io/platform.hpp
 
 // Every call to the operating system that std::filesystem does not cover. This file is for Linux.
@@ -9243,6 +9101,516 @@ decltype(auto) within(std::string_view place, auto read) {
 
 }  // namespace fxgraph
 
+// ---- fxgraph/formats/io/flatbuffer.hpp
+
+// Reads a flatbuffer without its schema's generated code. The verifier checks each field as it is
+// asked for, so what is never read is never touched. Every fault throws `input_error` with the
+// field's name and its byte in the file.
+
+namespace fxgraph::flat {
+
+/// A field of a table. Slots count from zero in the schema's order, deprecated fields included. A
+/// union takes two, and is named by the first.
+struct field {
+  unsigned slot;
+  const char* name;  ///< For messages, such as "Tensor.sizes".
+};
+
+template <class T>
+concept number = std::is_arithmetic_v<T> && !std::same_as<T, bool>;
+
+/// Whether `bytes` begin a flatbuffer with this four-letter identifier.
+constexpr bool has_identifier(std::string_view bytes, std::string_view identifier) {
+  return bytes.size() >= 8 && bytes.substr(4, 4) == identifier;
+}
+
+class table;
+
+/// One flatbuffer. It must outlive its tables. What lies past 2 GiB is out of its reach.
+class buffer {
+ public:
+  explicit buffer(byte_source source)
+      : source_(std::move(source)),
+        reach_(std::min<std::size_t>(source_.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1)),
+        verifier_(start(), reach_, 1, UINT32_MAX),
+        allowance_(16 * reach_ + (1U << 20)) {}
+  buffer(const buffer&) = delete;
+  buffer& operator=(const buffer&) = delete;
+
+  table root();
+
+ private:
+  friend table;
+
+  const std::uint8_t* start() const {
+    return reinterpret_cast<const std::uint8_t*>(source_.bytes().data());
+  }
+  std::size_t position(const std::uint8_t* at) const {
+    return static_cast<std::size_t>(at - start());
+  }
+
+  void require(bool is_sound, const std::uint8_t* at, const char* name) const {
+    if (is_sound) return;
+    throw input_error(name, " at byte ", source_.offset() + position(at),
+                      " is damaged, or points past byte ", source_.offset() + reach_,
+                      ", where the data ends");
+  }
+
+  const std::uint8_t* follow(const std::uint8_t* at, const char* name) const {
+    const auto distance = verifier_.VerifyOffset(position(at));
+    require(distance != 0, at, name);
+    return at + distance;
+  }
+
+  /// Offsets may share a target, so a small file could otherwise unfold without bound.
+  void charge(std::size_t bytes, const char* name) {
+    if (bytes > allowance_) {
+      throw input_error(name, ": the tables unfold to over 16 times their size");
+    }
+    allowance_ -= bytes;
+  }
+
+  byte_source source_;
+  std::size_t reach_;
+  flatbuffers::Verifier verifier_;
+  std::size_t allowance_;
+};
+
+/// A table of a `buffer`. Cheap to copy. An absent string or vector reads as empty.
+class table {
+ public:
+  bool has(field wanted) const { return address(wanted) != nullptr; }
+
+  /// Read a bool as `std::uint8_t`.
+  template <number Number>
+  Number scalar(field wanted, Number otherwise = 0) const {
+    const std::uint8_t* at = address(wanted);
+    if (at == nullptr) return otherwise;
+    owner_->require(owner_->verifier_.Verify<Number>(owner_->position(at)), at, wanted.name);
+    return flatbuffers::ReadScalar<Number>(at);
+  }
+
+  std::string_view string(field wanted) const {
+    const auto [first, count] = elements(wanted, 1);
+    const bool is_terminated = !has(wanted) || owner_->position(first + count) < owner_->reach_;
+    owner_->require(is_terminated, first, wanted.name);
+    owner_->charge(count, wanted.name);
+    return {reinterpret_cast<const char*>(first), count};
+  }
+
+  template <number Number>
+  std::vector<Number> numbers(field wanted) const {
+    const auto [first, count] = elements(wanted, sizeof(Number));
+    owner_->charge(count * sizeof(Number), wanted.name);
+    std::vector<Number> list(count);
+    for (std::size_t i = 0; i < count; ++i) {
+      list[i] = flatbuffers::ReadScalar<Number>(first + i * sizeof(Number));
+    }
+    return list;
+  }
+
+  /// A vector of bytes in place, untouched. It knows its offset in the file.
+  byte_source bytes(field wanted) const {
+    const auto [first, count] = elements(wanted, 1);
+    return owner_->source_.slice(count == 0 ? 0 : owner_->position(first), count, wanted.name);
+  }
+
+  std::optional<table> find(field wanted) const {
+    const std::uint8_t* at = address(wanted);
+    return at == nullptr ? std::nullopt : std::optional(table(*owner_, at, wanted.name));
+  }
+
+  /// A table that must be present.
+  table operator[](field wanted) const {
+    const auto found = find(wanted);
+    if (!found) fail("it lacks ", wanted.name);
+    return *found;
+  }
+
+  std::vector<table> tables(field wanted) const {
+    const auto [first, count] = elements(wanted, sizeof(flatbuffers::uoffset_t));
+    std::vector<table> list;
+    list.reserve(count);
+    for (std::size_t i = 0; i < count; ++i) {
+      list.push_back(table(*owner_, first + i * sizeof(flatbuffers::uoffset_t), wanted.name));
+    }
+    return list;
+  }
+
+  /// Which member a union holds, counted from one; zero for none.
+  unsigned choice(field wanted) const { return scalar<std::uint8_t>(wanted); }
+  /// The member that a union holds, which must be present.
+  table chosen(field wanted) const { return (*this)[{wanted.slot + 1, wanted.name}]; }
+
+  /// For a fault in what the table says, such as an index that is out of range.
+  [[noreturn]] void fail(const detail::text_part auto&... cause) const {
+    throw input_error(name_, " at byte ", owner_->source_.offset() + owner_->position(start_), ": ",
+                      cause...);
+  }
+
+ private:
+  friend buffer;
+
+  /// The table that the offset at `link` points to.
+  table(buffer& owner, const std::uint8_t* link, const char* name)
+      : owner_(&owner), start_(owner.follow(link, name)), name_(name) {
+    owner.require(raw().VerifyTableStart(owner.verifier_), start_, name);
+    owner.verifier_.EndTable();
+    owner.charge(sizeof(flatbuffers::uoffset_t), name);
+  }
+
+  const flatbuffers::Table& raw() const {
+    return *reinterpret_cast<const flatbuffers::Table*>(start_);
+  }
+
+  const std::uint8_t* address(field wanted) const {
+    const auto offset =
+        raw().GetOptionalFieldOffset(static_cast<flatbuffers::voffset_t>(4 + 2 * wanted.slot));
+    if (offset == 0) return nullptr;
+    owner_->require(owner_->position(start_) + offset < owner_->reach_, start_, wanted.name);
+    return start_ + offset;
+  }
+
+  std::pair<const std::uint8_t*, std::size_t> elements(field wanted, std::size_t width) const {
+    const std::uint8_t* link = address(wanted);
+    if (link == nullptr) return {start_, 0};
+    const std::uint8_t* at = owner_->follow(link, wanted.name);
+    owner_->require(owner_->verifier_.VerifyVectorOrString(at, width), at, wanted.name);
+    return {at + sizeof(flatbuffers::uoffset_t),
+            flatbuffers::ReadScalar<flatbuffers::uoffset_t>(at)};
+  }
+
+  buffer* owner_;
+  const std::uint8_t* start_;
+  const char* name_;
+};
+
+inline table buffer::root() { return {*this, start(), "the root table"}; }
+
+}  // namespace fxgraph::flat
+
+// ---- fxgraph/formats/executorch/schema.hpp
+
+// The slots that are read of ExecuTorch's program.fbs, bundled_program_schema.fbs and
+// flat_tensor.fbs.
+
+namespace fxgraph::executorch {
+namespace slot {
+
+using flat::field;
+
+inline constexpr field plans{1, "Program.execution_plan"};
+inline constexpr field constant_buffers{2, "Program.constant_buffer"};
+inline constexpr field inline_blobs{3, "Program.backend_delegate_data"};
+inline constexpr field segments{4, "Program.segments"};
+inline constexpr field constant_segment{5, "Program.constant_segment"};
+inline constexpr field mutable_segments{6, "Program.mutable_data_segments"};
+inline constexpr field named_data{7, "Program.named_data"};
+
+inline constexpr field inline_bytes{0, "the bytes of a Buffer or BackendDelegateInlineData"};
+inline constexpr field segment_offset{0, "DataSegment.offset"};
+inline constexpr field segment_size{1, "DataSegment.size"};
+inline constexpr field parent_segment{0, "SubsegmentOffsets.segment_index"};
+inline constexpr field offsets{1, "SubsegmentOffsets.offsets"};
+inline constexpr field key{0, "NamedData.key"};
+inline constexpr field key_segment{1, "NamedData.segment_index"};
+
+inline constexpr field plan_name{0, "ExecutionPlan.name"};
+inline constexpr field containers{1, "ExecutionPlan.container_meta_type"};
+inline constexpr field values{2, "ExecutionPlan.values"};
+inline constexpr field inputs{3, "ExecutionPlan.inputs"};
+inline constexpr field outputs{4, "ExecutionPlan.outputs"};
+inline constexpr field chains{5, "ExecutionPlan.chains"};
+inline constexpr field operators{6, "ExecutionPlan.operators"};
+inline constexpr field delegates{7, "ExecutionPlan.delegates"};
+inline constexpr field arena_sizes{8, "ExecutionPlan.non_const_buffer_sizes"};
+inline constexpr field input_tree{0, "ContainerMetadata.encoded_inp_str"};
+inline constexpr field output_tree{1, "ContainerMetadata.encoded_out_str"};
+
+inline constexpr field content{0, "EValue.val"};
+inline constexpr field payload{0, "the content of an EValue"};
+inline constexpr field scalar_type{0, "Tensor.scalar_type"};
+inline constexpr field sizes{2, "Tensor.sizes"};
+inline constexpr field dim_order{3, "Tensor.dim_order"};
+inline constexpr field data_index{5, "Tensor.data_buffer_idx"};
+inline constexpr field allocation{6, "Tensor.allocation_info"};
+inline constexpr field dynamism{8, "Tensor.shape_dynamism"};
+inline constexpr field extra{9, "Tensor.extra_tensor_info"};
+inline constexpr field arena{0, "AllocationDetails.memory_id"};
+inline constexpr field address_low{1, "AllocationDetails.memory_offset_low"};
+inline constexpr field address_high{2, "AllocationDetails.memory_offset_high"};
+inline constexpr field mutable_segment{0, "ExtraTensorInfo.mutable_data_segments_idx"};
+inline constexpr field tensor_name{1, "ExtraTensorInfo.fully_qualified_name"};
+inline constexpr field is_external{2, "ExtraTensorInfo.location"};
+
+inline constexpr field operator_name{0, "Operator.name"};
+inline constexpr field overload{1, "Operator.overload"};
+inline constexpr field instructions{2, "Chain.instructions"};
+inline constexpr field action{0, "Instruction.instr_args"};
+inline constexpr field first_operand{0, "the first field of an instruction"};
+inline constexpr field second_operand{1, "the second field of an instruction"};
+
+inline constexpr field backend_id{0, "BackendDelegate.id"};
+inline constexpr field processed{1, "BackendDelegate.processed"};
+inline constexpr field is_in_segment{0, "BackendDelegateDataReference.location"};
+inline constexpr field blob_index{1, "BackendDelegateDataReference.index"};
+
+inline constexpr field suites{1, "BundledProgram.method_test_suites"};
+inline constexpr field bundled_program{2, "BundledProgram.program"};
+inline constexpr field suite_name{0, "BundledMethodTestSuite.method_name"};
+inline constexpr field cases{1, "BundledMethodTestSuite.test_cases"};
+inline constexpr field case_inputs{0, "BundledMethodTestCase.inputs"};
+inline constexpr field case_outputs{1, "BundledMethodTestCase.expected_outputs"};
+inline constexpr field sample{0, "Value.val"};
+inline constexpr field sample_sizes{1, "the sizes of a test case's Tensor"};
+inline constexpr field sample_data{2, "the data of a test case's Tensor"};
+
+inline constexpr field data_segments{1, "FlatTensor.segments"};
+inline constexpr field data_entries{2, "FlatTensor.named_data"};
+inline constexpr field layout{2, "NamedData.tensor_layout"};
+inline constexpr field layout_type{0, "TensorLayout.scalar_type"};
+inline constexpr field layout_sizes{1, "TensorLayout.sizes"};
+
+// ExecuTorch 0.6 wrote these, under the same identifier.
+inline constexpr field old_tensors{2, "FlatTensor.tensors"};
+inline constexpr field old_segments{3, "FlatTensor.segments"};
+inline constexpr field old_entries{4, "FlatTensor.named_data"};
+inline constexpr field old_type{1, "TensorMetadata.scalar_type"};
+inline constexpr field old_sizes{2, "TensorMetadata.sizes"};
+inline constexpr field old_segment{4, "TensorMetadata.segment_index"};
+inline constexpr field old_offset{5, "TensorMetadata.offset"};
+
+}  // namespace slot
+
+/// The members of the union KernelTypes.
+enum class evalue_kind : std::uint8_t {
+  // clang-format off
+  none, null, integer, boolean, real, tensor, string,
+  integer_list, real_list, boolean_list, tensor_list, optional_tensor_list,
+  // clang-format on
+};
+
+/// The members of the union InstructionArguments.
+enum class opcode : std::uint8_t { none, kernel, delegate, move, jump_if_false, free };
+
+/// These are the codes of torch's runtime, not those of a .pt2.
+inline dtype dtype_of_code(std::size_t code) {
+  using enum dtype;
+  static constexpr std::array<dtype, 30> types{
+      // clang-format off
+      uint8, int8, int16, int32, int64, float16, float32, float64, complex32, complex64,
+      complex128, boolean, qint8, quint8, qint32, bfloat16, quint4x2, quint2x4, unknown, unknown,
+      unknown, unknown, unknown, float8_e5m2, float8_e4m3fn, float8_e5m2fnuz, float8_e4m3fnuz,
+      uint16, uint32, uint64,
+      // clang-format on
+  };
+  return code < types.size() ? types[code] : unknown;
+}
+
+inline constexpr std::size_t max_rank = 64;
+
+inline shape read_shape(const flat::table& owner, flat::field sizes) {
+  const auto numbers = owner.numbers<std::int32_t>(sizes);
+  if (numbers.size() > max_rank) owner.fail("a tensor has over ", max_rank, " dimensions");
+  return {numbers.begin(), numbers.end()};
+}
+
+/// The item of `list` that `owner` refers to. Throws `input_error` if there is none.
+auto& item_at(auto& list, std::size_t index, const flat::table& owner, const char* noun) {
+  if (index >= list.size()) owner.fail("it uses ", noun, " ", index, " of only ", list.size());
+  return list[index];
+}
+
+}  // namespace fxgraph::executorch
+
+// ---- fxgraph/formats/io/binary.hpp
+
+namespace fxgraph {
+
+/// Reads little-endian fields in turn. Reading past the end throws `input_error`, naming `what`.
+class binary_reader {
+ public:
+  binary_reader(std::string_view bytes, const char* what) : bytes_(bytes), what_(what) {}
+
+  std::size_t position() const { return position_; }
+  std::string_view rest() const { return bytes_.substr(position_); }
+
+  std::string_view take(std::uint64_t count) {
+    if (count > rest().size()) {
+      throw input_error(what_, " is cut off or damaged: it needs ", count, " bytes at its byte ",
+                        position_, " and has ", rest().size());
+    }
+    position_ += count;
+    return bytes_.substr(position_ - count, count);
+  }
+
+  template <std::integral Number>
+  Number read() {
+    const std::string_view field = take(sizeof(Number));
+    std::uint64_t number = 0;
+    for (auto i = field.size(); i-- > 0;)
+      number = number << 8 | static_cast<unsigned char>(field[i]);
+    return static_cast<Number>(number);
+  }
+
+ private:
+  std::string_view bytes_;
+  const char* what_;
+  std::size_t position_ = 0;
+};
+
+/// Appends each number to `bytes` as a little-endian `Field`.
+template <std::unsigned_integral Field>
+void append_fields(std::string& bytes, std::integral auto... numbers) {
+  for (const std::uint64_t number : {static_cast<std::uint64_t>(numbers)...}) {
+    for (std::size_t i = 0; i < sizeof(Field); ++i) bytes += static_cast<char>(number >> 8 * i);
+  }
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/formats/executorch/container.hpp
+
+// A program and a data file are built alike: a flatbuffer with a header spliced in after its
+// identifier, and then the segments that hold everything large.
+
+namespace fxgraph::executorch {
+
+inline constexpr std::string_view program_identifier = "ET12";
+inline constexpr std::string_view bundle_identifier = "BP08";
+inline constexpr std::string_view data_identifier = "FT01";
+
+/// Makes a `byte_map` of parts that lie inside one another.
+class byte_ledger {
+ public:
+  void claim(std::string_view label, const byte_source& part) {
+    add(label, part.offset(), part.offset() + part.size());
+  }
+
+  /// Labels what is not yet claimed of `outer`, and returns how much that was.
+  byte_count fill(std::string_view label, const byte_source& outer) {
+    const std::uint64_t end = outer.offset() + outer.size();
+    byte_count filled = 0;
+    auto next = claims_.lower_bound(outer.offset());
+    for (std::uint64_t at = outer.offset(); at < end; ++next) {
+      const bool is_last = next == claims_.end() || next->first >= end;
+      filled += add(label, at, is_last ? end : next->first);
+      if (is_last) break;
+      at = std::max(at, next->second.end);
+    }
+    return filled;
+  }
+
+  void copy_to(byte_map& map) const {
+    for (const auto& [start, part] : claims_) map.add(part.label, start, part.end - start);
+  }
+
+ private:
+  struct claimed {
+    std::uint64_t end;
+    std::string_view label;
+  };
+
+  byte_count add(std::string_view label, std::uint64_t start, std::uint64_t end) {
+    if (end <= start) return 0;
+    claims_.emplace(start, claimed{end, label});
+    return end - start;
+  }
+
+  std::multimap<std::uint64_t, claimed> claims_;
+};
+
+/// The parts of a program or a data file.
+struct container {
+  byte_source whole{};
+  byte_source header{};
+  byte_source tables{};  ///< The flatbuffer, from the first byte of `whole`.
+  std::uint64_t segment_base = 0;
+
+  /// Throws `input_error` if one is not in the file.
+  std::vector<byte_source> segments(const flat::table& root, flat::field list) const {
+    std::vector<byte_source> found;
+    for (const flat::table& entry : root.tables(list)) {
+      const auto size = entry.scalar<std::uint64_t>(slot::segment_size);
+      if (size > 0 && segment_base == 0) entry.fail("no header says where the segments begin");
+      const auto start =
+          checked_sum(segment_base, entry.scalar<std::uint64_t>(slot::segment_offset));
+      found.push_back(
+          whole.slice(size == 0 ? 0 : start, size, detail::concat("segment ", found.size())));
+    }
+    return found;
+  }
+
+  /// Labels all that the readers of tensors and delegates have left.
+  void label_rest(const std::vector<byte_source>& segments, byte_ledger& ledger) const {
+    ledger.claim("header", header);
+    ledger.fill(section::graph, tables);
+    std::uint64_t end = std::min(segment_base, whole.size());
+    for (const byte_source& segment : segments) {
+      ledger.fill(section::unreferenced, segment);
+      end = std::max(end, segment.offset() + segment.size() - whole.offset());
+    }
+    ledger.fill(section::padding, whole.slice(0, end, "the segments"));
+    ledger.fill(section::unreferenced, whole);
+  }
+};
+
+/// The program in a bundle. A bundle states no length, so its test cases are walked to find a cut.
+inline byte_source unbundle(const byte_source& bundle) {
+  constexpr unsigned tensor = 1;
+  flat::buffer tables(bundle);
+  const flat::table root = tables.root();
+  for (const flat::table& suite : root.tables(slot::suites)) {
+    suite.string(slot::suite_name);
+    for (const flat::table& test : suite.tables(slot::cases)) {
+      for (const flat::field list : {slot::case_inputs, slot::case_outputs}) {
+        for (const flat::table& given : test.tables(list)) {
+          if (given.choice(slot::sample) != tensor) continue;
+          read_shape(given.chosen(slot::sample), slot::sample_sizes);
+          given.chosen(slot::sample).bytes(slot::sample_data);
+        }
+      }
+    }
+  }
+  return root.bytes(slot::bundled_program);
+}
+
+inline bool is_program(const byte_source& source) {
+  return flat::has_identifier(source.bytes(), program_identifier) ||
+         flat::has_identifier(source.bytes(), bundle_identifier);
+}
+
+/// The parts of a program, or of the one in a bundle. Throws `input_error`.
+inline container open_program(byte_source source) {
+  if (flat::has_identifier(source.bytes(), bundle_identifier)) source = unbundle(source);
+  if (!flat::has_identifier(source.bytes(), program_identifier)) {
+    const std::string cause = detail::diagnose(source.bytes());
+    if (!cause.empty()) throw input_error(cause);
+    throw input_error("not an ExecuTorch program: bytes ", source.offset() + 4, " to ",
+                      source.offset() + 7, " are not ", program_identifier);
+  }
+  binary_reader fields(source.bytes().substr(8), "the program's header");
+  if (!fields.rest().starts_with("eh00")) return {source, source.slice(0, 8, ""), source};
+  fields.take(4);
+  const std::uint64_t length = fields.read<std::uint32_t>();
+  const auto table_bytes = fields.read<std::uint64_t>();
+  return {source, source.slice(0, 8 + length, "the header"),
+          source.slice(0, table_bytes, "the program"), fields.read<std::uint64_t>()};
+}
+
+/// The parts of a data file. Throws `input_error`.
+inline container open_data(const byte_source& source) {
+  binary_reader fields(source.bytes().substr(8), "the data file's header");
+  if (fields.take(4) != "FH01") throw input_error("the header at byte 8 is not FH01");
+  const std::uint64_t length = fields.read<std::uint32_t>();
+  const auto table_start = fields.read<std::uint64_t>();
+  const auto table_end = checked_sum(table_start, fields.read<std::uint64_t>());
+  return {source, source.slice(0, 8 + length, "the header"),
+          source.slice(0, table_end, "the index"), fields.read<std::uint64_t>()};
+}
+
+}  // namespace fxgraph::executorch
+
 // ---- fxgraph/formats/io/output_file.hpp
 
 namespace fxgraph {
@@ -9344,13 +9712,13 @@ struct method {
   std::shared_ptr<const shard_writer> writer{};  ///< Null if the format has none.
   std::vector<std::string> notes{};           ///< What had to be assumed that can change a split.
   std::optional<byte_count> planned_bytes{};  ///< The memory that the file sets aside to run it.
+  bool is_earlier_stage = false;              ///< Of an export; another graph stands for the model.
 };
 
 /// The names of a node's `metadata` that mean the same in every format.
 namespace note {
-inline constexpr std::string_view backend = "backend_id";  ///< It and its bodies run in this.
-inline constexpr std::string_view delegate = "delegate";   ///< Its `delegate_blob::name`.
-inline constexpr std::string_view built_in = "built_in";   ///< The runtime needs no kernel for it.
+inline constexpr std::string_view delegate = "delegate";  ///< Its index in `model::delegates`.
+inline constexpr std::string_view built_in = "built_in";  ///< The runtime needs no kernel for it.
 }  // namespace note
 
 inline const attribute* find_note(const node& call, std::string_view name) {
@@ -9401,9 +9769,21 @@ struct model {
 
   const std::string& path() const { return files.front().source.name(); }
 
+  /// The delegate that a node calls, if it calls one.
+  const delegate_blob* delegate_of(const node& call) const {
+    const attribute* noted =
+        call.family == op_family::delegate ? find_note(call, note::delegate) : nullptr;
+    if (noted == nullptr) return nullptr;
+    std::size_t index = delegates.size();
+    std::from_chars(noted->text.data(), noted->text.data() + noted->text.size(), index);
+    return index < delegates.size() ? &delegates[index] : nullptr;
+  }
+
   /// The method of this name; with no name, the only one. Throws `input_error`, listing them.
   const method& select(std::string_view name = {}) const {
-    if (name.empty() && methods.size() == 1) return methods.front();
+    if (name.empty() && std::ranges::count(methods, false, &method::is_earlier_stage) == 1) {
+      return *std::ranges::find(methods, false, &method::is_earlier_stage);
+    }
     std::string names;
     for (const method& candidate : methods) {
       if (!name.empty() && candidate.name == name) return candidate;
@@ -9422,117 +9802,485 @@ struct read_options {
 
 }  // namespace fxgraph
 
-// ---- fxgraph/formats/graph_json/writer.hpp
+// ---- fxgraph/formats/executorch/data_store.hpp
 
-namespace fxgraph {
+namespace fxgraph::executorch {
 
-/// Writes each shard as a graph of its own, one value or node to a line.
-class graph_json_writer final : public shard_writer {
+/// Adds a file's storages to a model. Equal data is written once, so one range has many owners.
+class data_store {
  public:
-  std::string_view extension() const override { return ".json"; }
-  void check(const graph&, const shard&) const override {}
+  explicit data_store(model& loaded) : storages_(&loaded.storages) {}
 
-  void write(const graph& whole, const shard& part, output_file& out) const override {
-    const std::unordered_set<node_id> inside(part.nodes.begin(), part.nodes.end());
-    std::string values;
-    std::string nodes;
-    for (const value_id id : part.inputs) add_line(values, value_json(whole.values[id], "input"));
-    for (const value_id id : part.weights) add_line(values, value_json(whole.values[id], "weight"));
-    for (const node_id id : part.nodes) {
-      for (const value_id result : whole.nodes[id].outputs) {
-        add_line(values, value_json(whole.values[result], nullptr));
-      }
-      add_line(nodes, node_json(whole, whole.nodes[id], inside));
+  /// The storage that begins where `data` does. It is as long as the longest that was asked for.
+  std::size_t at(const byte_source& data) {
+    if (data.size() == 0) return add({0, data});
+    const auto [known, is_new] = by_offset_.try_emplace(data.offset(), storages_->size());
+    if (is_new) add({});
+    stored_data& storage = (*storages_)[known->second];
+    if (storage.disk_bytes < data.size()) {
+      storage.disk_bytes = data.size();
+      storage.raw = data;
     }
-    out.write(detail::concat("{\"fxgraph\": 1,\n\"values\": [", values, "],\n\"nodes\": [", nodes,
-                             "],\n\"outputs\": ", names(whole, part.outputs).dump(), "}\n"));
+    return known->second;
+  }
+
+  /// Records that the file holds `data` under `key`.
+  std::size_t offer(std::string_view key, const byte_source& data) {
+    const std::size_t id = at(data);
+    if (!by_key_.emplace(key, id).second) throw input_error("the key '", key, "' is given twice");
+    (*storages_)[id].keys.emplace_back(key);
+    return id;
+  }
+
+  /// The storage for a key. Its size is unknown unless this file has offered it.
+  std::size_t ask(std::string_view key) {
+    const auto [known, is_new] = by_key_.try_emplace(std::string(key), storages_->size());
+    if (is_new) add({.keys = {known->first}});
+    return known->second;
+  }
+
+  /// Makes up a name for a storage, unless it has one already. Returns the one that holds.
+  const std::string& name(std::size_t id, std::string made_up) {
+    (*storages_)[id].is_anonymous = true;
+    return names_.try_emplace(id, std::move(made_up)).first->second;
+  }
+
+  void label(byte_ledger& ledger) const {
+    for (const stored_data& storage : *storages_) {
+      if (storage.raw) ledger.claim(section::tensors, *storage.raw);
+    }
   }
 
  private:
-  static void add_line(std::string& list, const json& item) {
-    list.append(list.empty() ? "\n" : ",\n").append(item.dump());
+  std::size_t add(stored_data storage) {
+    storages_->push_back(std::move(storage));
+    return storages_->size() - 1;
   }
 
-  static json names(const graph& whole, const std::vector<value_id>& ids) {
-    json list = json::array();
-    for (const value_id id : ids) list.push_back(whole.values[id].name);
-    return list;
-  }
-
-  static json value_json(const value& source, const char* kind) {
-    json fields{{"name", source.name}, {"bytes", json_or_null(source.bytes)}};
-    if (kind != nullptr) fields["kind"] = kind;
-    if (source.dtype != dtype::unknown) fields["dtype"] = name_of(source.dtype);
-    if (source.shape) fields["shape"] = json::array();
-    for (const dim& d : source.shape.value_or(shape())) {
-      fields["shape"].push_back(d.symbol.empty() ? json_or_null(d.size) : json(d.symbol));
-    }
-    if (source.storage) fields["storage"] = source.storage->id;
-    if (!source.module.empty()) fields["module"] = source.module;
-    if (!source.may_cross) fields["may_cross"] = false;
-    return fields;
-  }
-
-  static json node_json(const graph& whole, const node& source,
-                        const std::unordered_set<node_id>& inside) {
-    json fields{{"name", source.name},
-                {"inputs", names(whole, source.inputs)},
-                {"outputs", names(whole, source.outputs)}};
-    if (!source.op.empty()) fields["op"] = source.op;
-    if (!source.module.empty()) fields["module"] = source.module;
-    if (source.pure) fields["pure"] = true;
-    if (source.group) fields["group"] = *source.group;
-    for (const node_id earlier : source.after) {
-      if (inside.contains(earlier)) fields["after"].push_back(whole.nodes[earlier].name);
-    }
-    return fields;
-  }
+  std::vector<stored_data>* storages_;
+  std::map<std::uint64_t, std::size_t> by_offset_;
+  std::map<std::string, std::size_t> by_key_;
+  std::map<std::size_t, std::string> names_;
 };
 
-}  // namespace fxgraph
+}  // namespace fxgraph::executorch
 
-// ---- fxgraph/formats/graph_json/format.hpp
+// ---- fxgraph/formats/executorch/delegate.hpp
 
 namespace fxgraph {
 
-/// fxgraph's own JSON. It describes weights and holds none, so their sizes are as it states them.
-struct graph_json_format {
-  static constexpr std::string_view key = "graph-json";
+/// A weight that a delegate uses. It has either a `key` or `data`.
+struct delegate_constant {
+  std::string key{};                  ///< Of named data, in the program or in a data file.
+  std::optional<byte_source> data{};  ///< A slice of the blob.
+  std::optional<byte_count> bytes{};
+  fxgraph::dtype dtype = fxgraph::dtype::unknown;
+  std::optional<fxgraph::shape> shape{};
+};
 
-  static bool recognises(const byte_source& source) {
-    const std::string_view start = detail::text_start(source.bytes());
-    return start.starts_with('{') || start.starts_with("//") || start.starts_with("/*");
-  }
+/// What a deserializer finds in a blob. Each part may be left out.
+struct delegate_contents {
+  delegate_details details{};
+  std::vector<delegate_constant> constants{};
+  /// What it computes. Its inputs are those of the call, and then `constants`.
+  std::optional<graph> body{};
+};
 
-  static model read(const byte_source& source, const read_options&) {
-    model loaded{.files = {{source}}};
-    loaded.files[0].map.tile(source.size(), section::graph);
-    method& main = loaded.methods.emplace_back();
-    main.name = "main";
-    main.graph = read_graph_json(source.bytes());
-    main.writer = std::make_shared<graph_json_writer>();
-    list_storages(main.graph, loaded.storages);
-    return loaded;
+/// Reads the blobs of the backend whose id is its `key`. It may throw `input_error`.
+template <class D>
+concept delegate_deserializer = keyed<D> && requires(const D& reader, const byte_source& blob) {
+  { reader.read(blob) } -> std::same_as<delegate_contents>;
+};
+
+/// A registry of deserializers with its type erased, so that the readers are compiled once.
+class delegate_readers {
+ public:
+  template <delegate_deserializer... Deserializers>
+  explicit delegate_readers(const registry<Deserializers...>& known)
+      : read_([known](std::string_view backend_id, const byte_source& blob) {
+          delegate_contents found;
+          known.for_each([&](const auto& reader) {
+            if (reader.key == backend_id) found = reader.read(blob);
+          });
+          return found;
+        }) {}
+
+  /// Finds nothing in the blob of a backend that is not in the registry.
+  delegate_contents read(std::string_view backend_id, const byte_source& blob) const {
+    return within(backend_id, [&] { return read_(backend_id, blob); });
   }
 
  private:
-  static void list_storages(graph& described, std::vector<stored_data>& storages) {
-    const storage_index index(described);
-    std::vector<std::pair<value_id, storage_info>> found;
-    std::vector<std::size_t> id_of(described.values.size());
-    for (value_id id = 0; id < described.values.size(); ++id) {
-      if (described.values[id].kind != value_kind::weight) continue;
-      if (index.leader(id) == id) {
-        id_of[id] = storages.size();
-        storages.push_back({index.bytes(id)});
-      }
-      found.push_back({id, {id_of[index.leader(id)], index.bytes(id)}});
-    }
-    for (const auto& [id, storage] : found) described.values[id].storage = storage;
-  }
+  std::function<delegate_contents(std::string_view, const byte_source&)> read_;
 };
 
+namespace executorch {
+
+/// The weight that stands for a delegate's constant in the graph that calls the delegate.
+inline value weight_of(const delegate_constant& constant, std::string name, std::size_t storage) {
+  return {.name = std::move(name),
+          .bytes = constant.bytes,
+          .kind = value_kind::weight,
+          .dtype = constant.dtype,
+          .shape = constant.shape,
+          .storage = storage_info{storage}};
+}
+
+inline void note_delegate(node& call, const delegate_blob& blob, std::size_t index) {
+  call.metadata.push_back({"backend_id", blob.backend_id});
+  call.metadata.push_back({std::string(note::delegate), std::to_string(index)});
+}
+
+}  // namespace executorch
 }  // namespace fxgraph
+
+// ---- fxgraph/formats/executorch/execution_plan.hpp
+
+// One method as the runtime sees it: a table of values, and instructions that index it.
+
+namespace fxgraph::executorch {
+
+using evalue_id = std::uint32_t;
+
+/// An arena of planned memory, and an offset in it.
+using address = std::pair<std::uint32_t, std::uint64_t>;
+
+struct evalue {
+  flat::table fields;
+  evalue_kind kind = evalue_kind::none;
+  std::vector<evalue_id> items{};  ///< Of a list of integers or tensors, without the absent ones.
+
+  // Of a tensor. The sizes of a dynamic one are its upper bounds.
+  std::uint8_t scalar_type = 0;
+  fxgraph::shape shape{};
+  std::optional<byte_count> bytes{};
+  std::optional<address> place{};
+
+  bool is_tensor() const { return kind == evalue_kind::tensor; }
+  bool is_scalar() const { return kind >= evalue_kind::integer && kind <= evalue_kind::real; }
+};
+
+struct instruction {
+  opcode code = opcode::none;
+  std::size_t target = 0;         ///< An operator, a delegate, or the instruction to jump to.
+  std::vector<evalue_id> args{};  ///< A move has its source and target; a jump its condition.
+};
+
+/// Every index in it has been checked. Its buffer must outlive it.
+class execution_plan {
+ public:
+  /// Throws `input_error`.
+  explicit execution_plan(const flat::table& fields)
+      : name(fields.string(slot::plan_name)), delegates(fields.tables(slot::delegates)) {
+    const std::vector<flat::table> entries = fields.tables(slot::values);
+    value_count_ = entries.size();
+    values.reserve(entries.size());
+    for (const flat::table& entry : entries) values.push_back(read_value(entry));
+    inputs = indices(fields, fields.numbers<std::int32_t>(slot::inputs));
+    outputs = indices(fields, fields.numbers<std::int32_t>(slot::outputs));
+    for (const flat::table& entry : fields.tables(slot::operators)) {
+      const std::string_view overload = entry.string(slot::overload);
+      operators.push_back(
+          detail::concat(entry.string(slot::operator_name), overload.empty() ? "" : ".", overload));
+    }
+    for (const flat::table& chain : fields.tables(slot::chains)) read_chain(chain);
+    const auto arenas = fields.numbers<std::uint64_t>(slot::arena_sizes);
+    for (std::size_t i = 1; i < arenas.size(); ++i) {  // The first is a placeholder.
+      planned_bytes = checked_sum(planned_bytes, arenas[i]);
+    }
+    // These can be the last bytes of a file, which states no length. Reading them finds a cut.
+    if (const auto trees = fields.find(slot::containers)) {
+      trees->string(slot::input_tree);
+      trees->string(slot::output_tree);
+    }
+  }
+
+  /// The items of a list, or else the value itself.
+  std::vector<evalue_id> expand(evalue_id id) const {
+    const evalue& given = values[id];
+    return given.kind >= evalue_kind::integer_list ? given.items : std::vector{id};
+  }
+
+  std::string name;
+  std::vector<flat::table> delegates;
+  std::vector<evalue> values;
+  std::vector<evalue_id> inputs;
+  std::vector<evalue_id> outputs;
+  std::vector<std::string> operators;  ///< Such as "aten::add.out".
+  std::vector<instruction> instructions;
+  byte_count planned_bytes = 0;
+
+ private:
+  template <class Number>
+  std::vector<evalue_id> indices(const flat::table& owner, const std::vector<Number>& list) const {
+    for (const Number index : list) {
+      if (index >= 0 && std::cmp_less(index, value_count_)) continue;
+      owner.fail("it uses value ", index, " of only ", value_count_);
+    }
+    return {list.begin(), list.end()};
+  }
+
+  evalue read_value(const flat::table& entry) const {
+    evalue made{entry.chosen(slot::content), static_cast<evalue_kind>(entry.choice(slot::content))};
+    const flat::table& fields = made.fields;
+    if (made.is_tensor()) {
+      read_tensor(made);
+    } else if (made.kind == evalue_kind::integer_list) {
+      made.items = indices(fields, fields.numbers<std::int64_t>(slot::payload));
+    } else if (made.kind == evalue_kind::tensor_list ||
+               made.kind == evalue_kind::optional_tensor_list) {
+      auto items = fields.numbers<std::int32_t>(slot::payload);
+      std::erase(items, -1);
+      made.items = indices(fields, items);
+    }
+    return made;
+  }
+
+  static void read_tensor(evalue& tensor) {
+    constexpr std::uint8_t unbounded = 2;
+    tensor.scalar_type = tensor.fields.scalar<std::uint8_t>(slot::scalar_type);
+    tensor.shape = read_shape(tensor.fields, slot::sizes);
+    if (tensor.fields.scalar<std::uint8_t>(slot::dynamism) == unbounded) {
+      tensor.shape.assign(tensor.shape.size(), dim());
+    }
+    try {
+      tensor.bytes = tensor_bytes(dtype_of_code(tensor.scalar_type), tensor.shape);
+    } catch (const input_error& cause) {
+      tensor.fields.fail(cause.what());
+    }
+    if (const auto planned = tensor.fields.find(slot::allocation)) {
+      const std::uint64_t high = planned->scalar<std::uint32_t>(slot::address_high);
+      tensor.place = {planned->scalar<std::uint32_t>(slot::arena),
+                      high << 32U | planned->scalar<std::uint32_t>(slot::address_low)};
+    }
+  }
+
+  void read_chain(const flat::table& chain) {
+    const std::vector<flat::table> entries = chain.tables(slot::instructions);
+    const std::size_t base = instructions.size();
+    for (const flat::table& entry : entries) {
+      instruction made{static_cast<opcode>(entry.choice(slot::action))};
+      const flat::table fields = entry.chosen(slot::action);
+      const auto first = fields.scalar<std::int32_t>(slot::first_operand);
+      if (made.code == opcode::kernel || made.code == opcode::delegate) {
+        made.target = static_cast<std::uint32_t>(first);
+        if (made.code == opcode::kernel) item_at(operators, made.target, fields, "operator");
+        if (made.code == opcode::delegate) item_at(delegates, made.target, fields, "delegate");
+        made.args = indices(fields, fields.numbers<std::int32_t>(slot::second_operand));
+      } else if (made.code == opcode::move) {
+        const auto second = fields.scalar<std::int32_t>(slot::second_operand);
+        made.args = indices(fields, std::vector{first, second});
+      } else if (made.code == opcode::jump_if_false) {
+        made.target = base + fields.scalar<std::uint32_t>(slot::second_operand);
+        if (made.target > base + entries.size()) fields.fail("it jumps out of its chain");
+        made.args = indices(fields, std::vector{first});
+      } else if (made.code != opcode::free) {
+        entry.fail("no instruction has the code ", entry.choice(slot::action));
+      }
+      count_operands(fields, made);
+      instructions.push_back(std::move(made));
+    }
+  }
+
+  /// Calls may share a list, so a small file could otherwise ask for quadratic work.
+  void count_operands(const flat::table& fields, const instruction& call) {
+    for (const evalue_id id : call.args) listed_operands_ += values[id].items.size();
+    if (listed_operands_ <= 64 * value_count_ + (1U << 16)) return;
+    fields.fail("the lists that are passed hold each value over 64 times");
+  }
+
+  std::size_t value_count_ = 0;
+  std::size_t listed_operands_ = 0;
+};
+
+inline std::vector<flat::table> plans_of(const flat::table& program) {
+  std::vector<flat::table> plans = program.tables(slot::plans);
+  if (plans.empty()) program.fail("the program has no methods");
+  return plans;
+}
+
+}  // namespace fxgraph::executorch
+
+// ---- fxgraph/formats/executorch/dataflow.hpp
+
+namespace fxgraph::executorch {
+
+/// A delegate of a program, read once however many methods call it.
+struct known_delegate {
+  std::size_t blob = 0;  ///< In `model::delegates`.
+  std::optional<graph> body{};
+  std::vector<value> weights{};
+};
+
+/// What ties a plan to the rest of its file.
+struct plan_links {
+  std::map<evalue_id, value> weights{};  ///< The values that have stored data.
+  std::vector<const known_delegate*> delegates{};
+};
+
+/// Works out what each instruction reads and writes, which a program does not say.
+///
+/// A kernel's last argument is what it returns. A delegate's outputs follow its inputs. And a view
+/// of planned memory has no instruction at all: it is a tensor that is read though nothing wrote
+/// it, so it stands for whatever was last written at its address. O(n log n) in the arguments.
+class dataflow {
+ public:
+  struct step {
+    std::vector<evalue_id> operands{};  ///< The arguments, without those that are only written.
+    std::vector<evalue_id> results{};
+  };
+
+  /// What is known about one value.
+  struct usage {
+    evalue_id view_of = no_id;
+    std::size_t last_read = 0;  ///< One past the instruction. Zero for never.
+    std::size_t last_mention = 0;
+    bool is_defined = false;
+    bool is_kernel_result = false;
+    bool is_state = false;  ///< A buffer that lasts from one call to the next, or a view of one.
+  };
+
+  dataflow(const execution_plan& plan, const plan_links& links)
+      : uses(plan.values.size()), plan_(&plan), links_(&links) {
+    look_ahead();
+    add_weights();
+    for (const evalue_id id : plan.inputs) write(id);
+    for (const instruction& call : plan.instructions) {
+      const step made = split_arguments(call);
+      steps.push_back(made);
+      for (const evalue_id operand : made.operands) read(operand, steps.size());
+      for (const evalue_id result : made.results) write(result);
+    }
+    for (const evalue_id id : plan.outputs) read(id, SIZE_MAX);
+  }
+
+  std::vector<step> steps;  ///< By instruction.
+  std::vector<usage> uses;  ///< By value.
+
+ private:
+  void look_ahead() {
+    for (std::size_t at = 0; at < plan_->instructions.size(); ++at) {
+      const instruction& call = plan_->instructions[at];
+      for (const evalue_id arg : call.args) {
+        for (const evalue_id id : plan_->expand(arg)) uses[id].last_mention = at + 1;
+      }
+      if (call.code != opcode::kernel) continue;
+      for (const evalue_id id : results_of_kernel(call)) uses[id].is_kernel_result = true;
+    }
+    for (const evalue_id id : plan_->outputs) uses[id].last_mention = SIZE_MAX;
+  }
+
+  /// A view of a constant is one more tensor on the same data.
+  void add_weights() {
+    std::map<std::tuple<std::size_t, dtype, std::optional<byte_count>>, evalue_id> first_on;
+    for (const auto& [id, weight] : links_->weights) {
+      uses[id].is_state = plan_->values[id].place.has_value();
+      if (!uses[id].is_state) {
+        const auto [first, is_new] =
+            first_on.try_emplace({weight.storage->id, weight.dtype, weight.bytes}, id);
+        if (!is_new) uses[id].view_of = first->second;
+      }
+      write(id);
+    }
+  }
+
+  std::vector<evalue_id> results_of_kernel(const instruction& call) const {
+    if (call.args.empty()) return {};
+    const bool fills_first =
+        plan_->operators[call.target] == "executorch_prim::et_copy_index.tensor";
+    std::vector<evalue_id> results = plan_->expand(fills_first ? call.args[0] : call.args.back());
+    std::erase_if(results, [this](evalue_id id) {
+      return !plan_->values[id].is_tensor() && !plan_->values[id].is_scalar();
+    });
+    return results;
+  }
+
+  step split_arguments(const instruction& call) const {
+    if (call.code == opcode::move) return {{call.args[0]}, {call.args[1]}};
+    if (call.code == opcode::kernel) return split_kernel(call);
+    if (call.code != opcode::delegate) return {call.args};
+    const auto boundary = call.args.end() - static_cast<std::ptrdiff_t>(count_outputs(call));
+    return {{call.args.begin(), boundary}, {boundary, call.args.end()}};
+  }
+
+  step split_kernel(const instruction& call) const {
+    step made{.results = results_of_kernel(call)};
+    const std::string_view op = plan_->operators[call.target];
+    const bool is_in_place = op.substr(0, op.find('.')).ends_with('_');
+    std::vector<evalue_id> sorted = made.results;
+    std::ranges::sort(sorted);
+    const auto is_fresh = [&](evalue_id id) {
+      return !uses[id].is_defined && std::ranges::binary_search(sorted, id);
+    };
+    for (std::size_t i = 0; i < call.args.size(); ++i) {
+      const std::vector<evalue_id> items = plan_->expand(call.args[i]);
+      const bool is_returned = i + 1 == call.args.size() && items == made.results;
+      const bool is_destination = !items.empty() && std::ranges::all_of(items, is_fresh);
+      if ((is_in_place && i == 0) || !(is_returned || is_destination)) {
+        made.operands.push_back(call.args[i]);
+      }
+    }
+    return made;
+  }
+
+  /// Unless the backend's blob says, the outputs are the last arguments that hold nothing yet.
+  std::size_t count_outputs(const instruction& call) const {
+    const auto& body = links_->delegates[call.target]->body;
+    if (body && body->outputs.size() <= call.args.size()) return body->outputs.size();
+    std::size_t count = 0;
+    for (auto arg = call.args.rbegin(); arg != call.args.rend(); ++arg, ++count) {
+      const bool is_empty = !uses[*arg].is_defined && !uses[*arg].is_kernel_result;
+      if (!is_empty || !plan_->values[*arg].is_tensor() || (count > 0 && seems_view(*arg))) break;
+    }
+    return count;
+  }
+
+  /// An output may reuse the memory of a dead tensor, which makes it look much like a view of it.
+  bool seems_view(evalue_id id) const {
+    const evalue_id source = occupant(id);
+    if (source == no_id || plan_->values[source].bytes != plan_->values[id].bytes) return false;
+    const bool is_used_later = uses[id].last_mention > steps.size() + 1;
+    return uses[source].last_read == 0 ||
+           (!is_used_later && plan_->values[source].shape != plan_->values[id].shape);
+  }
+
+  /// The tensor that was last written at the address of `id`, if it has room for it.
+  evalue_id occupant(evalue_id id) const {
+    const evalue& tensor = plan_->values[id];
+    const auto found = tensor.place ? memory_.find(*tensor.place) : memory_.end();
+    if (found == memory_.end() || found->second == id) return no_id;
+    const evalue& source = plan_->values[found->second];
+    const bool fits = source.scalar_type == tensor.scalar_type && source.bytes >= tensor.bytes;
+    return fits ? found->second : no_id;
+  }
+
+  void read(evalue_id arg, std::size_t when) {
+    for (const evalue_id id : plan_->expand(arg)) {
+      usage& use = uses[id];
+      if (!use.is_defined && plan_->values[id].is_tensor()) {
+        use.view_of = occupant(id);
+        if (use.view_of == no_id) write(id);
+        use.is_state = use.view_of == no_id || uses[use.view_of].is_state;
+        use.is_defined = true;
+      }
+      use.last_read = when;
+      if (use.view_of != no_id) uses[use.view_of].last_read = when;
+    }
+  }
+
+  void write(evalue_id id) {
+    uses[id].is_defined = true;
+    const evalue& tensor = plan_->values[id];
+    const bool is_view = uses[id].view_of != no_id;
+    if (tensor.place && tensor.bytes != 0U && !is_view) memory_[*tensor.place] = id;
+  }
+
+  const execution_plan* plan_;
+  const plan_links* links_;
+  std::map<address, evalue_id> memory_;
+};
+
+}  // namespace fxgraph::executorch
 
 // ---- fxgraph/formats/in_place.hpp
 
@@ -9774,239 +10522,3473 @@ class in_place_analysis {
 
 }  // namespace fxgraph
 
-// ---- fxgraph/formats/io/binary.hpp
+// ---- fxgraph/formats/pt2/operators.hpp
 
-namespace fxgraph {
+// A .pt2 file names its operators but holds no schemas, so what splitting must know of aten's is
+// listed here. Each list is of patterns with wildcards, parted by spaces.
 
-/// Reads little-endian fields in turn. Reading past the end throws `input_error`, naming `what`.
-class binary_reader {
+namespace fxgraph::pt2 {
+
+/// The result may share memory with the first argument.
+inline constexpr std::string_view view_operators =
+    "_autocast_to_* _cast_* _conj _fw_primal _indices _make_dual _neg_view _nested_get_values "
+    "_nested_view_from_buffer _nested_view_from_jagged _reshape_alias _reshape_from_tensor "
+    "_sparse_broadcast_to _test_autograd_multiple_dispatch_view _unpack_dual _unsafe_view _values "
+    "adjoint alias align_as align_to alpha_dropout as_strided broadcast_to ccol_indices chunk "
+    "coalesce col_indices conj conj_physical contiguous crow_indices data dequantize detach "
+    "diagonal dropout dsplit expand expand_as feature_alpha_dropout feature_dropout flatten hsplit "
+    "imag indices lift lift_fresh linalg_diagonal mH mT matrix_H moveaxis movedim narrow numpy_T "
+    "permute pin_memory positive ravel real refine_names rename reshape reshape_as resolve_conj "
+    "resolve_neg row_indices select slice slice_inverse split split_with_sizes squeeze sum_to_size "
+    "swapaxes swapdims t tensor_split to to_dense transpose type_as unbind unflatten unfold "
+    "unsafe_chunk unsafe_split unsafe_split_with_sizes unsqueeze values view view_as "
+    "view_as_complex view_as_real vsplit";
+
+/// A result may share memory with any argument.
+inline constexpr std::string_view multi_view_operators =
+    "align_tensors atleast_?d broadcast_tensors cartesian_prod einsum flatten_dense_tensors "
+    "meshgrid sparse_*_tensor cumprod_backward to_*_backward";
+
+/// These read or change where elements lie, which a copy does not keep.
+inline constexpr std::string_view layout_bound_operators =
+    "_reshape_alias as_strided as_strided_ as_strided_copy as_strided_scatter detach_ resize_ "
+    "resize_as_ set_ set_data slice_inverse squeeze_ swapaxes_ swapdims_ sym_storage_offset "
+    "sym_stride t_ transpose_ unsqueeze_";
+
+/// These write their first argument. So does every operator whose name ends in one underscore.
+inline constexpr std::string_view in_place_operators =
+    "__iand__ __ilshift__ __ior__ __irshift__ __ixor__ record_stream retain_grad set_data";
+
+/// These may write arguments other than the first, unless they are told not to train.
+inline constexpr std::string_view hidden_writers =
+    "*_forward_no_dropout_inplace _amp_* _batch_norm_impl_index _batch_norm_with_update "
+    "_cumm??_helper _fused_adagrad* _fused_adam* _fused_moving_avg_obs_fq_helper _fused_sgd* "
+    "_native_batch_norm_legit batch_norm batch_norm_gather_stats* batch_norm_update_stats "
+    "cudnn_batch_norm fbgemm_linear_fp16_weight* fused_moving_avg_obs_fake_quant instance_norm "
+    "miopen_batch_norm native_batch_norm rrelu_with_noise rrelu_with_noise_";
+
+/// A tensor that is passed by keyword is where a result goes, unless the keyword is one of these.
+inline constexpr std::string_view read_only_keywords =
+    "alibi_slopes atol attn_mask aweights bias block_table fweights lengths offsets rtol scales "
+    "seqlen_k seqused_k sorter spacing weight zero_points";
+
+/// These draw random numbers, unless they are told not to train or to drop nothing.
+inline constexpr std::string_view random_operators =
+    "*dropout* *_attention_backward *_attention_forward *scaled_dot_* _cudnn_rnn _fused_sdp_choice "
+    "_lstm_mps _nested_tensor_softmax_with_shape _sample_dirichlet _standard_gamma bernoulli* "
+    "binomial cauchy* exponential* geometric* gru log_normal* lstm miopen_rnn multinomial normal* "
+    "poisson rand* rnn_relu rnn_tanh rrelu* uniform*";
+
+/// These read a tensor's sizes and none of its elements.
+inline constexpr std::string_view size_queries = "sym_numel sym_size";
+
+/// Libraries whose operators follow aten's naming, and neither alias nor write in secret.
+inline constexpr std::string_view plain_namespaces =
+    "aten dim_order_ops quantized_decomposed torchao torchvision";
+
+/// Higher-order operators that do nothing but run their bodies.
+inline constexpr std::string_view plain_control_flow =
+    "associative_scan cond flex_attention hints_wrapper invoke_subgraph map_impl scan while_loop "
+    "wrap wrap_with_autocast wrap_with_set_grad_enabled";
+
+/// The first list that matches decides. A trailing underscore or "_copy" is ignored.
+inline constexpr std::array<std::pair<op_family, std::string_view>, 15> family_lists{{
+    {op_family::assertion, "_assert* _functional_assert* sym_constrain*"},
+    {op_family::size, "sym_* item _local_scalar_dense"},
+    {op_family::attention, "*scaled_dot_product* _native_multi_head_attention"},
+    {op_family::matmul,
+     "addbmm addmm addmv baddbmm bmm dot linear matmul mm mv _int_mm _scaled_mm"},
+    {op_family::convolution, "conv?d conv_transpose?d convolution _convolution"},
+    {op_family::recurrent, "gru gru_cell lstm lstm_cell rnn_*"},
+    {op_family::embedding, "embedding* _embedding_bag*"},
+    {op_family::normalization, "*batch_norm* *layer_norm *group_norm instance_norm *rms_norm"},
+    {op_family::pooling, "*_pool?d*"},
+    {op_family::dequantize, "dequantize*"},
+    {op_family::quantize, "quantize_*"},
+    {op_family::creation,
+     "arange empty* eye full full_like linspace new_* ones ones_like scalar_tensor zeros "
+     "zeros_like"},
+    {op_family::reduction,
+     "all amax amin any argmax argmin cumsum *softmax logsumexp max mean min prod std sum topk var "
+     "var_mean linalg_vector_norm"},
+    {op_family::layout,
+     "_to _to_dim_order cat clone concat constant_pad_nd copy flip gather index index_put "
+     "index_select pad pixel_*shuffle repeat repeat_interleave roll scatter select_scatter "
+     "slice_scatter stack tile"},
+    {op_family::elementwise,
+     "__*__ abs add bitwise_* ceil clamp* cos div elu eq erf exp floor ge gelu gt hardsigmoid "
+     "hardswish hardtanh le leaky_relu log log1p logical_* lt masked_fill maximum minimum mish mul "
+     "ne neg pow prelu reciprocal relu relu6 round rsqrt rsub sigmoid sign silu sin softplus sqrt "
+     "square sub tanh where"},
+}};
+
+constexpr bool is_listed(std::string_view name, std::string_view patterns) {
+  while (!patterns.empty()) {
+    const std::size_t end = std::min(patterns.find(' '), patterns.size());
+    if (matches_wildcards(patterns.substr(0, end), name)) return true;
+    patterns.remove_prefix(std::min(end + 1, patterns.size()));
+  }
+  return false;
+}
+
+/// What an operator's name says about it. Its arguments may narrow this.
+struct operator_facts {
+  std::string_view op{};  ///< Such as "aten.add.Tensor".
+  op_family family = op_family::other;
+  bool is_known = true;  ///< If not, it may do anything to its arguments.
+  bool is_view = false;
+  bool is_multi_view = false;
+  bool is_layout_bound = false;
+  bool is_size_query = false;
+  bool writes_first = false;
+  bool writes_others = false;
+  bool may_be_random = false;
+  bool has_effect = false;
+};
+
+constexpr op_family family_of(std::string_view name, const operator_facts& facts) {
+  if (facts.writes_first && !name.ends_with("__")) name.remove_suffix(1);
+  if (name.ends_with("_copy")) name.remove_suffix(5);
+  for (const auto& [family, names] : family_lists) {
+    if (is_listed(name, names)) return family;
+  }
+  if (name.find("dropout") != std::string_view::npos) return op_family::elementwise;
+  if (is_listed(name, view_operators)) return op_family::layout;
+  return facts.may_be_random ? op_family::random : op_family::other;
+}
+
+/// Looks up a node's target, such as "torch.ops.aten.add.Tensor" or "_operator.mul".
+constexpr operator_facts facts_of(std::string_view target) {
+  const auto prefix = target.find("ops.");
+  if (prefix == std::string_view::npos) {
+    const bool is_arithmetic = is_listed(target, "_operator.* math.* torch.sym_* torch._sym_*");
+    return {target, is_arithmetic ? op_family::size : op_family::other, is_arithmetic};
+  }
+  operator_facts facts{.op = target.substr(prefix + 4)};
+  const std::string_view library = facts.op.substr(0, facts.op.find('.'));
+  std::string_view name = facts.op.substr(std::min(library.size() + 1, facts.op.size()));
+  name = name.substr(0, name.find('.'));
+
+  if (library == "higher_order") {
+    facts.is_known = is_listed(name, plain_control_flow);
+    facts.family = name == "flex_attention" ? op_family::attention : op_family::control_flow;
+    if (name == "executorch_call_delegate") facts.family = op_family::delegate;
+    return facts;
+  }
+  facts.is_known = is_listed(library, plain_namespaces);
+  if (!facts.is_known) return facts;
+  facts.is_view = is_listed(name, view_operators);
+  facts.is_multi_view = is_listed(name, multi_view_operators);
+  facts.is_layout_bound = is_listed(name, layout_bound_operators);
+  facts.is_size_query = is_listed(name, size_queries);
+  facts.writes_first =
+      (name.ends_with('_') && !name.ends_with("__")) || is_listed(name, in_place_operators);
+  facts.writes_others = is_listed(name, hidden_writers);
+  facts.may_be_random = is_listed(name, random_operators);
+  facts.has_effect = name == "_print";
+  facts.family = family_of(name, facts);
+  return facts;
+}
+
+}  // namespace fxgraph::pt2
+
+// ---- fxgraph/formats/pt2/node_effects.hpp
+
+namespace fxgraph::pt2 {
+
+/// Works out what one call does to memory, from its operator and its arguments.
+class effect_finder {
  public:
-  binary_reader(std::string_view bytes, const char* what) : bytes_(bytes), what_(what) {}
-
-  std::size_t position() const { return position_; }
-  std::string_view rest() const { return bytes_.substr(position_); }
-
-  std::string_view take(std::uint64_t count) {
-    if (count > rest().size()) {
-      throw input_error(what_, " is cut off or damaged: it needs ", count, " bytes at its byte ",
-                        position_, " and has ", rest().size());
+  /// `call` must have its attributes, inputs and outputs.
+  effect_finder(const graph& owner, const node& call, const operator_facts& facts)
+      : graph_(&owner), call_(&call) {
+    effects_.depends_on_layout = facts.is_layout_bound;
+    effects_.reads_only_sizes = facts.is_size_query;
+    effects_.is_ordered = facts.has_effect || (facts.may_be_random && draws_numbers(facts));
+    if (call.attributes.empty()) return;
+    const auto& first = call.attributes.front().values;
+    if (facts.writes_first) add_writes(first);
+    if (facts.writes_first || facts.is_view) add_views(first, facts.writes_first);
+    if (facts.is_multi_view) add_views(call.inputs, false);
+    if (facts.writes_others && !is_off({"training", "use_input_stats"})) {
+      for (std::size_t i = 1; i < call.attributes.size(); ++i)
+        add_writes(call.attributes[i].values);
     }
-    position_ += count;
-    return bytes_.substr(position_ - count, count);
+    // set_ makes its first argument a view of the second.
+    if (facts.writes_first && facts.is_layout_bound) add_views(call.inputs, false);
   }
 
-  template <std::integral Number>
-  Number read() {
-    const std::string_view field = take(sizeof(Number));
-    std::uint64_t number = 0;
-    for (auto i = field.size(); i-- > 0;)
-      number = number << 8 | static_cast<unsigned char>(field[i]);
-    return static_cast<Number>(number);
+  /// The results of a call such as add(x, y, out=z).
+  void add_destinations(const std::vector<value_id>& destinations) {
+    add_writes(destinations);
+    add_views(destinations, true);
+  }
+
+  /// What the call's bodies do. They are not matched to arguments, so it holds for all of them.
+  void add_summary(const effect_summary& body) {
+    if (body.writes_inputs) add_writes(call_->inputs);
+    if (body.returns_views) {
+      add_views(call_->inputs, false);
+      const auto& results = call_->outputs;
+      for (std::size_t i = 1; i < results.size(); ++i) add_view(results[i], results[0]);
+    }
+    effects_.depends_on_layout |= body.depends_on_layout;
+    effects_.is_ordered |= body.is_ordered;
+  }
+
+  memory_effects result() {
+    std::ranges::sort(effects_.writes);
+    effects_.writes.erase(std::ranges::unique(effects_.writes).begin(), effects_.writes.end());
+    return std::move(effects_);
   }
 
  private:
-  std::string_view bytes_;
-  const char* what_;
-  std::size_t position_ = 0;
+  bool has_argument(std::string_view name) const {
+    return std::ranges::count(call_->attributes, name, &attribute::name) > 0;
+  }
+
+  bool is_off(std::initializer_list<std::string_view> names) const {
+    return std::ranges::any_of(call_->attributes, [&](const attribute& argument) {
+      return std::ranges::count(names, argument.name) > 0 &&
+             (argument.text == "false" || argument.text == "0" || argument.text == "0.0");
+    });
+  }
+
+  bool draws_numbers(const operator_facts& facts) const {
+    if (facts.family == op_family::attention && !has_argument("dropout_p")) return false;
+    return !is_off({"train", "training", "dropout_p", "dropout"});
+  }
+
+  bool is_tensor(value_id id) const { return graph_->values[id].shape.has_value(); }
+
+  void add_writes(const std::vector<value_id>& targets) {
+    for (const value_id id : targets) {
+      if (is_tensor(id)) effects_.writes.push_back(id);
+    }
+  }
+
+  void add_view(value_id result, value_id source) {
+    if (is_tensor(result) && is_tensor(source)) effects_.views.emplace_back(result, source);
+  }
+
+  void add_views(const std::vector<value_id>& sources, bool may_pair_up) {
+    const auto& results = call_->outputs;
+    if (sources.empty() || results.empty()) return;
+    const bool pairs_up = may_pair_up && sources.size() == results.size();
+    for (std::size_t i = 0; i < results.size(); ++i)
+      add_view(results[i], sources[pairs_up ? i : 0]);
+    if (pairs_up) return;
+    // One result with every source joins them all, without a pair for each combination.
+    const auto tensor =
+        std::ranges::find_if(results, [this](value_id id) { return is_tensor(id); });
+    for (std::size_t i = 1; i < sources.size() && tensor != results.end(); ++i) {
+      add_view(*tensor, sources[i]);
+    }
+  }
+
+  const graph* graph_;
+  const node* call_;
+  memory_effects effects_;
 };
 
-/// Appends each number to `bytes` as a little-endian `Field`.
-template <std::unsigned_integral Field>
-void append_fields(std::string& bytes, std::integral auto... numbers) {
-  for (const std::uint64_t number : {static_cast<std::uint64_t>(numbers)...}) {
-    for (std::size_t i = 0; i < sizeof(Field); ++i) bytes += static_cast<char>(number >> 8 * i);
+}  // namespace fxgraph::pt2
+
+// ---- fxgraph/formats/pt2/products.hpp
+
+namespace fxgraph::pt2 {
+
+/// The dot products of a call to one of aten's operators; none if they have no such description.
+inline std::vector<dot_products> products_of(const node& call) {
+  if (!call.op.starts_with("aten.") || call.family == op_family::other) return {};
+  std::string_view name = std::string_view(call.op).substr(5);
+  name = name.substr(0, name.find('.'));
+
+  if (call.family == op_family::matmul) {
+    if (name.starts_with("addbmm")) return {};  // It also sums over its batch.
+    return {{.along = is_listed(name, "addm* baddbmm*") ? 1U : 0U}};
   }
+  if (call.family == op_family::convolution) {
+    const bool transposed = name.starts_with("conv_transpose") ||
+                            std::ranges::any_of(call.attributes, [](const attribute& argument) {
+                              return argument.name == "transposed" && argument.text == "true";
+                            });
+    if (transposed) return {{.along = 1, .first = 1, .per_input = 0}};
+    return {{.along = 1, .first = 1}};
+  }
+  // The others of the family take their keys in other layouts.
+  if (is_listed(name, "*scaled_dot_product*")) {
+    return {{.along = 1, .first = -2, .last = -2, .per_input = 0},
+            {.along = 1, .first = -2, .last = -2}};
+  }
+  return {};
+}
+
+}  // namespace fxgraph::pt2
+
+// ---- fxgraph/formats/pt2/formula.hpp
+
+namespace fxgraph::pt2 {
+
+/// Sizes by symbol.
+using bindings = std::map<std::string, double, std::less<>>;
+
+/// A symbolic size, read and worked out.
+struct formula {
+  static constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
+
+  double value = unknown;  ///< NaN if a symbol is unbound or a function is not known.
+  std::string text{};      ///< As a person would write it.
+  std::vector<std::string> symbols{};
+
+  bool is_symbol() const { return symbols.size() == 1 && symbols[0] == text; }
+};
+
+/// Reads both forms that torch has written: "2*s0 - 1" and "Add(Symbol('s0'), Integer(-1))".
+class formula_parser {
+ public:
+  /// Throws `input_error` for a syntax error, and past 64 KiB or 100 levels of nesting.
+  static formula parse(std::string_view text, const bindings& sizes) {
+    formula_parser parser(text, sizes);
+    if (text.size() > 65536) parser.fail();
+    term whole = parser.sum();
+    if (!parser.rest_.empty()) parser.fail();
+    return {whole.value, std::move(whole.text), std::move(parser.symbols_)};
+  }
+
+ private:
+  struct term {
+    double value = formula::unknown;
+    std::string text{};
+  };
+
+  formula_parser(std::string_view text, const bindings& sizes)
+      : whole_(text), rest_(text), sizes_(&sizes) {}
+
+  [[noreturn]] void fail() const {
+    throw input_error("cannot read the symbolic size '", whole_.substr(0, 100), "'");
+  }
+
+  bool accept(std::string_view token) {
+    take(" ");
+    if (!rest_.starts_with(token)) return false;
+    rest_.remove_prefix(token.size());
+    return true;
+  }
+
+  std::string_view take(std::string_view allowed) {
+    const auto taken = rest_.substr(0, rest_.find_first_not_of(allowed));
+    rest_.remove_prefix(taken.size());
+    return taken;
+  }
+
+  term sum() {
+    term left = product();
+    while (true) {
+      if (accept("+")) {
+        left = apply("Add", {left, product()});
+      } else if (accept("-")) {
+        left = apply("Add", {left, negated(product())});
+      } else {
+        return left;
+      }
+    }
+  }
+
+  term product() {
+    term left = power();
+    while (true) {
+      const char* function = accept("//")  ? "FloorDiv"
+                             : accept("/") ? "Rational"
+                             : accept("*") ? "Mul"
+                                           : nullptr;
+      if (function == nullptr) return left;
+      left = apply(function, {left, power()});
+    }
+  }
+
+  term power() {
+    if (++depth_ > 100) fail();
+    term result = accept("-") ? negated(power()) : atom();
+    if (accept("**")) result = apply("Pow", {result, power()});
+    --depth_;
+    return result;
+  }
+
+  term atom() {
+    if (accept("(") || accept("'")) {
+      term inner = sum();
+      if (!accept(")") && !accept("'")) fail();
+      return inner;
+    }
+    if (!rest_.empty() && rest_[0] >= '0' && rest_[0] <= '9') {
+      double number = formula::unknown;
+      const char* end = std::from_chars(rest_.data(), rest_.data() + rest_.size(), number).ptr;
+      const std::string digits(rest_.data(), end);
+      rest_.remove_prefix(digits.size());
+      return {number, digits};
+    }
+    const std::string name(take(word_characters));
+    if (name.empty()) fail();
+    if (accept("(")) return apply(name, arguments());
+    if (std::ranges::count(symbols_, name) == 0) symbols_.push_back(name);
+    const auto bound = sizes_->find(name);
+    return {bound == sizes_->end() ? formula::unknown : bound->second, name};
+  }
+
+  /// Leaves out keyword arguments, such as positive=True.
+  std::vector<term> arguments() {
+    std::vector<term> list;
+    do {
+      take(" ");
+      const std::string_view before = rest_;
+      if (!take(word_characters).empty() && accept("=")) {
+        take(word_characters);
+        continue;
+      }
+      rest_ = before;
+      list.push_back(sum());
+    } while (accept(","));
+    if (!accept(")") || list.empty()) fail();
+    return list;
+  }
+
+  static term negated(const term& operand) { return {-operand.value, "-" + grouped(operand)}; }
+
+  static std::string grouped(const term& operand) {
+    return operand.text.find_first_of(" /") == std::string::npos ? operand.text
+                                                                 : "(" + operand.text + ")";
+  }
+
+  static term apply(std::string_view function, const std::vector<term>& operands) {
+    if (function == "Integer" || function == "Symbol" || function == "Float") return operands[0];
+    const bool is_infix = function == "Add" || function == "Mul" || function == "FloorDiv";
+    term result{operands[0].value,
+                function == "Add" || !is_infix ? operands[0].text : grouped(operands[0])};
+    if (operands.size() == 1) result.value = unary(function, result.value);
+    for (std::size_t i = 1; i < operands.size(); ++i) {
+      const term& next = operands[i];
+      result.value = std::isnan(result.value + next.value)
+                         ? formula::unknown
+                         : binary(function, result.value, next.value);
+      if (function == "Add") {
+        result.text += next.text.starts_with('-') ? " - " + next.text.substr(1) : " + " + next.text;
+      } else if (is_infix) {
+        result.text += (function == "Mul" ? "*" : "//") + grouped(next);
+      } else {
+        result.text += ", " + next.text;
+      }
+    }
+    if (!is_infix) result.text = detail::concat(function, "(", result.text, ")");
+    return result;
+  }
+
+  static double unary(std::string_view function, double x) {
+    if (function == "floor" || function == "FloorToInt") return std::floor(x);
+    if (function == "ceiling" || function == "CeilToInt") return std::ceil(x);
+    if (function == "TruncToInt" || function == "TruncToFloat") return std::trunc(x);
+    if (function == "RoundToInt") return std::nearbyint(x);
+    if (function == "Abs") return std::abs(x);
+    if (function == "sqrt" || function == "OpaqueUnaryFn_sqrt") return std::sqrt(x);
+    return function == "ToFloat" || function == "Identity" ? x : formula::unknown;
+  }
+
+  static double binary(std::string_view function, double a, double b) {
+    if (function == "Add") return a + b;
+    if (function == "Mul") return a * b;
+    if (function == "Max") return std::max(a, b);
+    if (function == "Min") return std::min(a, b);
+    if (function == "Pow" || function == "PowByNatural" || function == "FloatPow") {
+      return std::pow(a, b);
+    }
+    if (b == 0) return formula::unknown;
+    if (function == "FloorDiv" || function == "CleanDiv") return std::floor(a / b);
+    if (function == "CeilDiv") return std::ceil(a / b);
+    if (function == "Mod" || function == "PythonMod") return a - b * std::floor(a / b);
+    return function == "Rational" || function.ends_with("TrueDiv") ? a / b : formula::unknown;
+  }
+
+  static constexpr std::string_view word_characters =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
+
+  std::string_view whole_;
+  std::string_view rest_;
+  const bindings* sizes_;
+  std::vector<std::string> symbols_;
+  int depth_ = 0;
+};
+
+}  // namespace fxgraph::pt2
+
+// ---- fxgraph/formats/pt2/schema.hpp
+
+// The small conventions of torch's serialised programs, which differ a little between versions.
+
+namespace fxgraph::pt2 {
+
+inline constexpr std::array<std::pair<std::int64_t, dtype>, 24> dtype_codes{{
+    // clang-format off
+    {1, dtype::uint8}, {2, dtype::int8}, {3, dtype::int16}, {4, dtype::int32}, {5, dtype::int64},
+    {6, dtype::float16}, {7, dtype::float32}, {8, dtype::float64}, {9, dtype::complex32},
+    {10, dtype::complex64}, {11, dtype::complex128}, {12, dtype::boolean}, {13, dtype::bfloat16},
+    {28, dtype::uint16}, {29, dtype::float8_e4m3fn}, {30, dtype::float8_e5m2},
+    {31, dtype::float8_e4m3fnuz}, {32, dtype::float8_e5m2fnuz}, {33, dtype::float8_e8m0fnu},
+    {34, dtype::uint32}, {35, dtype::uint64},
+    // ExecuTorch's fork of the schema has codes of its own, which torch leaves unused.
+    {14, dtype::uint16}, {15, dtype::float8_e5m2}, {16, dtype::float8_e4m3fn},
+    // clang-format on
+}};
+
+inline dtype dtype_of_code(std::int64_t code) {
+  const auto* found =
+      std::ranges::find(dtype_codes, code, [](const auto& row) { return row.first; });
+  return found == dtype_codes.end() ? dtype::unknown : found->second;
+}
+
+inline std::optional<std::int64_t> code_of_dtype(dtype type) {
+  const auto* found =
+      std::ranges::find(dtype_codes, type, [](const auto& row) { return row.second; });
+  return found == dtype_codes.end() ? std::nullopt : std::optional(found->first);
+}
+
+/// A union is an object with one field that is not null. Returns that field; its key is the choice.
+inline json_view alternative(json_view choice) {
+  for (const json_view field : choice.members()) {
+    if (!field.is(json_kind::null)) return field;
+  }
+  choice.fail("expected one alternative of a union");
+}
+
+/// A SymInt as it was when the model was exported, if that is recorded.
+inline std::optional<std::uint64_t> exported_size(json_view size) {
+  const json_view chosen = alternative(size);
+  if (chosen.key() != "as_expr") return chosen.count();
+  const auto hint = chosen.find("hint");
+  if (!hint) return std::nullopt;
+  return (hint->is(json_kind::object) ? alternative(*hint) : *hint).count();
+}
+
+inline constexpr int strided_layout = 7;
+
+/// Whether a tensor's strides are certainly those that a plain copy of it would have.
+inline bool is_contiguous(json_view meta) {
+  const auto strides = meta["strides"].items();
+  auto stride = strides.begin();
+  std::optional<std::uint64_t> outer;  // The last stride that matters.
+  for (const json_view size : meta["sizes"].items()) {
+    if (stride == strides.end()) return false;
+    const auto count = exported_size(size);
+    const auto step = exported_size(*stride++);
+    if (!count || !step) return false;
+    if (*count == 1) continue;
+    if (outer && *outer != *count * *step) return false;
+    outer = step;
+  }
+  return outer.value_or(1) == 1;
+}
+
+/// Calls `visit` with the name of each value that an argument refers to, as a `json_view`. Nested
+/// graphs have names of their own, and are not entered.
+template <class Visit>
+void for_each_name(json_view argument, const Visit& visit) {
+  if (argument.is(json_kind::array)) {
+    for (const json_view item : argument.items()) for_each_name(item, visit);
+  } else if (argument.is(json_kind::object)) {
+    for (const json_view field : argument.members()) {
+      if (field.is(json_kind::string)) {
+        if (field.key() == "name" || field.key() == "as_name") visit(field);
+      } else if (field.key() == "as_string_to_argument" && field.is(json_kind::object)) {
+        for (const json_view entry : field.members()) for_each_name(entry, visit);
+      } else if (field.key() != "as_graph") {
+        for_each_name(field, visit);
+      }
+    }
+  }
+}
+
+/// The JSON text of an argument that refers to no value.
+inline std::string literal_text(json_view argument) {
+  const json_view chosen = alternative(argument);
+  if (chosen.key() == "as_none") return "null";
+  if (chosen.key() != "as_scalar_type") return chosen.text();
+  return detail::concat("\"", name_of(dtype_of_code(chosen.integer())), "\"");
+}
+
+/// torch 2.6 and earlier wrote Infinity and NaN bare, which is not JSON. Returns the text with them
+/// in quotes, as later versions write them; or nothing, if there are none.
+inline std::optional<std::string> quote_non_finite(std::string_view text) {
+  constexpr auto absent = std::string_view::npos;
+  if (text.find("Infinity") == absent && text.find("NaN") == absent) return std::nullopt;
+  std::string quoted;
+  std::size_t done = 0;
+  for (auto at = text.find_first_of("\"IN"); at != absent;
+       at = text.find_first_of("\"IN", at + 1)) {
+    if (text[at] == '"') {
+      for (++at; at < text.size() && text[at] != '"'; ++at) at += text[at] == '\\' ? 1U : 0U;
+      continue;
+    }
+    const std::string_view word = text[at] == 'I' ? "Infinity" : "NaN";
+    if (!text.substr(at).starts_with(word)) continue;
+    const std::size_t start = at > done && text[at - 1] == '-' ? at - 1 : at;
+    quoted.append(text, done, start - done);
+    done = at + word.size();
+    quoted.append("\"").append(text, start, done - start).append("\"");
+    at = done - 1;
+  }
+  return done == 0 ? std::nullopt : std::optional(std::move(quoted.append(text, done)));
+}
+
+/// The path of the innermost module in an `nn_module_stack`: items "key,path,type" joined by ';'.
+inline std::string_view innermost_module(std::string_view stack) {
+  std::string_view item = stack.substr(stack.rfind(';') + 1);
+  item = item.substr(0, item.rfind(','));
+  // Key and path may both hold commas: the key inside brackets, or as often as the path does.
+  std::vector<std::size_t> commas;
+  int depth = 0;
+  for (std::size_t at = 0; at < item.size(); ++at) {
+    if (item[at] == '(' || item[at] == '[') ++depth;
+    if (item[at] == ')' || item[at] == ']') --depth;
+    if (item[at] == ',' && depth == 0) commas.push_back(at);
+  }
+  if (commas.empty()) return {};
+  const bool key_is_path = item.starts_with("L__self__");
+  return item.substr(commas[key_is_path ? commas.size() / 2 : 0] + 1);
+}
+
+}  // namespace fxgraph::pt2
+
+// ---- fxgraph/formats/pt2/symbol_table.hpp
+
+namespace fxgraph::pt2 {
+
+/// Gives each symbolic dimension of a program a size: the user's if there is one, else the hint
+/// that the export recorded, else none.
+class symbol_table {
+ public:
+  /// Throws `input_error` if a size from the user is outside the range that was exported.
+  symbol_table(json_view program, const read_options& options) : options_(&options) {
+    for (const auto& [name, size] : options.dims) {
+      check_range(program, name, size);
+      sizes_[name] = static_cast<double>(size);
+    }
+  }
+
+  /// Reads a SymInt. Inputs must come first, since their hints bind the symbols. `origin()` says
+  /// where a new symbol was found.
+  dim read(json_view size, auto origin) {
+    const json_view chosen = alternative(size);
+    if (chosen.key() != "as_expr") return {chosen.count()};
+    const std::string_view text = chosen["expr_str"].string();
+    if (const auto known = dims_.find(text); known != dims_.end()) return known->second;
+
+    double hint = formula::unknown;
+    if (const auto given = chosen.find("hint")) {
+      hint = (given->is(json_kind::object) ? alternative(*given) : *given).real();
+    }
+    formula parsed = formula_parser::parse(text, sizes_);
+    if (std::isnan(parsed.value) && solve(text, parsed, hint)) {
+      parsed = formula_parser::parse(text, sizes_);
+    }
+    const auto is_given = [this](const std::string& name) { return options_->dims.contains(name); };
+    if (std::isnan(parsed.value) && std::ranges::none_of(parsed.symbols, is_given)) {
+      parsed.value = hint;
+    }
+    for (const std::string& name : parsed.symbols) {
+      if (origins_.contains(name)) continue;
+      origins_[name] = parsed.is_symbol() ? origin() : parsed.text + " is " + origin();
+    }
+    if (parsed.symbols.empty()) parsed.text.clear();
+    return dims_[text] = dim(parsed.text, as_size(parsed.value));
+  }
+
+  std::vector<symbol> symbols() const {
+    std::vector<symbol> list;
+    for (const auto& [name, origin] : origins_) {
+      const auto bound = sizes_.find(name);
+      list.push_back({name, bound == sizes_.end() ? std::nullopt : as_size(bound->second), origin});
+    }
+    return list;
+  }
+
+ private:
+  static std::optional<std::uint64_t> as_size(double value) {
+    if (std::isnan(value) || value < 0 || value != std::floor(value)) return std::nullopt;
+    if (value > 0x1p53) detail::refuse_size();
+    return static_cast<std::uint64_t>(value);
+  }
+
+  static void check_range(json_view program, const std::string& name, std::uint64_t size) {
+    const auto ranges = program.find("range_constraints");
+    const auto range = ranges ? ranges->find(name) : std::nullopt;
+    if (!range) return;
+    const auto bound = [&](const char* field, double otherwise) {
+      const auto given = range->find(field);
+      return given && !given->is(json_kind::string) ? given->real() : otherwise;
+    };
+    // torch records 2 as the least size of every dimension, and still accepts 0 and 1.
+    const double least = bound("min_val", 0) <= 2 ? 0 : bound("min_val", 0);
+    const auto wanted = static_cast<double>(size);
+    if (wanted >= least && wanted <= bound("max_val", wanted)) return;
+    throw input_error(name, "=", size, " is outside the exported range ", range->text());
+  }
+
+  /// Binds the one free symbol of a size such as s0 or 2*s0 + 1, from its hint.
+  bool solve(std::string_view text, const formula& parsed, double hint) {
+    const auto is_free = [this](const std::string& name) { return !sizes_.contains(name); };
+    if (std::ranges::count_if(parsed.symbols, is_free) != 1) return false;
+    const std::string& name = *std::ranges::find_if(parsed.symbols, is_free);
+    const auto value_at = [&](double size) {
+      sizes_[name] = size;
+      return formula_parser::parse(text, sizes_).value;
+    };
+    const double base = value_at(0);
+    const double solution = (hint - base) / (value_at(1) - base);
+    if (parsed.symbols.size() == 1 && std::isfinite(solution) && value_at(solution) == hint)
+      return true;
+    sizes_.erase(name);
+    return false;
+  }
+
+  const read_options* options_;
+  bindings sizes_;
+  std::map<std::string, std::string> origins_;
+  std::unordered_map<std::string_view, dim> dims_;
+};
+
+}  // namespace fxgraph::pt2
+
+// ---- fxgraph/formats/pt2/graph_reader.hpp
+
+namespace fxgraph::pt2 {
+
+/// What a program's graph shares with the bodies nested in it.
+struct program_context {
+  symbol_table symbols;
+  bool is_functional = false;  ///< Its dialect promises that no operator writes an argument.
+  std::unordered_map<std::string_view, operator_facts> operators{};
+  std::set<std::string_view> distrusted{};  ///< Operators that were assumed to write everything.
+};
+
+/// Reads one serialised graph. Node `n` is the n-th of the file.
+class graph_reader {
+ public:
+  /// Where a value came from: its name in the file, and its entry in a table such as tensor_values.
+  struct origin {
+    std::string_view name{};
+    std::optional<json_view> meta{};
+    std::string_view table{};
+  };
+
+  graph_reader(json_view fields, program_context& context) : fields_(fields), context_(&context) {
+    for (const char* table : {"tensor_values", "sym_int_values", "sym_bool_values",
+                              "sym_float_values", "custom_obj_values"}) {
+      for (const json_view meta : fields.members_of(table)) {
+        scope_[meta.key()].from = {meta.key(), meta, table};
+      }
+    }
+  }
+
+  graph& draft() { return builder_.draft(); }
+  const std::vector<origin>& origins() const { return origins_; }
+
+  /// Adds the value that `name` stands for, with the type that the file gives it.
+  value_id define(json_view name, value_kind kind) {
+    entry& known = scope_[name.string()];
+    if (known.id != no_id) name.fail("'", name.string(), "' is defined twice");
+    known.from.name = name.string();
+    value made{.name = std::string(name.string()), .kind = kind};
+    if (known.from.table == "tensor_values") {
+      known.from.meta = known.from.meta->find("meta").value_or(*known.from.meta);  // As in 2023.
+      read_tensor_type(*known.from.meta, made);
+    } else {
+      made.may_cross = false;  // A size, a flag or an object.
+      if (known.from.table.starts_with("sym_")) made.bytes = sizeof(std::int64_t);
+    }
+    return known.id = add(std::move(made), known.from);
+  }
+
+  value_id add(value made, const origin& from) {
+    origins_.push_back(from);
+    return builder_.add_value(std::move(made));
+  }
+
+  /// Lets nodes name `name` without there being a value for it.
+  void ignore(json_view name) { scope_[name.string()].is_ignored = true; }
+
+  value_id resolve(json_view name) const {
+    const auto found = scope_.find(name.string());
+    if (found == scope_.end() || found->second.id == no_id) {
+      name.fail("'", name.string(), "' is used before anything defines it");
+    }
+    return found->second.id;
+  }
+
+  /// Adds a graph input: a named value, or a literal that the export fixed.
+  void add_input(json_view argument, std::string_view literal_name = {}) {
+    const std::size_t before = origins_.size();
+    for_each_name(argument, [&](json_view name) { define(name, value_kind::input); });
+    if (origins_.size() == before) add_literal(argument, value_kind::input, literal_name);
+  }
+
+  void add_output(json_view argument) {
+    const std::size_t before = draft().outputs.size();
+    for_each_name(argument, [&](json_view name) { builder_.output(resolve(name)); });
+    if (draft().outputs.size() > before) return;
+    builder_.output(add_literal(argument, value_kind::activation, "literal"));
+  }
+
+  void read_nodes() {
+    for (const json_view call : fields_["nodes"].items()) read_node(call);
+  }
+
+  void add_node(node made, memory_effects effects) {
+    builder_.add_node(std::move(made));
+    effects_.push_back(std::move(effects));
+  }
+
+  /// Applies the rules for in-place operators, and hands over the graph.
+  std::pair<graph, effect_summary> finish() {
+    const effect_summary summary = in_place_analysis::apply(draft(), effects_);
+    return {builder_.build(), summary};
+  }
+
+ private:
+  struct entry {
+    origin from{};
+    value_id id = no_id;
+    bool is_ignored = false;
+  };
+
+  value_id add_literal(json_view argument, value_kind kind, std::string_view name) {
+    return add(
+        {.name = std::string(name), .bytes = 0, .kind = kind, .literal = literal_text(argument)},
+        {});
+  }
+
+  void read_tensor_type(json_view meta, value& tensor) {
+    tensor.dtype = dtype_of_code(meta["dtype"].integer());
+    tensor.may_cross =
+        meta["layout"].integer() == strided_layout;  // A plan has only dense tensors.
+    shape& dims = tensor.shape.emplace();
+    for (const json_view size : meta["sizes"].items()) {
+      dims.push_back(context_->symbols.read(
+          size, [&] { return detail::concat("dimension ", dims.size(), " of ", tensor.name); }));
+    }
+  }
+
+  const operator_facts& facts_for(std::string_view target) {
+    const auto [found, is_new] = context_->operators.try_emplace(target);
+    if (is_new) found->second = facts_of(target);
+    return found->second;
+  }
+
+  void read_node(json_view call) {
+    const operator_facts& facts = facts_for(call["target"].string());
+    node made{.op = std::string(facts.op), .family = facts.family};
+    std::vector<value_id> destinations;
+    std::vector<effect_summary> summaries;
+    for (const json_view argument : call["inputs"].items()) {
+      const attribute& read = read_argument(argument, made, summaries);
+      if (!is_destination(argument, read, facts)) continue;
+      destinations.insert(destinations.end(), read.values.begin(), read.values.end());
+    }
+    for_each_name(call["outputs"], [&](json_view name) {
+      made.outputs.push_back(define(name, value_kind::activation));
+    });
+    describe(call, made);
+    made.products = products_of(made);
+
+    if (!facts.is_known) {
+      const bool may_write = !context_->is_functional && facts.family != op_family::delegate;
+      summaries.push_back(
+          {.writes_inputs = may_write, .returns_views = may_write, .is_ordered = true});
+      if (may_write) context_->distrusted.insert(facts.op);
+    }
+    effect_finder finder(draft(), made, facts);
+    finder.add_destinations(destinations);
+    for (const effect_summary& summary : summaries) finder.add_summary(summary);
+    memory_effects effects = finder.result();
+    effects.has_odd_strides = std::ranges::any_of(made.outputs, [this](value_id id) {
+      return origins_[id].table == "tensor_values" && !is_contiguous(*origins_[id].meta);
+    });
+    made.pure = effects.writes.empty() && !effects.is_ordered && !made.outputs.empty() &&
+                facts.family != op_family::assertion;
+    add_node(std::move(made), std::move(effects));
+  }
+
+  const attribute& read_argument(json_view argument, node& call,
+                                 std::vector<effect_summary>& summaries) {
+    attribute& read =
+        call.attributes.emplace_back(attribute{std::string(argument["name"].string())});
+    const json_view given = argument["arg"];
+    if (const json_view chosen = alternative(given); chosen.key() == "as_graph") {
+      read.text = chosen["name"].text();
+      auto [body, summary] = read_body(chosen["graph"]);
+      call.bodies.push_back(std::move(body));
+      summaries.push_back(summary);
+      return read;
+    }
+    for_each_name(given, [&](json_view name) {
+      const auto found = scope_.find(name.string());
+      if (found == scope_.end() || !found->second.is_ignored) read.values.push_back(resolve(name));
+    });
+    call.inputs.insert(call.inputs.end(), read.values.begin(), read.values.end());
+    // A delegate's one literal is the whole lowered module, weights included.
+    if (read.values.empty() && call.family != op_family::delegate) read.text = literal_text(given);
+    return read;
+  }
+
+  bool is_destination(json_view argument, const attribute& read,
+                      const operator_facts& facts) const {
+    constexpr int by_keyword = 2;
+    if (read.values.empty() || context_->is_functional || !facts.op.starts_with("aten."))
+      return false;
+    const auto kind = argument.find("kind");
+    if (!kind) return read.name == "out";
+    return kind->integer() == by_keyword && !is_listed(read.name, read_only_keywords);
+  }
+
+  std::pair<graph, effect_summary> read_body(json_view fields) {
+    graph_reader body(fields, *context_);
+    for (const json_view argument : fields["inputs"].items()) body.add_input(argument);
+    body.read_nodes();
+    for (const json_view argument : fields["outputs"].items()) body.add_output(argument);
+    return body.finish();
+  }
+
+  void describe(json_view call, node& made) {
+    if (const auto name = call.find("name")) {
+      made.name = name->string();
+    } else if (!made.outputs.empty()) {
+      made.name = draft().values[made.outputs[0]].name;
+    } else {
+      made.name = detail::concat("node_", draft().nodes.size());
+    }
+    for (const json_view note : call.members_of("metadata")) {
+      if (!note.is(json_kind::string)) continue;
+      made.metadata.push_back({std::string(note.key()), std::string(note.string())});
+      if (note.key() == "nn_module_stack") made.module = innermost_module(note.string());
+    }
+  }
+
+  json_view fields_;
+  program_context* context_;
+  graph_builder builder_;
+  std::unordered_map<std::string_view, entry> scope_;
+  std::vector<origin> origins_;
+  std::vector<memory_effects> effects_;
+};
+
+}  // namespace fxgraph::pt2
+
+// ---- fxgraph/formats/zip/blob.hpp
+
+namespace fxgraph::zip {
+
+inline constexpr std::string_view local_signature = "PK\x03\x04";
+inline constexpr std::string_view central_signature = "PK\x01\x02";
+inline constexpr std::string_view end_signature = "PK\x05\x06";
+inline constexpr std::string_view wide_end_signature = "PK\x06\x06";
+inline constexpr std::string_view locator_signature = "PK\x06\x07";
+inline constexpr std::uint16_t wide_tag = 1;
+inline constexpr std::uint16_t stored = 0;
+inline constexpr std::uint16_t deflated = 8;
+
+/// The most that a compressed entry may take in memory. Weights are never inflated to be copied.
+inline constexpr byte_count max_inflated_bytes = 1_GiB;
+
+inline std::uint32_t checksum(std::string_view bytes) {
+  return static_cast<std::uint32_t>(
+      crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+}
+
+/// The content of an entry, as it lies in its archive.
+struct blob {
+  byte_source packed;
+  byte_count size = 0;
+  std::uint32_t crc = 0;
+  std::uint16_t method = stored;
+
+  /// The content itself: in place if it is stored, else inflated. Throws `input_error`.
+  byte_source unpacked() const {
+    if (method == stored) return packed;
+    if (size > max_inflated_bytes || packed.size() > max_inflated_bytes) {
+      throw input_error("it inflates to ", size, " bytes, over the limit of 1 GiB");
+    }
+    constexpr byte_count best_ratio = 1032;  // Deflate can do no better.
+    if (size > packed.size() * best_ratio) throw input_error("its stated size is impossible");
+    std::string bytes(size, '\0');
+    z_stream stream{};
+    stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(packed.bytes().data()));
+    stream.avail_in = static_cast<uInt>(packed.size());
+    stream.next_out = reinterpret_cast<Bytef*>(bytes.data());
+    stream.avail_out = static_cast<uInt>(size);
+    const bool whole = inflateInit2(&stream, -MAX_WBITS) == Z_OK &&
+                       inflate(&stream, Z_FINISH) == Z_STREAM_END && stream.avail_out == 0;
+    inflateEnd(&stream);
+    if (!whole) throw input_error("it does not inflate to its stated ", size, " bytes");
+    return byte_source::own(packed.name(), std::move(bytes));
+  }
+
+  /// `unpacked`, and checked against its checksum, which reads every byte.
+  byte_source verified() const {
+    byte_source content = unpacked();
+    if (checksum(content.bytes()) != crc) throw input_error("its checksum is wrong; it is damaged");
+    return content;
+  }
+};
+
+}  // namespace fxgraph::zip
+
+// ---- fxgraph/formats/executorch/lowered_module.hpp
+
+// In an ETRecord, the first argument of a delegate call is a string of JSON: the blob, the graph
+// that it was compiled from, and its named data, which is a string of JSON again.
+
+namespace fxgraph::executorch {
+
+inline std::string decode_base64(json_view field) {
+  constexpr std::string_view digits =
+      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  std::string bytes;
+  std::uint32_t bits = 0;
+  unsigned held = 0;
+  for (const char letter : field.string().substr(0, field.string().find('='))) {
+    const std::size_t digit = digits.find(letter);
+    if (digit == std::string_view::npos) field.fail("expected base64");
+    bits = bits << 6U | static_cast<std::uint32_t>(digit);
+    held += 6;
+    if (held < 8) continue;
+    held -= 8;
+    bytes += static_cast<char>(bits >> held);
+  }
+  return bytes;
+}
+
+/// Adds the delegates of one graph of an ETRecord to its model.
+class lowered_reader {
+ public:
+  /// `entry` is the graph's JSON in the archive.
+  lowered_reader(model& loaded, zip::blob entry, byte_ledger& ledger,
+                 const delegate_readers& readers)
+      : model_(&loaded), entry_(std::move(entry)), ledger_(&ledger), readers_(&readers) {}
+
+  /// `target` must be what `pt2::graph_reader` made of `fields`.
+  void add_delegates(json_view fields, graph& target) {
+    auto call = target.nodes.begin();
+    for (const json_view written : fields["nodes"].items()) {
+      auto body = call->bodies.begin();
+      std::optional<json_view> lowered;
+      for (const json_view argument : written["inputs"].items()) {
+        const json_view chosen = pt2::alternative(argument["arg"]);
+        if (chosen.key() == "as_graph") add_delegates(chosen["graph"], *body++);
+        if (chosen.key() == "as_string" && !lowered) lowered = chosen;
+      }
+      if (call->family == op_family::delegate && lowered) {
+        within(call->name, [&] { add_delegate(lowered->string(), *call, target); });
+      }
+      ++call;
+    }
+  }
+
+ private:
+  /// Labels a run of base64 and returns its length on disk. No level of JSON escapes such text, so
+  /// it stands in the file as it is. Runs must be claimed in the order of the file.
+  byte_count claim(std::string_view label, std::string_view text) {
+    if (entry_.method != zip::stored || !is_in_step_) return 0;
+    const std::string_view bytes = entry_.packed.bytes();
+    // Only a string's start can match, which keeps the search linear.
+    for (auto at = bytes.find('"', cursor_); at != std::string_view::npos;
+         at = bytes.find('"', at + 1)) {
+      if (!bytes.substr(at + 1).starts_with(text)) continue;
+      cursor_ = at + 1 + text.size();
+      ledger_->claim(label, entry_.packed.slice(at + 1, text.size(), label));
+      return text.size();
+    }
+    is_in_step_ = false;
+    return 0;
+  }
+
+  void add_delegate(std::string_view text, node& call, graph& owner) {
+    const std::optional<std::string> quoted = pt2::quote_non_finite(text);
+    const json_document document(quoted ? *quoted : text);
+    const json_view fields = document.root();
+    const auto blob = byte_source::own("processed_bytes", decode_base64(fields["processed_bytes"]));
+    const std::string backend_id(fields["backend_id"].string());
+    delegate_contents contents = readers_->read(backend_id, blob);
+    const std::string& argument = call.attributes.front().name;
+    const delegate_blob& added = model_->delegates.emplace_back(delegate_blob{
+        argument.empty() ? detail::concat("lowered_module_", model_->delegates.size()) : argument,
+        backend_id, blob.size(), claim(section::delegates, fields["processed_bytes"].string()),
+        std::move(contents.details)});
+    note_delegate(call, added, model_->delegates.size() - 1);
+    call.bodies.push_back(read_original(fields["original_module"]));
+
+    for (const char* field : {"original_state_dict", "original_constants"}) {
+      if (const auto saved = fields.find(field)) claim("delegate_sources", saved->string());
+    }
+    if (const auto store = fields.find("named_data_store")) {
+      add_named_data(json_document(store->string()).root(), contents, added.name, call, owner);
+    }
+  }
+
+  static graph read_original(json_view program) {
+    const read_options options;
+    pt2::program_context context{pt2::symbol_table(program, options), true};
+    const json_view fields = program["graph_module"]["graph"];
+    pt2::graph_reader reader(fields, context);
+    for (const json_view argument : fields["inputs"].items()) reader.add_input(argument);
+    reader.read_nodes();
+    for (const json_view argument : fields["outputs"].items()) reader.add_output(argument);
+    return reader.finish().first;
+  }
+
+  void add_named_data(json_view store, const delegate_contents& contents, const std::string& name,
+                      node& call, graph& owner) {
+    std::vector<delegate_constant> buffers;
+    const std::size_t first = model_->storages.size();
+    for (const json_view buffer : store["buffers"].items()) {
+      const json_view encoded = buffer.is(json_kind::object) ? buffer["buffer"] : buffer;
+      const std::string_view text = encoded.string();
+      buffers.push_back({.bytes = (text.find_last_not_of('=') + 1) * 3 / 4});
+      model_->storages.push_back(
+          {.disk_bytes = claim(section::tensors, text), .is_anonymous = true});
+    }
+    std::map<std::string_view, const delegate_constant*> described;
+    for (const delegate_constant& constant : contents.constants)
+      described[constant.key] = &constant;
+    const auto describe = [&](json_view entry) {
+      const std::size_t index =
+          (entry.is(json_kind::object) ? entry["buffer_index"] : entry).count();
+      if (index >= buffers.size()) entry.fail("there is no such buffer");
+      if (const auto found = described.find(entry.key()); found != described.end()) {
+        buffers[index].dtype = found->second->dtype;
+        buffers[index].shape = found->second->shape;
+      }
+    };
+    for (const json_view entry : store.members_of("pte_data")) describe(entry);
+    for (const json_view file : store.members_of("external_data")) {
+      for (const json_view entry : file.members()) describe(entry);
+    }
+    for (std::size_t i = 0; i < buffers.size(); ++i) {
+      call.inputs.push_back(static_cast<value_id>(owner.values.size()));
+      owner.values.push_back(
+          weight_of(buffers[i], detail::concat(name, "/constant_", i), first + i));
+    }
+  }
+
+  model* model_;
+  zip::blob entry_;
+  byte_ledger* ledger_;
+  const delegate_readers* readers_;
+  std::size_t cursor_ = 0;
+  bool is_in_step_ = true;
+};
+
+}  // namespace fxgraph::executorch
+
+// ---- fxgraph/formats/executorch/xnnpack_schema.hpp
+
+// The slots that are read of the XNNPACK backend's schema.fbs.
+
+namespace fxgraph::xnnpack {
+namespace slot {
+
+using flat::field;
+
+inline constexpr field nodes{1, "XNNGraph.xnodes"};
+inline constexpr field values{2, "XNNGraph.xvalues"};
+inline constexpr field inputs{4, "XNNGraph.input_ids"};
+inline constexpr field outputs{5, "XNNGraph.output_ids"};
+inline constexpr field buffers{6, "XNNGraph.constant_buffer"};
+inline constexpr field constants{8, "XNNGraph.constant_data"};
+
+inline constexpr field buffer_bytes{0, "Buffer.storage"};
+inline constexpr field offset{0, "ConstantDataOffset.offset"};
+inline constexpr field size{1, "ConstantDataOffset.size"};
+inline constexpr field key{2, "ConstantDataOffset.named_key"};
+
+inline constexpr field call{0, "XNode.xnode_union"};
+inline constexpr field groups{12, "_XNNNodeConv.groups"};
+inline constexpr field content{0, "XValue.xvalue_union"};
+inline constexpr field plain_tensor{0, "XNNQuantizedTensorValue.tensor_value"};
+inline constexpr field quantisation{1, "XNNQuantizedTensorValue.quant_params"};
+inline constexpr field channel_scales{2, "PerChannelQuant.scale_buffer_idx"};
+inline constexpr field group_scales{4, "PerChannelGroupQuant.scale_buffer_idx"};
+
+inline constexpr field type{0, "XNNTensorValue.datatype"};
+inline constexpr field dims{2, "XNNTensorValue.dims"};
+inline constexpr field constant{3, "XNNTensorValue.constant_buffer_idx"};
+inline constexpr field external_id{4, "XNNTensorValue.external_id"};
+inline constexpr field id{6, "XNNTensorValue.id_out"};
+
+}  // namespace slot
+
+inline constexpr unsigned quantised_value = 2;
+inline constexpr unsigned per_channel = 1;
+inline constexpr unsigned per_group = 4;
+
+inline dtype dtype_of_code(std::size_t code) {
+  using enum dtype;
+  static constexpr std::array<dtype, 15> types{unknown, float32, float16, int8,    uint8,
+                                               int32,   int8,    int32,   int4,    int8,
+                                               int4,    int8,    int32,   float32, bfloat16};
+  return code < types.size() ? types[code] : unknown;
+}
+
+/// A kind of node. The ids of its inputs are in a run of slots, and those of its outputs follow.
+struct node_kind {
+  std::string_view name;
+  op_family family = op_family::elementwise;
+  unsigned first_input = 0;
+  unsigned inputs = 1;
+  unsigned outputs = 1;
+  unsigned late_input = 0;  ///< The slot of an input that was added to the table afterwards.
+};
+
+/// In the order of the union XNodeUnion.
+inline constexpr auto node_kinds = [] {
+  using enum op_family;
+  const auto binary = [](std::string_view name) { return node_kind{name, elementwise, 0, 2}; };
+  return std::to_array<node_kind>({
+      // clang-format off
+      binary("Add"), {"FullyConnected", matmul, 0, 3}, {"Softmax", reduction}, {"Sigmoid"},
+      {"StaticTranspose", layout, 2}, {"Clamp"}, {"Conv2d", convolution, 15, 3}, binary("Div"),
+      {"StaticResizeBilinear2D", other, 2}, {"StaticConstantPad", layout, 3},
+      {"AvgPooling2d", pooling, 10}, binary("Minimum"), {"DepthwiseConv2d", convolution, 15, 3},
+      {"MaxPooling2d", pooling, 10}, binary("Multiply"), binary("Subtract"), {"Floor"},
+      {"Convert", layout}, {"GlobalAvgPooling2d", pooling}, {"StaticReshape", layout, 2},
+      {"ArgMaxPooling2d", pooling, 6, 1, 2}, {"SquareRoot"}, {"Ceiling"}, {"Hardswish"},
+      {"LeakyReLU", elementwise, 1}, binary("Maximum"), {"Negate"}, {"Square"},
+      {"ELU", elementwise, 1}, {"Abs"}, binary("PReLU"), {"Concatenate2", layout, 1, 4},
+      {"Concatenate3", layout, 1, 4}, {"Concatenate4", layout, 1, 4}, {"StaticSlice", layout, 3},
+      {"ScaledDotProductAttention", attention, 0, 5}, {"BatchMatrixMultiply", matmul, 0, 2},
+      {"Concatenate5", layout, 1, 4, 1, 7}, {"ConvTranspose2d", convolution, 15, 3},
+      {"ReciprocalSquareRoot"}, {"Log"}, {"Gelu"}, {"Tanh"}, {"Exp"}, {"Sin"}, {"Copy", layout},
+      {"Cos"}, {"ApproxGelu"}, {"DepthToSpace2d", layout, 1}, {"StaticMean", reduction, 1},
+      // clang-format on
+  });
+}();
+
+}  // namespace fxgraph::xnnpack
+
+// ---- fxgraph/formats/executorch/xnnpack.hpp
+
+namespace fxgraph {
+namespace xnnpack {
+
+/// Reads one XNNGraph. `data` is the part of the blob that its constants' offsets count from.
+class blob_reader {
+ public:
+  blob_reader(const flat::table& root, byte_source data)
+      : root_(root),
+        data_(std::move(data)),
+        entries_(root.tables(slot::constants)),
+        buffers_(root.tables(slot::buffers)) {}
+
+  delegate_contents read() {
+    const std::vector<flat::table> values = root_.tables(slot::values);
+    for (const flat::table& entry : values) tensors_.emplace(id_of(entry), tensor{plain(entry)});
+    for (const std::uint32_t id : externals(slot::inputs)) define(at(id), value_kind::input);
+    for (const flat::table& entry : values) add_constants(entry);
+    for (const flat::table& entry : root_.tables(slot::nodes)) add_node(entry);
+    for (const std::uint32_t id : externals(slot::outputs)) builder_.output(use(at(id)));
+    found_.body = builder_.build();
+    found_.details["operators"] = static_cast<std::int64_t>(found_.body->nodes.size());
+    return std::move(found_);
+  }
+
+ private:
+  struct tensor {
+    flat::table fields;
+    value_id current = no_id;
+    value_id scales = no_id;
+  };
+
+  static flat::table plain(const flat::table& entry) {
+    const flat::table fields = entry.chosen(slot::content);
+    return entry.choice(slot::content) == quantised_value ? fields[slot::plain_tensor] : fields;
+  }
+
+  static std::uint32_t id_of(const flat::table& entry) {
+    return plain(entry).scalar<std::uint32_t>(slot::id);
+  }
+
+  tensor& at(std::uint32_t id) {
+    const auto found = tensors_.find(id);
+    if (found == tensors_.end()) root_.fail("no value has the id ", id);
+    return found->second;
+  }
+
+  /// In the order of the call's arguments.
+  std::vector<std::uint32_t> externals(flat::field list) {
+    auto ids = root_.numbers<std::uint32_t>(list);
+    std::ranges::stable_sort(ids, {}, [this](std::uint32_t id) {
+      return at(id).fields.scalar<std::uint32_t>(slot::external_id);
+    });
+    return ids;
+  }
+
+  value_id add_value(value_kind kind, dtype type, shape dims) {
+    return builder_.add_value({.name = detail::concat("value_", builder_.draft().values.size()),
+                               .kind = kind,
+                               .dtype = type,
+                               .shape = std::move(dims)});
+  }
+
+  value_id define(tensor& target, value_kind kind) {
+    return target.current =
+               add_value(kind, dtype_of_code(target.fields.scalar<std::uint16_t>(slot::type)),
+                         executorch::read_shape(target.fields, slot::dims));
+  }
+
+  /// What a node of an unknown kind wrote has no writer here, so it enters as an input.
+  value_id use(tensor& source) {
+    return source.current == no_id ? define(source, value_kind::input) : source.current;
+  }
+
+  delegate_constant locate(std::uint32_t index, const flat::table& user) const {
+    if (entries_.empty()) {
+      const flat::table& buffer = executorch::item_at(buffers_, index, user, "constant");
+      const byte_source bytes = buffer.bytes(slot::buffer_bytes);
+      return {.data = bytes, .bytes = bytes.size()};
+    }
+    const flat::table& entry = executorch::item_at(entries_, index, user, "constant");
+    const auto size = entry.scalar<std::uint64_t>(slot::size);
+    if (size > max_bytes) entry.fail("its size is over 1 EiB");
+    const std::string_view key = entry.string(slot::key);
+    if (!key.empty()) return {.key = std::string(key), .bytes = size};
+    return {.data = data_.slice(entry.scalar<std::uint64_t>(slot::offset), size, "a constant"),
+            .bytes = size};
+  }
+
+  void add_constants(const flat::table& entry) {
+    tensor& target = at(id_of(entry));
+    if (const auto index = target.fields.scalar<std::uint32_t>(slot::constant); index > 0) {
+      const value_id id = define(target, value_kind::input);
+      delegate_constant& weight = found_.constants.emplace_back(locate(index, target.fields));
+      weight.dtype = builder_.draft().values[id].dtype;
+      weight.shape = builder_.draft().values[id].shape;
+    }
+    if (entry.choice(slot::content) == quantised_value) {
+      add_scales(entry.chosen(slot::content), target);
+    }
+  }
+
+  void add_scales(const flat::table& quantised, tensor& target) {
+    const unsigned scheme = quantised.choice(slot::quantisation);
+    if (scheme != per_channel && scheme != per_group) return;
+    const flat::table fields = quantised.chosen(slot::quantisation);
+    const auto index = fields.scalar<std::uint32_t>(scheme == per_group ? slot::group_scales
+                                                                        : slot::channel_scales);
+    if (index == 0) return;  // Older blobs have them among their tables.
+    delegate_constant& scales = found_.constants.emplace_back(locate(index, fields));
+    scales.dtype = scheme == per_group ? dtype::bfloat16 : dtype::float32;
+    scales.shape = shape{dim(*scales.bytes / (*bits_of(scales.dtype) / 8))};
+    target.scales = add_value(value_kind::input, scales.dtype, *scales.shape);
+  }
+
+  void add_node(const flat::table& entry) {
+    const unsigned code = entry.choice(slot::call);
+    node made{.name = detail::concat("node_", builder_.draft().nodes.size())};
+    if (code == 0 || code > node_kinds.size()) {
+      made.op = detail::concat("xnnpack::node_kind_", code);
+    } else {
+      connect(entry.chosen(slot::call), node_kinds[code - 1], made);
+    }
+    builder_.add_node(std::move(made));
+  }
+
+  /// Filters are [out, height, width, in], and depthwise ones [1, height, width, out].
+  static std::vector<dot_products> products_of(const flat::table& fields, const node_kind& kind) {
+    if (kind.family == op_family::matmul) return {{.along = 0}};
+    if (kind.name == "Conv2d") return {{.along = 1, .first = 1}};
+    if (kind.name == "DepthwiseConv2d") return {{.along = 1, .first = 0, .last = 2}};
+    if (kind.name == "ConvTranspose2d" && fields.scalar<std::uint32_t>(slot::groups) == 1) {
+      return {{.along = 1, .first = 0, .last = 2, .per_input = 0}};
+    }
+    return {};
+  }
+
+  void connect(const flat::table& fields, const node_kind& kind, node& made) {
+    made.op = detail::concat("xnnpack::", kind.name);
+    made.family = kind.family;
+    made.pure = true;
+    made.products = products_of(fields, kind);
+    const auto id_in = [&](unsigned position) {
+      return fields.scalar<std::uint32_t>({position, "the id of a node's value"});
+    };
+    // The table of a concatenation has four slots, however many of them its name says are in use.
+    const bool is_join = kind.name.starts_with("Concatenate");
+    const unsigned count =
+        is_join ? std::min(static_cast<unsigned>(kind.name.back() - '0'), kind.inputs)
+                : kind.inputs;
+    std::vector<value_id> scales;
+    for (unsigned i = 0; i < count + (kind.late_input > 0 ? 1 : 0); ++i) {
+      const std::uint32_t id = id_in(i < count ? kind.first_input + i : kind.late_input);
+      if (id == UINT32_MAX) continue;  // An absent bias or mask.
+      made.inputs.push_back(use(at(id)));
+      if (at(id).scales != no_id) scales.push_back(at(id).scales);
+    }
+    made.inputs.insert(made.inputs.end(), scales.begin(), scales.end());
+    for (unsigned i = 0; i < kind.outputs; ++i) {
+      tensor& result = at(id_in(kind.first_input + kind.inputs + i));
+      made.outputs.push_back(define(result, value_kind::activation));
+    }
+  }
+
+  flat::table root_;
+  byte_source data_;
+  std::vector<flat::table> entries_;
+  std::vector<flat::table> buffers_;
+  std::map<std::uint32_t, tensor> tensors_;
+  graph_builder builder_;
+  delegate_contents found_;
+};
+
+}  // namespace xnnpack
+
+/// Finds the operators and weights of an XNNPACK delegate. A later version's blob stays opaque.
+struct xnnpack_deserializer {
+  static constexpr std::string_view key = "XnnpackBackend";
+
+  static delegate_contents read(const byte_source& blob) {
+    byte_source tables = blob;
+    byte_source data = blob.slice(0, 0, "");
+    if (flat::has_identifier(blob.bytes(), "XH00")) {
+      binary_reader header(blob.bytes(), "the blob's header");
+      header.take(10);  // Four zeros, the identifier and the header's length.
+      const auto table_start = header.read<std::uint32_t>();
+      tables = blob.slice(table_start, header.read<std::uint32_t>(), "the graph");
+      const auto data_start = header.read<std::uint32_t>();
+      const auto data_size = header.read<std::uint64_t>();
+      if (data_size > 0) data = blob.slice(data_start, data_size, "the constant data");
+    }
+    if (!flat::has_identifier(tables.bytes(), "XN00") &&
+        !flat::has_identifier(tables.bytes(), "XN01")) {
+      return {};
+    }
+    flat::buffer buffer(tables);
+    return xnnpack::blob_reader(buffer.root(), data).read();
+  }
+};
+
+/// The built-in deserializers. Add your own with `builtin_delegates{}.with(...)`.
+using builtin_delegates = registry<xnnpack_deserializer>;
+
+}  // namespace fxgraph
+
+// ---- fxgraph/formats/torch_save/pickle.hpp
+
+// Reads a Python pickle as inert data. A class is only its name, and a call is only a record of
+// what would have been called, so nothing is ever run.
+
+namespace fxgraph::pickle {
+
+inline constexpr std::size_t max_objects = std::size_t{1} << 23;
+
+enum class kind : std::uint8_t {
+  none,
+  boolean,
+  integer,
+  opaque,  ///< A float, or an integer of over 64 bits.
+  text,
+  bytes,
+  global,      ///< `module` and `text` name a class or function.
+  sequence,    ///< A tuple, list or set, of `items`.
+  dict,        ///< Keys and values alternate in `entries`.
+  call,        ///< `callee(*arguments)`, which may then be given items, entries and a state.
+  persistent,  ///< `arguments` is the id of something stored outside the pickle.
+};
+
+using object_id = std::uint32_t;
+
+/// Objects refer to each other by id, since a pickle may share them and fill them in later.
+struct object {
+  pickle::kind kind = pickle::kind::none;
+  object_id callee = 0;  // Object 0 is always None.
+  object_id arguments = 0;
+  object_id state = 0;
+  std::int64_t number = 0;
+  std::string_view text{};
+  std::string_view module{};
+  std::vector<object_id> items{};
+  std::vector<object_id> entries{};
+};
+
+/// The objects of one pickle of protocol 2 to 5. The bytes must outlive it.
+class document {
+ public:
+  /// Linear, and without recursion. Throws `input_error` for damage, and past `max_objects`.
+  explicit document(std::string_view bytes) : in_(bytes, "the pickle"), objects_(1) {
+    for (auto code = in_.read<std::uint8_t>(); code != '.'; code = in_.read<std::uint8_t>()) {
+      if (!read_scalar(code) && !read_container(code) && !read_call(code) && !read_control(code)) {
+        fail(detail::concat("has the unknown opcode ", code));
+      }
+      if (stack_.size() + marks_.size() + memo_.size() + references_ > 4 * max_objects) {
+        fail("holds over 2^25 references");
+      }
+    }
+    root_ = pop();
+  }
+
+  const object& root() const { return objects_[root_]; }
+  const object& operator[](object_id id) const { return objects_[id]; }
+  object_id root_id() const { return root_; }
+  std::size_t size() const { return objects_.size(); }
+  /// How many bytes the pickle took.
+  std::size_t length() const { return in_.position(); }
+
+ private:
+  bool read_scalar(std::uint8_t code) {
+    switch (code) {
+      case 'N': return push({});
+      case 0x88: return push({.kind = kind::boolean, .number = 1});
+      case 0x89: return push({.kind = kind::boolean});
+      case 'J': return push_integer(in_.read<std::int32_t>());
+      case 'K': return push_integer(in_.read<std::uint8_t>());
+      case 'M': return push_integer(in_.read<std::uint16_t>());
+      case 0x8a: return push_long(in_.take(in_.read<std::uint8_t>()));
+      case 0x8b: return push_long(in_.take(in_.read<std::uint32_t>()));
+      case 'G': return push({.kind = kind::opaque, .text = in_.take(8)});
+      case 'U':
+      case 0x8c: return push_string<std::uint8_t>(kind::text);
+      case 'T':
+      case 'X': return push_string<std::uint32_t>(kind::text);
+      case 0x8d: return push_string<std::uint64_t>(kind::text);
+      case 'C': return push_string<std::uint8_t>(kind::bytes);
+      case 'B': return push_string<std::uint32_t>(kind::bytes);
+      case 0x8e:
+      case 0x96: return push_string<std::uint64_t>(kind::bytes);
+      default: return false;
+    }
+  }
+
+  bool read_container(std::uint8_t code) {
+    switch (code) {
+      case ')':
+      case ']':
+      case 0x8f: return push({.kind = kind::sequence});
+      case '}': return push({.kind = kind::dict});
+      case 0x85:
+      case 0x86:
+      case 0x87: return push({.kind = kind::sequence, .items = pop_last(code - 0x84U)});
+      case 't':
+      case 'l':
+      case 0x91: return push({.kind = kind::sequence, .items = pop_marked()});
+      case 'a': return extend(&object::items, pop_last(1));
+      case 'e':
+      case 0x90: return extend(&object::items, pop_marked());
+      case 's': return extend(&object::entries, pop_last(2));
+      case 'u': return extend(&object::entries, pop_marked());
+      default: return false;
+    }
+  }
+
+  bool read_call(std::uint8_t code) {
+    switch (code) {
+      case 'c': {
+        const std::string_view module = read_line();
+        return push({.kind = kind::global, .text = read_line(), .module = module});
+      }
+      case 0x93: {
+        const auto names = pop_last(2);
+        return push({.kind = kind::global,
+                     .text = objects_[names[1]].text,
+                     .module = objects_[names[0]].text});
+      }
+      case 'R':
+      case 0x81:
+      case 0x92: {
+        const auto parts = pop_last(code == 0x92 ? 3 : 2);
+        return push({.kind = kind::call, .callee = parts[0], .arguments = parts[1]});
+      }
+      case 'b': {
+        const object_id state = pop();
+        objects_[top()].state = state;
+        return true;
+      }
+      case 'Q': return push({.kind = kind::persistent, .arguments = pop()});
+      default: return false;
+    }
+  }
+
+  bool read_control(std::uint8_t code) {
+    switch (code) {
+      case 0x80: in_.take(1); break;
+      case 0x95: in_.take(8); break;
+      case '(': marks_.push_back(stack_.size()); break;
+      case '0': pop(); break;
+      case '1': pop_marked(); break;
+      case '2': stack_.push_back(top()); break;
+      case 'q': memo_[in_.read<std::uint8_t>()] = top(); break;
+      case 'r': memo_[in_.read<std::uint32_t>()] = top(); break;
+      case 0x94: memo_.emplace(static_cast<std::uint32_t>(memo_.size()), top()); break;
+      case 'h': recall(in_.read<std::uint8_t>()); break;
+      case 'j': recall(in_.read<std::uint32_t>()); break;
+      default: return false;
+    }
+    return true;
+  }
+
+  [[noreturn]] void fail(std::string_view cause) const {
+    throw input_error("the pickle ", cause, " at its byte ", in_.position() - 1);
+  }
+
+  bool push(object made) {
+    if (objects_.size() == max_objects) fail("holds over 2^23 objects");
+    references_ += made.items.size();
+    stack_.push_back(static_cast<object_id>(objects_.size()));
+    objects_.push_back(std::move(made));
+    return true;
+  }
+  bool push_integer(std::int64_t number) { return push({.kind = kind::integer, .number = number}); }
+
+  template <class Length>
+  bool push_string(kind type) {
+    return push({.kind = type, .text = in_.take(in_.read<Length>())});
+  }
+
+  bool push_long(std::string_view digits) {
+    if (digits.size() > 8) return push({.kind = kind::opaque, .text = digits});
+    const bool negative = !digits.empty() && (digits.back() & 0x80) != 0;
+    std::string extended(digits);
+    extended.resize(8, negative ? '\xff' : '\0');
+    return push_integer(binary_reader(extended, "").read<std::int64_t>());
+  }
+
+  bool extend(std::vector<object_id> object::*list, const std::vector<object_id>& more) {
+    if (list == &object::entries && more.size() % 2 != 0) fail("has a key without a value");
+    auto& target = objects_[top()].*list;
+    target.insert(target.end(), more.begin(), more.end());
+    references_ += more.size();
+    return true;
+  }
+
+  std::string_view read_line() {
+    const std::string_view line = in_.take(std::min(in_.rest().find('\n'), in_.rest().size()));
+    in_.take(1);
+    return line;
+  }
+
+  void recall(std::uint32_t key) {
+    const auto found = memo_.find(key);
+    if (found == memo_.end()) fail("refers to an object that it never stored");
+    stack_.push_back(found->second);
+  }
+
+  object_id top() const {
+    if (stack_.empty()) fail("takes from an empty stack");
+    return stack_.back();
+  }
+  object_id pop() { return pop_last(1)[0]; }
+
+  std::vector<object_id> pop_last(std::size_t count) {
+    if (count > stack_.size()) fail("takes from an empty stack");
+    std::vector<object_id> taken(stack_.end() - static_cast<std::ptrdiff_t>(count), stack_.end());
+    stack_.resize(stack_.size() - count);
+    return taken;
+  }
+
+  std::vector<object_id> pop_marked() {
+    if (marks_.empty()) fail("lacks a mark");
+    const std::size_t mark = marks_.back();
+    marks_.pop_back();
+    return pop_last(stack_.size() - mark);
+  }
+
+  binary_reader in_;
+  std::vector<object> objects_;
+  std::vector<object_id> stack_;
+  std::vector<std::size_t> marks_;
+  std::unordered_map<std::uint32_t, object_id> memo_;
+  std::size_t references_ = 0;
+  object_id root_ = 0;
+};
+
+}  // namespace fxgraph::pickle
+
+// ---- fxgraph/formats/torch_save/tensor.hpp
+
+namespace fxgraph::torch_save {
+
+/// How a tensor's elements lie in its storage. Strides and the offset count elements.
+struct tensor_layout {
+  fxgraph::dtype dtype = fxgraph::dtype::unknown;
+  std::vector<std::uint64_t> sizes{};
+  std::vector<std::uint64_t> strides{};
+  std::uint64_t offset = 0;
+
+  byte_count offset_bytes() const { return tensor_bytes(dtype, {dim(offset)}).value_or(0); }
+
+  /// The least size of a storage that holds it; zero if the dtype is unknown.
+  byte_count extent() const {
+    if (sizes.size() != strides.size()) throw input_error("its sizes and strides differ in number");
+    if (std::ranges::count(sizes, 0U) > 0) return 0;
+    std::uint64_t elements = checked_sum(offset, 1);
+    for (std::size_t i = 0; i < sizes.size(); ++i) {
+      elements = checked_sum(elements, checked_product(sizes[i] - 1, strides[i]));
+    }
+    return tensor_bytes(dtype, {dim(elements)}).value_or(0);
+  }
+};
+
+/// A plain, dense tensor in a pickle.
+struct tensor {
+  tensor_layout layout{};
+  std::string_view storage_key{};  ///< Its bytes are the entry "data/KEY".
+  std::string_view device{};
+  bool is_parameter = false;
+  bool requires_grad = false;
+};
+
+/// The dtype of "FloatStorage" and its like.
+inline dtype dtype_of_storage(std::string_view name) {
+  using enum dtype;
+  static constexpr std::array<std::pair<std::string_view, dtype>, 17> classes{{
+      // clang-format off
+      {"Float", float32}, {"Double", float64}, {"Half", float16}, {"BFloat16", bfloat16},
+      {"Long", int64}, {"Int", int32}, {"Short", int16}, {"Char", int8}, {"Byte", uint8},
+      {"Bool", boolean}, {"ComplexFloat", complex64}, {"ComplexDouble", complex128},
+      {"QInt8", qint8}, {"QInt32", qint32}, {"QUInt8", quint8}, {"QUInt4x2", quint4x2},
+      {"QUInt2x4", quint2x4},
+      // clang-format on
+  }};
+  for (const auto& [prefix, type] : classes) {
+    if (name.starts_with(prefix) && name.substr(prefix.size()) == "Storage") return type;
+  }
+  return unknown;
+}
+
+inline std::uint64_t count_in(const pickle::object& number) {
+  if (number.kind == pickle::kind::integer && number.number >= 0) {
+    return static_cast<std::uint64_t>(number.number);
+  }
+  throw input_error("a tensor's size, stride or offset is not a count");
+}
+
+inline std::vector<std::uint64_t> counts_in(const pickle::document& objects,
+                                            pickle::object_id list) {
+  constexpr std::size_t max_rank = 64;
+  if (objects[list].items.size() > max_rank) throw input_error("a tensor has over 64 dimensions");
+  std::vector<std::uint64_t> counts;
+  for (const auto id : objects[list].items) counts.push_back(count_in(objects[id]));
+  return counts;
+}
+
+/// The arguments, if `call` is to this function of torch's and has at least `least` of them.
+inline const std::vector<pickle::object_id>* arguments_to(const pickle::document& objects,
+                                                          const pickle::object& call,
+                                                          std::string_view function,
+                                                          std::size_t least) {
+  const pickle::object& callee = objects[call.callee];
+  const auto& arguments = objects[call.arguments].items;
+  const bool matches = call.kind == pickle::kind::call && callee.module == "torch._utils" &&
+                       callee.text == function && arguments.size() >= least;
+  return matches ? &arguments : nullptr;
+}
+
+inline std::optional<tensor> as_bare_tensor(const pickle::document& objects,
+                                            const pickle::object& candidate) {
+  const auto* typed = arguments_to(objects, candidate, "_rebuild_tensor_v3", 7);
+  const auto* found = typed ? typed : arguments_to(objects, candidate, "_rebuild_tensor_v2", 5);
+  if (found == nullptr) return std::nullopt;
+  const auto& arguments = *found;
+  const pickle::object& storage = objects[arguments[0]];
+  const auto& id = objects[storage.arguments].items;  // "storage", class, key, device, count
+  if (storage.kind != pickle::kind::persistent || id.size() < 5) return std::nullopt;
+  const dtype type = typed ? dtype_named(objects[arguments[6]].text).value_or(dtype::unknown)
+                           : dtype_of_storage(objects[id[1]].text);
+  return tensor{.layout = {type, counts_in(objects, arguments[2]), counts_in(objects, arguments[3]),
+                           count_in(objects[arguments[1]])},
+                .storage_key = objects[id[2]].text,
+                .device = objects[id[3]].text,
+                .requires_grad = objects[arguments[4]].number != 0};
+}
+
+/// The tensor or parameter that an object stands for, if it is a plain one. Throws `input_error`.
+inline std::optional<tensor> as_tensor(const pickle::document& objects,
+                                       const pickle::object& candidate) {
+  for (const char* function : {"_rebuild_parameter", "_rebuild_parameter_with_state"}) {
+    const auto* arguments = arguments_to(objects, candidate, function, 2);
+    if (arguments == nullptr) continue;
+    auto found = as_bare_tensor(objects, objects[(*arguments)[0]]);
+    if (!found) return std::nullopt;
+    found->is_parameter = true;
+    found->requires_grad = objects[(*arguments)[1]].number != 0;
+    return found;
+  }
+  return as_bare_tensor(objects, candidate);
+}
+
+}  // namespace fxgraph::torch_save
+
+// ---- fxgraph/formats/zip/archive.hpp
+
+// The zip libraries at hand hide where an entry's bytes lie, or misread entries past 4 GiB. Weights
+// must be copied from there, so the directory is read here.
+
+namespace fxgraph::zip {
+
+/// A line of the central directory.
+struct entry {
+  std::string_view name;
+  std::uint64_t header_offset = 0;
+  byte_count packed_size = 0;
+  byte_count size = 0;
+  std::uint32_t crc = 0;
+  std::uint16_t flags = 0;
+  std::uint16_t method = 0;
+};
+
+/// The directory of a zip file, which may lie inside another. Every fault throws `input_error`.
+class archive {
+ public:
+  static bool has_signature(const byte_source& source) {
+    return source.bytes().starts_with(local_signature);
+  }
+
+  /// Linear in the directory; no entry is touched.
+  explicit archive(byte_source source) : source_(std::move(source)) {
+    binary_reader lines(find_directory().bytes(), "the zip directory");
+    while (!lines.rest().empty()) {
+      entries_.push_back(read_entry(lines));
+      if (!index_.emplace(entries_.back().name, entries_.size() - 1).second) {
+        throw input_error("the zip has two entries called ", entries_.back().name);
+      }
+    }
+  }
+
+  const std::vector<entry>& entries() const { return entries_; }
+
+  const entry* find(std::string_view name) const {
+    const auto found = index_.find(name);
+    return found == index_.end() ? nullptr : &entries_[found->second];
+  }
+  const entry& at(std::string_view name) const {
+    if (const entry* found = find(name)) return *found;
+    throw input_error("the archive lacks ", name);
+  }
+
+  /// An entry's bytes as they are stored.
+  blob open(const entry& file) const { return locate(file).data; }
+
+  /// Labels all the archive's own bytes, and calls `label_data(entry, blob)` for each entry's.
+  void map_bytes(byte_map& map, auto label_data) const {
+    constexpr std::string_view headers = "zip_headers";
+    for (const entry& file : entries_) {
+      const auto [data, extra_size] = locate(file);
+      const std::uint64_t header = source_.offset() + file.header_offset;
+      const std::uint64_t extra = data.packed.offset() - extra_size;
+      map.add(headers, header, extra - header);
+      map.add(section::padding, extra, extra_size);  // torch aligns entries with this field.
+      label_data(file, data);
+      map.add(headers, data.packed.offset() + data.packed.size(), descriptor_size(file, data));
+    }
+    map.add(headers, source_.offset() + directory_offset_, source_.size() - directory_offset_);
+  }
+
+ private:
+  static constexpr std::uint64_t local_header_size = 30;
+
+  byte_source find_directory() {
+    constexpr std::size_t end_size = 22;
+    const std::string_view bytes = source_.bytes();
+    const std::size_t tail = bytes.size() - std::min(bytes.size(), end_size + UINT16_MAX);
+    const std::size_t found = bytes.substr(tail).rfind(end_signature);
+    if (found == std::string_view::npos) {
+      throw input_error("the zip archive is cut off: it ends after ", bytes.size(),
+                        " bytes without its directory; was the download interrupted?");
+    }
+    const std::size_t end = tail + found;
+    binary_reader record(bytes.substr(end), "the zip's end record");
+    record.take(12);
+    std::uint64_t size = record.read<std::uint32_t>();
+    directory_offset_ = record.read<std::uint32_t>();
+    record.take(record.read<std::uint16_t>());  // The comment.
+
+    if (end >= 20 && bytes.substr(end - 20).starts_with(locator_signature)) {
+      const auto offset = binary_reader(bytes.substr(end - 12), "").read<std::uint64_t>();
+      binary_reader wide(source_.slice(offset, 56, "the zip64 end record").bytes(), "");
+      if (wide.take(4) != wide_end_signature) throw input_error("the zip64 end record is damaged");
+      wide.take(36);
+      size = wide.read<std::uint64_t>();
+      directory_offset_ = wide.read<std::uint64_t>();
+    }
+    return source_.slice(directory_offset_, size, "the zip directory");
+  }
+
+  entry read_entry(binary_reader& line) const {
+    if (line.take(4) != central_signature) {
+      throw input_error("the zip directory is damaged at byte ",
+                        source_.offset() + directory_offset_ + line.position() - 4);
+    }
+    entry file;
+    line.take(4);  // Versions.
+    file.flags = line.read<std::uint16_t>();
+    file.method = line.read<std::uint16_t>();
+    line.take(4);  // Time and date.
+    file.crc = line.read<std::uint32_t>();
+    file.packed_size = line.read<std::uint32_t>();
+    file.size = line.read<std::uint32_t>();
+    const auto name_size = line.read<std::uint16_t>();
+    const auto extra_size = line.read<std::uint16_t>();
+    const auto comment_size = line.read<std::uint16_t>();
+    line.take(8);  // Disk and attributes.
+    file.header_offset = line.read<std::uint32_t>();
+    file.name = line.take(name_size);
+    for (binary_reader extra(line.take(extra_size), "a zip extra field");
+         extra.rest().size() >= 4;) {
+      const auto tag = extra.read<std::uint16_t>();
+      binary_reader field(extra.take(extra.read<std::uint16_t>()), "a zip64 field");
+      for (std::uint64_t* number : {&file.size, &file.packed_size, &file.header_offset}) {
+        if (tag == wide_tag && *number == UINT32_MAX) *number = field.read<std::uint64_t>();
+      }
+    }
+    line.take(comment_size);
+    return file;
+  }
+
+  struct location {
+    blob data;
+    std::uint64_t extra_size;
+  };
+
+  location locate(const entry& file) const {
+    if ((file.flags & 1U) != 0) throw input_error(file.name, " is encrypted");
+    if (file.method != stored && file.method != deflated) {
+      throw input_error(file.name, " uses zip method ", file.method, "; only deflate is read");
+    }
+    const auto header = source_.slice(file.header_offset, local_header_size, file.name).copy();
+    if (!header.starts_with(local_signature) ||
+        (file.method == stored && file.size != file.packed_size)) {
+      throw input_error("the zip header of ", file.name, " at byte ",
+                        source_.offset() + file.header_offset, " is damaged");
+    }
+    binary_reader sizes(std::string_view(header).substr(26), "");
+    const std::uint64_t name_size = sizes.read<std::uint16_t>();
+    const std::uint64_t extra_size = sizes.read<std::uint16_t>();
+    const std::uint64_t start = file.header_offset + local_header_size + name_size + extra_size;
+    return {{source_.slice(start, file.packed_size, file.name), file.size, file.crc, file.method},
+            extra_size};
+  }
+
+  /// The record that follows the data of a streamed entry repeats its sizes, in 4 or 8 bytes each.
+  std::uint64_t descriptor_size(const entry& file, const blob& data) const {
+    if ((file.flags & 8U) == 0) return 0;
+    const std::uint64_t start = data.packed.offset() + data.packed.size() - source_.offset();
+    const std::string record = source_.slice(start, 24, file.name).copy();
+    const std::size_t sizes_at = record.starts_with("PK\x07\x08") ? 8 : 4;
+    std::string wide_sizes;
+    append_fields<std::uint64_t>(wide_sizes, file.packed_size, file.size);
+    return sizes_at + (record.substr(sizes_at, 16) == wide_sizes ? 16 : 8);
+  }
+
+  byte_source source_;
+  std::uint64_t directory_offset_ = 0;
+  std::vector<entry> entries_;
+  std::unordered_map<std::string_view, std::size_t> index_;
+};
+
+}  // namespace fxgraph::zip
+
+// ---- fxgraph/formats/torch_save/archive.hpp
+
+namespace fxgraph::torch_save {
+
+/// The folder, with its slash, that holds an entry called `name` at the top of a zip.
+inline std::optional<std::string> folder_holding(const zip::archive& files, std::string_view name) {
+  for (const zip::entry& file : files.entries()) {
+    const auto slash = file.name.find('/');
+    if (slash != std::string_view::npos && file.name.substr(slash + 1) == name) {
+      return std::string(file.name.substr(0, slash + 1));
+    }
+  }
+  return std::nullopt;
+}
+
+/// What `torch.save` writes: a zip of one pickle and the storages that it refers to.
+class archive {
+ public:
+  /// Reads the pickle and no storage. Throws `input_error`.
+  explicit archive(const byte_source& source)
+      : files_(source), root_(find_root()), pickled_(read_pickle()), objects_(pickled_.bytes()) {}
+
+  const zip::archive& files() const { return files_; }
+  const pickle::document& objects() const { return objects_; }
+
+  /// The key of the storage in an entry, if it holds one.
+  std::optional<std::string_view> storage_key(const zip::entry& file) const {
+    if (!file.name.starts_with(root_ + "data/") || file.name.ends_with('/')) return std::nullopt;
+    return file.name.substr(root_.size() + 5);
+  }
+
+ private:
+  std::string find_root() const {
+    if (auto root = folder_holding(files_, "data.pkl")) return std::move(*root);
+    throw input_error("the archive lacks data.pkl");
+  }
+
+  byte_source read_pickle() const {
+    return within("data.pkl",
+                  [&] { return files_.open(files_.at(root_ + "data.pkl")).verified(); });
+  }
+
+  zip::archive files_;
+  std::string root_;
+  byte_source pickled_;
+  pickle::document objects_;
+};
+
+}  // namespace fxgraph::torch_save
+
+// ---- fxgraph/formats/pt2/payloads.hpp
+
+namespace fxgraph::pt2 {
+
+/// Where a parameter, buffer or constant is stored.
+struct payload {
+  bool is_constant = false;  ///< torch keeps constants in a folder apart from weights.
+  storage_info storage{};
+  std::optional<torch_save::tensor_layout> layout{};  ///< Absent for a pickled object.
+  std::string file_name{};                            ///< Of its blob, in that folder.
+  zip::blob blob{};
+  std::string config{};    ///< Its entry for the folder's config file, as JSON.
+  std::string obstacle{};  ///< Why a shard cannot hold it, if that is so.
+};
+
+/// Payloads by their dotted names.
+using payload_table = std::map<std::string, payload, std::less<>>;
+
+/// Finds the payloads of an archive, and adds their storages to a model.
+class payload_reader {
+ public:
+  payload_reader(const zip::archive& files, model& loaded) : files_(&files), model_(&loaded) {}
+
+  /// From torch 2.9: a config file beside one raw blob for each storage.
+  void read_config(const zip::entry& config, bool is_constant, payload_table& table) {
+    const byte_source text = files_->open(config).verified();
+    const json_document document(text.bytes());
+    const std::string folder(config.name.substr(0, config.name.rfind('/') + 1));
+    for (const json_view fields : document.root()["config"].members()) {
+      payload& found = table[std::string(fields.key())];
+      found.is_constant = is_constant;
+      found.file_name = fields["path_name"].string();
+      found.config = fields.text();
+      std::optional<torch_save::tensor_layout> layout;
+      if (!fields["use_pickle"].boolean()) layout = layout_of(fields["tensor_meta"]);
+      const zip::entry& file = files_->at(folder + found.file_name);
+      within(fields.key(), [&] { attach(found, files_->open(file), layout); });
+      stored_entries_.emplace(file.name, nullptr);
+    }
+  }
+
+  /// Up to torch 2.8: a `torch.save` of one dict.
+  void read_pickled(const zip::entry& file, bool is_constant, payload_table& table) {
+    const zip::blob outer = files_->open(file);
+    if (outer.size == 0) return;
+    const auto saved = std::make_shared<const torch_save::archive>(outer.unpacked());
+    stored_entries_.emplace(file.name, outer.method == zip::stored ? saved : nullptr);
+    const pickle::document& objects = saved->objects();
+    std::map<std::string_view, const zip::entry*> blobs;
+    for (const zip::entry& inner : saved->files().entries()) {
+      if (const auto key = saved->storage_key(inner)) blobs[*key] = &inner;
+    }
+
+    const auto& entries = objects.root().entries;
+    for (std::size_t i = 0; i < entries.size(); i += 2) {
+      const std::string name(objects[entries[i]].text);
+      payload& found = table[name];
+      found.is_constant = is_constant;
+      const auto tensor = torch_save::as_tensor(objects, objects[entries[i + 1]]);
+      if (!tensor || !code_of_dtype(tensor->layout.dtype)) {
+        found.storage = {add_storage({})};
+        found.obstacle = "is not a plain tensor; export the model again with torch 2.9 or later";
+        continue;
+      }
+      const auto blob = blobs.find(tensor->storage_key);
+      if (blob == blobs.end()) throw input_error("the storage of ", name, " is missing");
+      found.file_name = detail::concat(is_constant ? "tensor_" : "weight_", tensor->storage_key);
+      found.config = config_of(*tensor, found.file_name);
+      within(name, [&] { attach(found, saved->files().open(*blob->second), tensor->layout); });
+    }
+  }
+
+  /// Labels an entry if it holds payloads, and returns whether it does.
+  bool map_bytes(const zip::entry& file, const zip::blob& data, byte_map& map) const {
+    const auto found = stored_entries_.find(file.name);
+    if (found == stored_entries_.end()) return false;
+    if (const auto& saved = found->second) {
+      saved->files().map_bytes(map, [&](const zip::entry& inner, const zip::blob& part) {
+        map.add(saved->storage_key(inner) ? section::tensors : "tensor_index", part.packed.offset(),
+                part.packed.size());
+      });
+    } else {
+      map.add(section::tensors, data.packed.offset(), data.packed.size());
+    }
+    return true;
+  }
+
+ private:
+  static torch_save::tensor_layout layout_of(json_view meta) {
+    torch_save::tensor_layout layout{.dtype = dtype_of_code(meta["dtype"].integer()),
+                                     .offset = alternative(meta["storage_offset"]).count()};
+    for (const json_view size : meta["sizes"].items())
+      layout.sizes.push_back(alternative(size).count());
+    for (const json_view step : meta["strides"].items()) {
+      layout.strides.push_back(alternative(step).count());
+    }
+    return layout;
+  }
+
+  static std::string config_of(const torch_save::tensor& tensor, const std::string& file_name) {
+    const auto integers = [](const std::vector<std::uint64_t>& numbers) {
+      json list = json::array();
+      for (const auto number : numbers) list.push_back({{"as_int", number}});
+      return list;
+    };
+    const auto colon = tensor.device.find(':');
+    const json index = colon == std::string_view::npos
+                           ? json()
+                           : json::parse(tensor.device.substr(colon + 1), nullptr, false);
+
+    const json meta{
+        {"dtype", *code_of_dtype(tensor.layout.dtype)},
+        {"sizes", integers(tensor.layout.sizes)},
+        {"requires_grad", tensor.requires_grad},
+        {"device",
+         {{"type", tensor.device.substr(0, colon)}, {"index", index.is_number() ? index : json()}}},
+        {"strides", integers(tensor.layout.strides)},
+        {"storage_offset", {{"as_int", tensor.layout.offset}}},
+        {"layout", strided_layout}};
+    return json_text({{"path_name", file_name},
+                      {"is_param", tensor.is_parameter},
+                      {"use_pickle", false},
+                      {"tensor_meta", meta}},
+                     -1);
+  }
+
+  std::size_t add_storage(stored_data data) {
+    model_->storages.push_back(std::move(data));
+    return model_->storages.size() - 1;
+  }
+
+  void attach(payload& found, const zip::blob& blob,
+              const std::optional<torch_save::tensor_layout>& layout) {
+    found.blob = blob;
+    found.layout = layout;
+    if (found.file_name.find_first_of("/\\") != std::string::npos || found.file_name.size() > 255) {
+      throw input_error("its blob's name '", found.file_name, "' is not a plain file name");
+    }
+    const byte_count needed = layout ? layout->extent() : 0;
+    if (blob.size == 0 && needed > 0) {  // It can still be planned for, by its shape.
+      found.storage = {add_storage({0})};
+      found.obstacle = "has no data in the file, as happens with meta and fake tensors";
+      return;
+    }
+    if (needed > blob.size) {
+      throw input_error("it needs ", needed, " bytes, but its blob has only ", blob.size);
+    }
+    const auto [known, is_new] = storage_at_.try_emplace(blob.packed.bytes().data());
+    const bool is_raw = layout && blob.method == zip::stored;
+    if (is_new) {
+      known->second =
+          add_storage({blob.packed.size(), is_raw ? std::optional(blob.packed) : std::nullopt});
+      held_.push_back(blob.packed);
+    }
+    found.storage = {known->second, blob.size, layout ? layout->offset_bytes() : 0};
+  }
+
+  const zip::archive* files_;
+  model* model_;
+  std::map<const char*, std::size_t> storage_at_;
+  std::vector<byte_source> held_;  // So that no address in `storage_at_` is used again.
+  std::map<std::string_view, std::shared_ptr<const torch_save::archive>> stored_entries_;
+};
+
+}  // namespace fxgraph::pt2
+
+// ---- fxgraph/formats/pt2/program.hpp
+
+namespace fxgraph::pt2 {
+
+/// One exported program: its JSON, and what ties the graph that is read from it back to that JSON.
+class program {
+ public:
+  /// Throws `input_error`.
+  program(const byte_source& text, payload_table payloads)
+      : text_(strict_json(text)), document_(text_.bytes()), payloads_(std::move(payloads)) {}
+
+  /// Reads the graph, with all but its writer. Call it once. Throws `input_error`.
+  method read(std::string name, const read_options& options) {
+    program_context context{symbol_table(root(), options), is_functional()};
+    const json_view fields = root()["graph_module"]["graph"];
+    const json_view signature = root()["graph_module"]["signature"];
+    graph_reader reader(fields, context);
+
+    auto argument = fields["inputs"].items().begin();
+    for (const json_view spec : signature["input_specs"].items()) {
+      if (argument == fields["inputs"].items().end()) spec.fail("the graph has no such input");
+      read_input(reader, spec, *argument++);
+    }
+    reader.read_nodes();
+    for (const json_view call : fields["nodes"].items()) nodes.push_back(call);
+    for (const json_view spec : signature["output_specs"].items()) read_output(reader, spec);
+    tie_effect_tokens(reader);
+    add_unlisted_weights(reader);
+    origins = reader.origins();
+
+    method result{std::move(name), reader.finish().first, context.symbols.symbols()};
+    for (const std::string_view op : context.distrusted) {
+      result.notes.push_back(detail::concat(
+          "the file has no schema for ", op, ", so it is taken to write its arguments, which can ",
+          "rule out cuts; an export after run_decompositions({}) has no such limit"));
+    }
+    return result;
+  }
+
+  json_view root() const { return document_.root(); }
+
+  std::int64_t schema_major() const {
+    const json_view version = root()["schema_version"];
+    return (version.is(json_kind::object) ? version["major"] : version).integer();
+  }
+
+  /// A graph input that the module supplies itself.
+  struct lifted_input {
+    json_view argument;
+    json_view spec;
+    const payload* stored;
+  };
+
+  std::vector<graph_reader::origin> origins;  ///< By value.
+  std::unordered_map<value_id, lifted_input> weights;
+  /// By node. Past the file's own nodes come the output specs that write a result back to an input.
+  std::vector<json_view> nodes;
+  /// Tokens order the effects of a functional program. One shard holds all the nodes that pass
+  /// them.
+  std::vector<lifted_input> token_inputs;
+  std::vector<json_view> token_outputs;
+
+ private:
+  static byte_source strict_json(const byte_source& text) {
+    auto quoted = quote_non_finite(text.bytes());
+    return quoted ? byte_source::own(text.name(), std::move(*quoted)) : text;
+  }
+
+  bool is_functional() const {
+    const auto is_strict = [](json_view name) {
+      return name.string() == "ATEN" || name.string() == "EDGE";
+    };
+    const auto dialect = root().find("dialect");
+    return dialect ? is_strict(*dialect)
+                   : std::ranges::any_of(root().items_of("verifiers"), is_strict);
+  }
+
+  void read_input(graph_reader& reader, json_view spec, json_view argument) {
+    const json_view chosen = alternative(spec);
+    if (chosen.key() == "user_input") return reader.add_input(argument);
+    if (chosen.key() == "constant_input")
+      return reader.add_input(argument, chosen["name"].string());
+    const json_view name = chosen["arg"]["name"];
+    if (chosen.key() == "token") {
+      token_inputs.push_back({argument, spec, nullptr});
+      return reader.ignore(name);
+    }
+
+    const json_view path = chosen[detail::concat(chosen.key(), "_name")];
+    const auto stored = payloads_.find(path.string());
+    if (stored == payloads_.end()) path.fail("the archive does not hold '", path.string(), "'");
+    const value_id id = reader.define(name, value_kind::weight);
+    value& weight = reader.draft().values[id];
+    weight.name = path.string();
+    weight.module = parent_path(weight.name);
+    weight.storage = stored->second.storage;
+    weight.may_cross = true;
+    weight.is_buffer = chosen.key() != "parameter";
+    weights.emplace(id, lifted_input{argument, spec, &stored->second});
+    weight_named_.emplace(path.string(), id);
+  }
+
+  void read_output(graph_reader& reader, json_view spec) {
+    const json_view chosen = alternative(spec);
+    if (chosen.key() == "user_output") return reader.add_output(chosen["arg"]);
+    if (chosen.key() == "token") return token_outputs.push_back(spec);
+    const value_id result = reader.resolve(chosen["arg"]["name"]);
+    if (!chosen.key().ends_with("_mutation")) return reader.draft().outputs.push_back(result);
+
+    // To the rules for in-place operators, this is a copy_ at the very end.
+    const value_id target = target_of_mutation(reader, chosen);
+    reader.add_node({.name = "write_back_" + std::string(reader.origins()[target].name),
+                     .inputs = {target, result},
+                     .op = "aten.copy_.default",
+                     .family = op_family::layout,
+                     .module = reader.draft().values[target].module},
+                    {.writes = {target}});
+    nodes.push_back(spec);
+  }
+
+  value_id target_of_mutation(const graph_reader& reader, json_view mutation) const {
+    if (const auto input = mutation.find("user_input_name")) return reader.resolve(*input);
+    const json_view path =
+        mutation[mutation.find("buffer_name") ? "buffer_name" : "parameter_name"];
+    const auto found = weight_named_.find(path.string());
+    if (found == weight_named_.end()) path.fail("the graph has no '", path.string(), "'");
+    return found->second;
+  }
+
+  /// Some versions store the second name of a tied weight, but leave it out of the graph.
+  void add_unlisted_weights(graph_reader& reader) const {
+    for (const auto& [name, stored] : payloads_) {
+      if (weight_named_.contains(name)) continue;
+      value weight{.name = name, .kind = value_kind::weight, .storage = stored.storage};
+      if (stored.layout) {
+        weight.dtype = stored.layout->dtype;
+        weight.shape.emplace(stored.layout->sizes.begin(), stored.layout->sizes.end());
+      }
+      reader.add(std::move(weight), {});
+    }
+  }
+
+  void tie_effect_tokens(graph_reader& reader) const {
+    if (token_inputs.empty()) return;
+    for (const node& call : reader.draft().nodes) {
+      if (call.op != "higher_order.with_effects" || call.outputs.empty()) continue;
+      reader.draft().values[call.outputs[0]].may_cross = false;
+    }
+  }
+
+  byte_source text_;
+  json_document document_;
+  payload_table payloads_;
+  std::unordered_map<std::string_view, value_id> weight_named_;
+};
+
+}  // namespace fxgraph::pt2
+
+// ---- fxgraph/formats/executorch/etrecord.hpp
+
+namespace fxgraph {
+namespace executorch {
+
+/// Reads an ETRecord: a zip of exported programs, each with its own copy of the weights.
+class record_reader {
+ public:
+  record_reader(const byte_source& source, const read_options& options,
+                const delegate_readers& readers)
+      : model_{.files = {{source}}},
+        files_(source),
+        payloads_(files_, model_),
+        options_(&options),
+        readers_(&readers) {}
+
+  model read() {
+    for (const zip::entry& file : files_.entries()) {
+      if (is_graph(file)) within(file.name, [&] { add_method(file); });
+    }
+    if (model_.methods.empty()) throw input_error("the ETRecord holds no graph");
+    rank_stages();
+    map_bytes();
+    return std::move(model_);
+  }
+
+ private:
+  const zip::entry* sibling(const zip::entry& file, std::string_view suffix) const {
+    return files_.find(detail::concat(file.name, suffix));
+  }
+
+  bool is_graph(const zip::entry& file) const { return sibling(file, "_state_dict") != nullptr; }
+
+  void add_method(const zip::entry& file) {
+    pt2::payload_table table;
+    for (const std::string_view suffix : {"_state_dict", "_constants"}) {
+      const zip::entry* saved = sibling(file, suffix);
+      if (saved == nullptr) continue;
+      within(saved->name, [&] { payloads_.read_pickled(*saved, suffix == "_constants", table); });
+    }
+    const zip::blob stored = files_.open(file);
+    pt2::program source(stored.verified(), std::move(table));
+    method& added = model_.methods.emplace_back(source.read(std::string(file.name), *options_));
+    lowered_reader(model_, stored, ledger_, *readers_)
+        .add_delegates(source.root()["graph_module"]["graph"], added.graph);
+    if (stored.method == zip::stored) ledger_.fill(section::graph, stored.packed);
+  }
+
+  /// Graphs that the user added to the record are chosen over the edge graphs, and those over the
+  /// first export.
+  void rank_stages() {
+    const auto stage = [](const method& entry) {
+      const std::string_view folder = std::string_view(entry.name).substr(0, entry.name.find('/'));
+      if (folder == "exported_program") return 0;
+      return folder == "edge_dialect_exported_program" ? 1 : 2;
+    };
+    const int latest = stage(*std::ranges::max_element(model_.methods, {}, stage));
+    for (method& entry : model_.methods) entry.is_earlier_stage = stage(entry) < latest;
+  }
+
+  static std::string_view label_of(std::string_view name) {
+    const bool is_sample =
+        pt2::is_listed(name, "*_example_inputs representative_inputs reference_outputs");
+    return is_sample ? "sample_inputs" : "debug_maps";
+  }
+
+  void map_bytes() {
+    model_file& file = model_.files.front();
+    ledger_.copy_to(file.map);
+    files_.map_bytes(file.map, [&](const zip::entry& entry, const zip::blob& data) {
+      if (payloads_.map_bytes(entry, data, file.map)) return;
+      if (is_graph(entry) && data.method == zip::stored) return;  // The ledger has it.
+      file.map.add(is_graph(entry) ? section::graph : label_of(entry.name), data.packed.offset(),
+                   data.packed.size());
+    });
+    file.map.tile(file.source.size(), section::unreferenced);
+  }
+
+  model model_;
+  zip::archive files_;
+  pt2::payload_reader payloads_;
+  const read_options* options_;
+  const delegate_readers* readers_;
+  byte_ledger ledger_;
+};
+
+}  // namespace executorch
+
+/// The record of an export to ExecuTorch. Each of its graphs is a method, named as in the archive.
+struct etrecord_format {
+  static constexpr std::string_view key = "etrecord";
+  delegate_readers delegates{builtin_delegates{}};
+
+  static bool recognises(const byte_source& source) {
+    return zip::archive::has_signature(source) &&
+           zip::archive(source).find("ETRECORD_V0") != nullptr;
+  }
+
+  model read(const byte_source& source, const read_options& options) const {
+    return executorch::record_reader(source, options, delegates).read();
+  }
+};
+
+}  // namespace fxgraph
+
+// ---- fxgraph/formats/executorch/kernel_keys.hpp
+
+// A kernel key, such as "v1/6;0,1|6;0,1", gives the dtype and the order of dimensions of each
+// tensor in a call. A selective build compiles a kernel only for the dtypes that its keys name.
+
+namespace fxgraph::executorch {
+
+/// By operator. One that a program lists and never calls has no key.
+using kernel_keys = std::map<std::string, std::set<std::string>>;
+
+inline std::string key_part(const evalue& tensor) {
+  const auto order = tensor.fields.numbers<std::uint8_t>(slot::dim_order);
+  std::string part = detail::concat(unsigned{tensor.scalar_type}, ";");
+  for (std::size_t i = 0; i < order.size(); ++i)
+    part += detail::concat(i == 0 ? "" : ",", unsigned{order[i]});
+  return part;
+}
+
+/// The first tensor of each dtype in an argument.
+inline std::vector<std::string> key_parts(const execution_plan& plan, evalue_id arg) {
+  std::vector<std::string> parts;
+  std::set<std::uint8_t> seen;
+  for (const evalue_id id : plan.expand(arg)) {
+    const evalue& item = plan.values[id];
+    if (item.is_tensor() && seen.insert(item.scalar_type).second) parts.push_back(key_part(item));
+  }
+  return parts;
+}
+
+/// A list stands in a key by its first tensor, and gives one more key for each further dtype.
+inline void add_keys(const execution_plan& plan, const instruction& call,
+                     std::set<std::string>& keys) {
+  constexpr std::size_t max_keys = 256;
+  std::vector<std::vector<std::string>> choices;
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < call.args.size(); ++i) {
+    std::vector<std::string> parts = key_parts(plan, call.args[i]);
+    if (parts.empty()) continue;
+    if (i + 1 == call.args.size()) parts.resize(1);  // The results were arguments already.
+    count += parts.size() - 1;
+    choices.push_back(std::move(parts));
+  }
+  if (count > max_keys) throw input_error("one call has over ", max_keys, " kernel keys");
+  const auto key_with = [&](std::size_t varied, std::size_t choice) {
+    std::string key = "v1";
+    for (std::size_t i = 0; i < choices.size(); ++i) {
+      key.append(i == 0 ? "/" : "|").append(choices[i][i == varied ? choice : 0]);
+    }
+    return key;
+  };
+  keys.insert(key_with(0, 0));
+  for (std::size_t i = 0; i < choices.size(); ++i) {
+    for (std::size_t choice = 1; choice < choices[i].size(); ++choice)
+      keys.insert(key_with(i, choice));
+  }
+}
+
+/// The kernels that a program calls, in all its methods. Builds no graph and touches no delegate.
+/// Throws `input_error`, with the file's name.
+inline kernel_keys read_kernel_keys(const byte_source& source) {
+  return within(source.name(), [&] {
+    const container file = open_program(source);
+    flat::buffer tables(file.tables);
+    const flat::table root = tables.root();
+    file.segments(root, slot::segments);  // Only to refuse a file that is cut off.
+    for (const flat::field list : {slot::constant_buffers, slot::inline_blobs}) {
+      for (const flat::table& entry : root.tables(list)) entry.bytes(slot::inline_bytes);
+    }
+    kernel_keys found;
+    for (const flat::table& fields : plans_of(root)) {
+      const execution_plan plan(fields);
+      for (const std::string& op : plan.operators) found.try_emplace(op);
+      for (const instruction& call : plan.instructions) {
+        if (call.code == opcode::kernel) add_keys(plan, call, found[plan.operators[call.target]]);
+      }
+    }
+    return found;
+  });
+}
+
+}  // namespace fxgraph::executorch
+
+// ---- fxgraph/formats/executorch/scope.hpp
+
+namespace fxgraph::executorch {
+
+/// What a value holds before any instruction runs; null for a tensor.
+inline json literal_of(const execution_plan& plan, evalue_id id, bool is_item = false) {
+  const evalue& given = plan.values[id];
+  const flat::table& fields = given.fields;
+  if (given.kind == evalue_kind::integer) return fields.scalar<std::int64_t>(slot::payload);
+  if (given.kind == evalue_kind::boolean) return fields.scalar<std::uint8_t>(slot::payload) != 0;
+  if (given.kind == evalue_kind::real) return fields.scalar<double>(slot::payload);
+  if (given.kind == evalue_kind::string) return fields.string(slot::payload);
+  if (given.kind == evalue_kind::real_list) return fields.numbers<double>(slot::payload);
+  if (given.kind == evalue_kind::boolean_list) {
+    return json_list(fields.numbers<std::uint8_t>(slot::payload), [](auto on) { return on != 0; });
+  }
+  if (given.kind < evalue_kind::integer_list || is_item) return {};
+  return json_list(given.items, [&](evalue_id item) { return literal_of(plan, item, true); });
+}
+
+inline std::string literal_text(const execution_plan& plan, evalue_id id) {
+  return literal_of(plan, id).dump(-1, ' ', true, json::error_handler_t::replace);
+}
+
+inline void note_built_in(node& call) {
+  call.metadata.push_back({std::string(note::built_in), "true"});
+}
+
+/// One graph in the making: a method, or a branch or loop in it. A program's values are variables,
+/// so each write makes a new value of the graph. What a body reads from outside becomes its input.
+class scope {
+ public:
+  scope(const execution_plan& plan, const dataflow& flow, scope* outer = nullptr)
+      : plan_(&plan), flow_(&flow), outer_(outer) {}
+
+  graph& draft() { return builder_.draft(); }
+
+  /// The values of the outer graph that this one's inputs stand for.
+  const std::vector<value_id>& captures() const { return captures_; }
+
+  /// A value with the type of `id`.
+  value describe(evalue_id id, value_kind kind) {
+    const evalue& given = plan_->values[id];
+    const std::size_t version = versions_[id]++;
+    value made{.name = detail::concat("value_", id), .kind = kind};
+    if (version > 0) made.name += detail::concat("_", version);
+    if (given.is_tensor()) {
+      made.dtype = dtype_of_code(given.scalar_type);
+      made.shape = given.shape;
+    } else {
+      made.bytes = sizeof(std::int64_t);
+      made.may_cross = false;
+    }
+    return made;
+  }
+
+  value_id define(evalue_id id, value made) { return current_[id] = add(std::move(made)); }
+  value_id write(evalue_id id) { return define(id, describe(id, value_kind::activation)); }
+  value_id add(value made) { return builder_.add_value(std::move(made)); }
+
+  bool knows(evalue_id id) const {
+    return current_.contains(id) || (outer_ != nullptr && outer_->knows(id));
+  }
+
+  /// What `id` holds now; `no_id` if that is a literal.
+  value_id read(evalue_id id) {
+    if (const auto found = current_.find(id); found != current_.end()) return found->second;
+    if (!knows(id)) {
+      if (!plan_->values[id].is_tensor() || plan_->values[id].bytes == 0U) return no_id;
+      const evalue_id source = flow_->uses[id].view_of;
+      if (source != no_id) return current_[id] = add_view(id, read(source));
+      if (outer_ == nullptr) return define(id, describe(id, value_kind::weight));  // State.
+    }
+    return current_[id] = capture(outer_->read(id));
+  }
+
+  /// A delegate's weight. It belongs to the method, whichever body calls the delegate.
+  value_id weight(const value& wanted) {
+    const auto [known, is_new] = weights_.try_emplace({wanted.storage->id, wanted.dtype});
+    if (is_new) known->second = outer_ == nullptr ? add(wanted) : capture(outer_->weight(wanted));
+    return known->second;
+  }
+
+  void output(evalue_id id) {
+    const value_id result = read(id);
+    builder_.output(result != no_id ? result
+                                    : add({.name = describe(id, value_kind::activation).name,
+                                           .bytes = 0,
+                                           .literal = literal_text(*plan_, id)}));
+  }
+
+  void add_node(node made, memory_effects effects) {
+    builder_.add_node(std::move(made));
+    effects_.push_back(std::move(effects));
+  }
+
+  /// Applies the rules for in-place operators, and hands over the graph.
+  std::pair<graph, effect_summary> finish() {
+    const effect_summary summary = in_place_analysis::apply(draft(), effects_);
+    return {builder_.build(), summary};
+  }
+
+ private:
+  value_id capture(value_id outside) {
+    value copy = outer_->draft().values[outside];
+    copy.kind = value_kind::input;
+    copy.storage.reset();
+    captures_.push_back(outside);
+    return add(std::move(copy));
+  }
+
+  value_id add_view(evalue_id id, value_id source) {
+    if (source == no_id || draft().values[source].shape == plan_->values[id].shape) return source;
+    const value_id view = write(id);
+    node made{.name = detail::concat("view_", id),
+              .inputs = {source},
+              .outputs = {view},
+              .op = "view",
+              .family = op_family::layout,
+              .pure = true};
+    note_built_in(made);
+    add_node(std::move(made), {.views = {{view, source}}});
+    return view;
+  }
+
+  const execution_plan* plan_;
+  const dataflow* flow_;
+  scope* outer_;
+  graph_builder builder_;
+  std::vector<memory_effects> effects_;
+  std::unordered_map<evalue_id, value_id> current_;
+  std::unordered_map<evalue_id, std::size_t> versions_;
+  std::map<std::pair<std::size_t, dtype>, value_id> weights_;
+  std::vector<value_id> captures_;
+};
+
+}  // namespace fxgraph::executorch
+
+// ---- fxgraph/formats/executorch/method_reader.hpp
+
+namespace fxgraph::executorch {
+
+/// Whether the runtime has an operator whatever kernels a build selects.
+constexpr bool is_primitive(std::string_view op) {
+  return pt2::is_listed(
+      op, "executorch_prim::* aten::sym_size.int aten::sym_numel aten::_local_scalar_dense");
+}
+
+/// Turns a plan into a graph. Jumps become the branches and loops that they were compiled from.
+class method_reader {
+ public:
+  static constexpr std::size_t max_depth = 32;
+
+  method_reader(const execution_plan& plan, const plan_links& links,
+                const std::vector<delegate_blob>& blobs)
+      : plan_(&plan), links_(&links), blobs_(&blobs), flow_(plan, links) {
+    for (const std::string& op : plan.operators) kernels_.push_back(kernel_called(op));
+    for (std::size_t at = 0; at < plan.instructions.size(); ++at) {
+      const instruction& jump = plan.instructions[at];
+      if (jump.code == opcode::jump_if_false && jump.target <= at) loops_.emplace(jump.target, at);
+    }
+  }
+
+  method read() {
+    scope top(*plan_, flow_);
+    for (const auto& [id, weight] : links_->weights) {
+      if (flow_.uses[id].view_of == no_id) top.define(id, weight);
+    }
+    for (const evalue_id id : plan_->inputs) {
+      value input = top.describe(id, value_kind::input);
+      input.name = detail::concat("input_", top.draft().inputs.size());
+      top.define(id, std::move(input));
+    }
+    add_range(top, {0, plan_->instructions.size()}, 0);
+    for (const evalue_id id : plan_->outputs) top.output(id);
+    return {.name = plan_->name,
+            .graph = top.finish().first,
+            .notes = {notes_.begin(), notes_.end()},
+            .planned_bytes = plan_->planned_bytes};
+  }
+
+ private:
+  struct range {
+    std::size_t begin;
+    std::size_t end;
+  };
+
+  struct kernel {
+    std::string short_name;
+    op_family family;
+    bool is_built_in;
+    bool is_known;
+    bool is_view;
+  };
+
+  static kernel kernel_called(const std::string& op) {
+    const std::size_t colons = op.find("::");
+    const std::string rest = colons == std::string::npos ? op : op.substr(colons + 2);
+    kernel made{rest.substr(0, rest.find('.')), op_family::size, is_primitive(op), true,
+                op.starts_with("executorch_prim::et_view")};
+    if (made.is_built_in) {
+      if (rest.starts_with("et_")) made.family = op_family::layout;
+      return made;
+    }
+    const std::string target = detail::concat("ops.", op.substr(0, colons), ".", rest);
+    const pt2::operator_facts facts = pt2::facts_of(target);
+    made.family = facts.family;
+    made.is_known = facts.is_known;
+    return made;
+  }
+
+  /// A program does not name arguments, so the one that matters is found by its place.
+  static std::vector<dot_products> products_of(const node& call) {
+    constexpr std::size_t transposed = 6;
+    if (!call.op.starts_with("aten::")) return {};
+    node renamed{.op = "aten." + call.op.substr(6), .family = call.family};
+    if (call.op.starts_with("aten::convolution.") && call.attributes.size() > transposed) {
+      renamed.attributes.push_back({"transposed", call.attributes[transposed].text});
+    }
+    return pt2::products_of(renamed);
+  }
+
+  void add_range(scope& into, range part, std::size_t depth) {
+    if (depth > max_depth) throw input_error("control flow is nested over ", max_depth, " deep");
+    for (std::size_t at = part.begin; at < part.end;) {
+      const instruction& call = plan_->instructions[at];
+      const auto past = loops_.lower_bound({at, part.end});
+      if (past != loops_.begin() && std::prev(past)->first == at) {
+        const std::size_t jump = std::prev(past)->second;
+        add_control(into, "loop", {at, jump + 1}, {{at, jump}}, depth);
+        at = jump + 1;
+      } else if (call.code == opcode::jump_if_false && call.target > at &&
+                 call.target <= part.end) {
+        at = add_branches(into, {at, part.end}, depth);
+      } else {
+        if (call.code != opcode::free) add_call(into, at);
+        ++at;
+      }
+    }
+  }
+
+  /// The true branch ends by jumping over the false one, on a constant. Returns where they end.
+  std::size_t add_branches(scope& into, range rest, std::size_t depth) {
+    const std::size_t middle = plan_->instructions[rest.begin].target;
+    const instruction& skip = plan_->instructions[middle - 1];
+    const bool has_else = middle - 1 > rest.begin && skip.code == opcode::jump_if_false &&
+                          skip.target >= middle && skip.target <= rest.end &&
+                          !into.knows(skip.args[0]);
+    const std::size_t end = has_else ? skip.target : middle;
+    add_control(into, "cond", {rest.begin, end},
+                {{rest.begin + 1, has_else ? middle - 1 : middle}, {middle, end}}, depth);
+    return end;
+  }
+
+  /// What the instructions write that a later one reads.
+  std::set<evalue_id> results_of(range whole) const {
+    std::set<evalue_id> results;
+    for (std::size_t at = whole.begin; at < whole.end; ++at) {
+      for (const evalue_id id : flow_.steps[at].results) {
+        if (flow_.uses[id].last_read > whole.end) results.insert(id);
+      }
+    }
+    return results;
+  }
+
+  void add_control(scope& into, const std::string& op, range whole,
+                   const std::vector<range>& bodies, std::size_t depth) {
+    node made{
+        .name = detail::concat(op, "_", whole.begin), .op = op, .family = op_family::control_flow};
+    note_built_in(made);
+    if (op == "cond") add_operand(into, plan_->instructions[whole.begin].args[0], made);
+    const std::set<evalue_id> results = results_of(whole);
+    memory_effects effects;
+    for (const range part : bodies) {
+      scope body(*plan_, flow_, &into);
+      add_range(body, part, depth + 1);
+      for (const evalue_id id : results) {
+        if (body.knows(id)) body.output(id);
+      }
+      const std::vector<value_id>& captures = body.captures();
+      made.inputs.insert(made.inputs.end(), captures.begin(), captures.end());
+      auto [built, summary] = body.finish();
+      made.bodies.push_back(std::move(built));
+      if (summary.writes_inputs)
+        effects.writes.insert(effects.writes.end(), captures.begin(), captures.end());
+      effects.is_ordered |= summary.is_ordered;
+    }
+    for (const evalue_id id : results) made.outputs.push_back(into.write(id));
+    add_node(into, std::move(made), std::move(effects));
+  }
+
+  void add_operand(scope& into, evalue_id arg, node& made) const {
+    attribute read{std::to_string(made.attributes.size())};
+    for (const evalue_id id : plan_->expand(arg)) {
+      if (const value_id found = into.read(id); found != no_id) read.values.push_back(found);
+    }
+    if (read.values.empty()) read.text = literal_text(*plan_, arg);
+    made.inputs.insert(made.inputs.end(), read.values.begin(), read.values.end());
+    made.attributes.push_back(std::move(read));
+  }
+
+  void add_call(scope& into, std::size_t at) {
+    const instruction& call = plan_->instructions[at];
+    const dataflow::step& step = flow_.steps[at];
+    node made;
+    memory_effects effects;
+    for (const evalue_id arg : step.operands) add_operand(into, arg, made);
+    const bool is_transparent = describe(into, call, made);
+    made.name += detail::concat("_", at);
+    effects.is_ordered = made.family == op_family::random || call.code == opcode::jump_if_false;
+    for (const evalue_id arg : step.operands) {
+      if (!is_transparent && flow_.uses[arg].is_state) effects.writes.push_back(into.read(arg));
+    }
+
+    const bool is_view =
+        call.code == opcode::move || (call.code == opcode::kernel && kernels_[call.target].is_view);
+    for (const evalue_id id : step.results) {
+      const bool overwrites = into.knows(id) && plan_->values[id].is_tensor();
+      const value_id before = overwrites ? into.read(id) : no_id;
+      made.outputs.push_back(into.write(id));
+      if (before != no_id) {
+        if (std::ranges::count(made.inputs, before) == 0) made.inputs.push_back(before);
+        effects.writes.push_back(before);
+        effects.views.emplace_back(made.outputs.back(), before);
+      } else if (is_view && !made.inputs.empty()) {
+        effects.views.emplace_back(made.outputs.back(), made.inputs.front());
+      }
+    }
+    made.pure = is_transparent && effects.writes.empty() && !effects.is_ordered;
+    add_node(into, std::move(made), std::move(effects));
+  }
+
+  /// Names the call. Returns whether it is known to write nothing but its results.
+  bool describe(scope& into, const instruction& call, node& made) {
+    if (call.code == opcode::kernel) {
+      const kernel& known = kernels_[call.target];
+      made.name = known.short_name;
+      made.op = plan_->operators[call.target];
+      made.family = known.family;
+      made.products = products_of(made);
+      if (known.is_built_in) note_built_in(made);
+      return known.is_known;
+    }
+    if (call.code == opcode::delegate) return describe_delegate(into, call, made);
+    made.name = made.op = call.code == opcode::move ? "move" : "jump";
+    made.family = call.code == opcode::move ? op_family::layout : op_family::control_flow;
+    note_built_in(made);
+    if (call.code == opcode::move) return true;
+    notes_.insert("a jump is part of no branch or loop, so the graph does not show its effect");
+    return false;
+  }
+
+  bool describe_delegate(scope& into, const instruction& call, node& made) {
+    const known_delegate& known = *links_->delegates[call.target];
+    const delegate_blob& blob = (*blobs_)[known.blob];
+    made.name = "call_delegate";
+    made.op = "executorch_call_delegate";
+    made.family = op_family::delegate;
+    note_delegate(made, blob, known.blob);
+    copied_ += known.weights.size() +
+               (known.body ? known.body->values.size() + known.body->nodes.size() : 0);
+    if (copied_ > max_delegated) {
+      throw input_error("its delegate calls unfold to over ", max_delegated, " nodes and values");
+    }
+    for (const value& weight : known.weights) made.inputs.push_back(into.weight(weight));
+    if (known.body) {
+      made.bodies.push_back(*known.body);
+    } else {
+      notes_.insert("the blobs of " + blob.backend_id +
+                    " are opaque, so which arguments they write is inferred from the memory plan");
+    }
+    return false;
+  }
+
+  static void add_node(scope& into, node made, memory_effects effects) {
+    std::erase(effects.writes, no_id);
+    std::ranges::sort(effects.writes);
+    effects.writes.erase(std::ranges::unique(effects.writes).begin(), effects.writes.end());
+    into.add_node(std::move(made), std::move(effects));
+  }
+
+  static constexpr std::size_t max_delegated = std::size_t{1} << 21;
+
+  const execution_plan* plan_;
+  const plan_links* links_;
+  const std::vector<delegate_blob>* blobs_;
+  dataflow flow_;
+  std::vector<kernel> kernels_;
+  std::set<std::pair<std::size_t, std::size_t>> loops_;  // Where each begins, and its jump back.
+  std::set<std::string> notes_;
+  std::size_t copied_ = 0;
+};
+
+}  // namespace fxgraph::executorch
+
+// ---- fxgraph/formats/executorch/ptd.hpp
+
+namespace fxgraph {
+namespace executorch {
+
+/// Reads a data file as one graph with weights and no nodes.
+class data_reader {
+ public:
+  explicit data_reader(const byte_source& source)
+      : model_{.files = {{source}}}, file_(open_data(source)), store_(model_) {}
+
+  model read() {
+    flat::buffer tables(file_.tables);
+    const flat::table root = tables.root();
+    const bool is_old = root.has(slot::old_segments);
+    segments_ = file_.segments(root, is_old ? slot::old_segments : slot::data_segments);
+    if (is_old) {
+      for (const flat::table& entry : root.tables(slot::old_tensors)) add_old_tensor(entry);
+    }
+    for (const flat::table& entry : root.tables(is_old ? slot::old_entries : slot::data_entries)) {
+      add_entry(entry);
+    }
+    model_.methods.push_back({"data", builder_.build()});
+
+    byte_ledger ledger;
+    store_.label(ledger);
+    for (const byte_source& segment : segments_) ledger.fill(section::padding, segment);
+    file_.label_rest(segments_, ledger);
+    ledger.copy_to(model_.files[0].map);
+    model_.files[0].map.tile(file_.whole.size(), section::unreferenced);
+    return std::move(model_);
+  }
+
+ private:
+  const byte_source& segment_of(const flat::table& entry, flat::field index) const {
+    return item_at(segments_, entry.scalar<std::uint32_t>(index), entry, "segment");
+  }
+
+  void add(const flat::table& entry, value weight, const byte_source& data) {
+    weight.name = entry.string(slot::key);
+    weight.kind = value_kind::weight;
+    weight.bytes = weight.shape ? tensor_bytes(weight.dtype, *weight.shape) : data.size();
+    if (weight.bytes > data.size()) {
+      entry.fail(weight.name, " needs ", *weight.bytes, " bytes, and has ", data.size());
+    }
+    weight.storage = {store_.offer(weight.name, data), data.size()};
+    builder_.add_value(std::move(weight));
+  }
+
+  void add_entry(const flat::table& entry) {
+    value weight;
+    if (const auto layout = entry.find(slot::layout)) {
+      weight.dtype = dtype_of_code(layout->scalar<std::uint8_t>(slot::layout_type));
+      weight.shape = read_shape(*layout, slot::layout_sizes);
+    }
+    add(entry, std::move(weight), segment_of(entry, slot::key_segment));
+  }
+
+  void add_old_tensor(const flat::table& entry) {
+    const value weight{.dtype = dtype_of_code(entry.scalar<std::uint8_t>(slot::old_type)),
+                       .shape = read_shape(entry, slot::old_sizes)};
+    const auto bytes = tensor_bytes(weight.dtype, *weight.shape);
+    if (!bytes) entry.fail("the size of its tensor is unknown");
+    const auto offset = entry.scalar<std::uint64_t>(slot::old_offset);
+    add(entry, weight,
+        segment_of(entry, slot::old_segment).slice(offset, *bytes, entry.string(slot::key)));
+  }
+
+  model model_;
+  container file_;
+  data_store store_;
+  std::vector<byte_source> segments_;
+  graph_builder builder_;
+};
+
+}  // namespace executorch
+
+/// The weights that an ExecuTorch program keeps in a file apart.
+struct ptd_format {
+  static constexpr std::string_view key = "ptd";
+
+  static bool recognises(const byte_source& source) {
+    return flat::has_identifier(source.bytes(), executorch::data_identifier);
+  }
+
+  static model read(const byte_source& source, const read_options& /*options*/) {
+    return executorch::data_reader(source).read();
+  }
+};
+
+}  // namespace fxgraph
+
+// ---- fxgraph/formats/executorch/pte.hpp
+
+namespace fxgraph {
+namespace executorch {
+
+/// Reads a program: finds the data of its tensors and delegates, and labels every byte.
+class program_reader {
+ public:
+  program_reader(const byte_source& source, const delegate_readers& readers)
+      : model_{.files = {{source}}},
+        file_(open_program(source)),
+        tables_(file_.tables),
+        root_(tables_.root()),
+        segments_(file_.segments(root_, slot::segments)),
+        constant_buffers_(root_.tables(slot::constant_buffers)),
+        inline_blobs_(root_.tables(slot::inline_blobs)),
+        store_(model_),
+        readers_(&readers) {}
+
+  model read() {
+    if (const auto constants = root_.find(slot::constant_segment)) constants_ = divide(*constants);
+    for (const flat::table& entry : root_.tables(slot::mutable_segments)) {
+      initial_values_.push_back(divide(entry));
+    }
+    for (const flat::table& entry : root_.tables(slot::named_data)) {
+      store_.offer(entry.string(slot::key), segment_of(entry, slot::key_segment));
+    }
+    for (const flat::table& fields : plans_of(root_)) {
+      within(detail::concat("method ", fields.string(slot::plan_name)),
+             [&] { add_method(fields); });
+    }
+    add_unclaimed_data();
+    map_bytes();
+    return std::move(model_);
+  }
+
+ private:
+  /// A segment that holds many tensors. Only their offsets are stored; number 0 is a placeholder.
+  struct divided_segment {
+    byte_source whole{};
+    std::vector<std::uint64_t> offsets{};
+  };
+
+  const byte_source& segment_of(const flat::table& owner, flat::field index) const {
+    return item_at(segments_, owner.scalar<std::uint32_t>(index), owner, "segment");
+  }
+
+  divided_segment divide(const flat::table& fields) const {
+    auto offsets = fields.numbers<std::uint64_t>(slot::offsets);
+    if (offsets.size() <= 1) return {};
+    return {segment_of(fields, slot::parent_segment), std::move(offsets)};
+  }
+
+  static byte_source part_of(const divided_segment& segment, std::size_t index,
+                             const evalue& tensor) {
+    const auto start = item_at(segment.offsets, index, tensor.fields, "constant");
+    const auto next =
+        index + 1 < segment.offsets.size() ? segment.offsets[index + 1] : segment.whole.size();
+    return segment.whole.slice(start, tensor.bytes.value_or(std::max(next, start) - start),
+                               detail::concat("constant ", index));
+  }
+
+  byte_source data_of(const evalue& tensor, std::size_t index,
+                      const std::optional<flat::table>& extra) const {
+    if (tensor.place) {
+      const auto segment = extra ? extra->scalar<std::uint64_t>(slot::mutable_segment) : 0;
+      return part_of(item_at(initial_values_, segment, tensor.fields, "mutable segment"), index,
+                     tensor);
+    }
+    if (!constants_.offsets.empty()) return part_of(constants_, index, tensor);
+    const byte_source buffer =
+        item_at(constant_buffers_, index, tensor.fields, "constant").bytes(slot::inline_bytes);
+    return buffer.slice(0, tensor.bytes.value_or(buffer.size()),
+                        detail::concat("constant ", index));
+  }
+
+  /// The weight that a tensor is, if it has stored data.
+  std::optional<value> weight_of(const evalue& tensor) {
+    const auto extra = tensor.fields.find(slot::extra);
+    const auto index = tensor.fields.scalar<std::uint32_t>(slot::data_index);
+    const bool is_external = extra && extra->scalar<std::uint8_t>(slot::is_external) != 0;
+    if (!is_external && index == 0) return std::nullopt;
+    value weight{.name = std::string(extra ? extra->string(slot::tensor_name) : ""),
+                 .bytes = tensor.bytes,
+                 .kind = value_kind::weight,
+                 .dtype = dtype_of_code(tensor.scalar_type),
+                 .shape = tensor.shape};
+    const std::size_t id =
+        is_external ? store_.ask(weight.name) : store_.at(data_of(tensor, index, extra));
+    if (weight.name.empty()) {
+      weight.name = store_.name(id, detail::concat(tensor.place ? "buffer_" : "constant_", index));
+    }
+    weight.storage = storage_info{id};
+    claimed_.insert(id);
+    return weight;
+  }
+
+  const known_delegate& delegate_of(const flat::table& fields) {
+    const flat::table reference = fields[slot::processed];
+    const auto index = reference.scalar<std::uint32_t>(slot::blob_index);
+    const bool is_in_segment = reference.scalar<std::uint8_t>(slot::is_in_segment) != 0;
+    const byte_source blob =
+        is_in_segment ? segment_of(reference, slot::blob_index)
+                      : item_at(inline_blobs_, index, reference, "blob").bytes(slot::inline_bytes);
+    const std::string backend_id(fields.string(slot::backend_id));
+    const auto [found, is_new] = delegates_.try_emplace({blob.offset(), backend_id});
+    if (!is_new) return found->second;
+
+    const std::string name = detail::concat("delegate_", blobs_.size());
+    delegate_contents contents = within(name, [&] { return readers_->read(backend_id, blob); });
+    known_delegate& known = found->second = {blobs_.size(), std::move(contents.body)};
+    for (const delegate_constant& constant : contents.constants) {
+      const std::size_t id = constant.data ? store_.at(*constant.data) : store_.ask(constant.key);
+      const auto made_up = detail::concat(name, "/constant_", known.weights.size());
+      known.weights.push_back(executorch::weight_of(constant, store_.name(id, made_up), id));
+      claimed_.insert(id);
+    }
+    blobs_.push_back(blob);
+    model_.delegates.push_back(
+        {.name = name, .backend_id = backend_id, .details = std::move(contents.details)});
+    return known;
+  }
+
+  void add_method(const flat::table& fields) {
+    const execution_plan plan(fields);
+    plan_links links;
+    for (evalue_id id = 0; id < plan.values.size(); ++id) {
+      auto weight = plan.values[id].is_tensor() ? weight_of(plan.values[id]) : std::nullopt;
+      if (weight) links.weights.emplace(id, std::move(*weight));
+    }
+    for (const flat::table& entry : plan.delegates) links.delegates.push_back(&delegate_of(entry));
+    model_.methods.push_back(method_reader(plan, links, model_.delegates).read());
+  }
+
+  /// Named data that only an opaque blob refers to.
+  void add_unclaimed_data() {
+    for (std::size_t id = 0; id < model_.storages.size(); ++id) {
+      if (claimed_.contains(id)) continue;
+      for (const std::string& key : model_.storages[id].keys) {
+        model_.loose_weights.push_back({.name = key,
+                                        .bytes = model_.storages[id].disk_bytes,
+                                        .kind = value_kind::weight,
+                                        .storage = storage_info{id}});
+      }
+    }
+  }
+
+  void map_bytes() {
+    byte_ledger ledger;
+    store_.label(ledger);
+    for (std::size_t i = 0; i < blobs_.size(); ++i) {
+      model_.delegates[i].bytes = ledger.fill(section::delegates, blobs_[i]);
+    }
+    ledger.fill(section::padding, constants_.whole);
+    for (const divided_segment& segment : initial_values_)
+      ledger.fill(section::padding, segment.whole);
+    file_.label_rest(segments_, ledger);
+    model_file& whole = model_.files.front();
+    ledger.copy_to(whole.map);
+    whole.map.tile(whole.source.size(), "test_cases");  // Only a bundle has anything left.
+  }
+
+  model model_;
+  container file_;
+  flat::buffer tables_;
+  flat::table root_;
+  std::vector<byte_source> segments_;
+  std::vector<flat::table> constant_buffers_;
+  std::vector<flat::table> inline_blobs_;
+  divided_segment constants_;
+  std::vector<divided_segment> initial_values_;
+  data_store store_;
+  std::set<std::size_t> claimed_;
+  const delegate_readers* readers_;
+  std::map<std::pair<std::uint64_t, std::string>, known_delegate> delegates_;
+  std::vector<byte_source> blobs_;
+};
+
+}  // namespace executorch
+
+/// An ExecuTorch program, alone or bundled with its test cases.
+struct pte_format {
+  static constexpr std::string_view key = "pte";
+  delegate_readers delegates{builtin_delegates{}};
+
+  static bool recognises(const byte_source& source) { return executorch::is_program(source); }
+
+  model read(const byte_source& source, const read_options& /*options*/) const {
+    return executorch::program_reader(source, delegates).read();
+  }
+};
+
+}  // namespace fxgraph
+
+// ---- fxgraph/formats/graph_json/reader.hpp
+
+namespace fxgraph {
+namespace detail {
+
+class graph_json_reader {
+ public:
+  graph read(json_view root) {
+    if (!root.is(json_kind::object) || !root.find("fxgraph")) {
+      throw input_error("this JSON is not a graph: it has no field \"fxgraph\"");
+    }
+    if (root["fxgraph"].integer() != 1) root["fxgraph"].fail("only version 1 is known");
+    const auto values = root["values"].items();
+    const auto nodes = root["nodes"].items();
+    values_.reserve(static_cast<std::size_t>(std::ranges::distance(values)));
+    builder_.draft().values.reserve(static_cast<std::size_t>(std::ranges::distance(values)));
+    builder_.draft().nodes.reserve(static_cast<std::size_t>(std::ranges::distance(nodes)));
+    for (const json_view fields : values) read_value(fields);
+    for (const json_view fields : nodes) read_node(fields);
+    if (has_order_rules_) read_order_rules(nodes);
+    for (const json_view name : root["outputs"].items())
+      builder_.output(id_of(values_, name, "value"));
+    return builder_.build();
+  }
+
+ private:
+  using id_table = std::unordered_map<std::string_view, std::uint32_t>;
+
+  static std::uint32_t id_of(const id_table& ids, json_view name, const char* kind) {
+    if (const auto found = ids.find(name.string()); found != ids.end()) return found->second;
+    std::vector<std::string_view> known;  // Sorted, so that the suggestion does not vary.
+    for (const auto& entry : ids) known.push_back(entry.first);
+    std::ranges::sort(known);
+    name_suggester nearest(name.string().substr(0, 200));
+    for (const auto candidate : known) nearest.consider(candidate);
+    name.fail("no ", kind, " is called '", name.string(), "'", nearest.hint());
+  }
+
+  static std::string optional_text(json_view fields, std::string_view name) {
+    const auto field = fields.find(name);
+    return std::string(field ? field->string() : "");
+  }
+
+  /// A number for each distinct label, be it text or a number.
+  static std::size_t number_of(std::unordered_map<std::string, std::size_t>& numbers,
+                               json_view label) {
+    const auto text = label.is(json_kind::string) ? std::string(label.string()) : label.text();
+    return numbers.try_emplace(text, numbers.size()).first->second;
+  }
+
+  static byte_count read_size(json_view size) {
+    if (!size.is(json_kind::string)) return size.count();
+    try {
+      return parse_bytes(size.string());
+    } catch (const input_error& cause) {
+      size.fail(cause.what());
+    }
+  }
+
+  static value_kind read_kind(json_view kind) {
+    const std::string name = lower_case(kind.string());
+    if (name == "input") return value_kind::input;
+    if (name == "weight") return value_kind::weight;
+    if (name.empty() || name == "activation") return value_kind::activation;
+    kind.fail("expected \"input\" or \"weight\", found \"", kind.string(), "\"");
+  }
+
+  static dtype read_dtype(json_view type) {
+    if (const auto known = dtype_named(lower_case(type.string()))) return *known;
+    name_suggester nearest(type.string().substr(0, 200));
+    for (const auto& row : dtype_rows) nearest.consider(row.name);
+    type.fail("'", type.string(), "' is not a dtype", nearest.hint());
+  }
+
+  static dim read_dim(json_view size) {
+    if (size.is(json_kind::string)) return {std::string(size.string()), std::nullopt};
+    return size.is(json_kind::null) ? dim() : dim(size.integer());
+  }
+
+  void read_value(json_view fields) {
+    const std::string_view name = fields["name"].string();
+    value read{.name = std::string(name), .module = optional_text(fields, "module")};
+    if (const auto bytes = fields.find("bytes")) read.bytes = read_size(*bytes);
+    if (const auto kind = fields.find("kind")) read.kind = read_kind(*kind);
+    if (const auto type = fields.find("dtype")) read.dtype = read_dtype(*type);
+    if (const auto crosses = fields.find("may_cross")) read.may_cross = crosses->boolean();
+    if (const auto sizes = fields.find("shape")) {
+      read.shape.emplace();
+      for (const json_view size : sizes->items()) read.shape->push_back(read_dim(size));
+    }
+    if (const auto storage = fields.find("storage"))
+      read.storage = {number_of(storages_, *storage)};
+    if (!values_.emplace(name, builder_.add_value(std::move(read))).second) {
+      fields.fail("two values are called '", name, "'");
+    }
+  }
+
+  void read_node(json_view fields) {
+    node read{.name = std::string(fields["name"].string()),
+              .op = optional_text(fields, "op"),
+              .module = optional_text(fields, "module")};
+    for (const json_view name : fields["inputs"].items()) {
+      read.inputs.push_back(id_of(values_, name, "value"));
+    }
+    for (const json_view name : fields["outputs"].items()) {
+      read.outputs.push_back(id_of(values_, name, "value"));
+    }
+    if (const auto pure = fields.find("pure")) read.pure = pure->boolean();
+    if (const auto group = fields.find("group")) read.group = number_of(groups_, *group);
+    has_order_rules_ = has_order_rules_ || fields.find("after");
+    builder_.add_node(std::move(read));
+  }
+
+  void read_order_rules(json_view::range nodes) {
+    id_table ids;
+    for (const json_view fields : nodes) {
+      if (ids.emplace(fields["name"].string(), static_cast<node_id>(ids.size())).second) continue;
+      fields.fail("two nodes are called '", fields["name"].string(),
+                  "', so \"after\" is ambiguous");
+    }
+    auto node = builder_.draft().nodes.begin();
+    for (const json_view fields : nodes) {
+      for (const json_view name : fields.items_of("after")) {
+        node->after.push_back(id_of(ids, name, "node"));
+      }
+      ++node;
+    }
+  }
+
+  graph_builder builder_;
+  id_table values_;
+  std::unordered_map<std::string, std::size_t> storages_;
+  std::unordered_map<std::string, std::size_t> groups_;
+  bool has_order_rules_ = false;
+};
+
+}  // namespace detail
+
+/// Reads fxgraph's own JSON form of a graph. Throws `input_error` with the place. Linear.
+inline graph read_graph_json(std::string_view text) {
+  return detail::graph_json_reader().read(json_document(text, json_keys::any_case).root());
 }
 
 }  // namespace fxgraph
 
-// ---- fxgraph/formats/io/flatbuffer.hpp
+// ---- fxgraph/formats/graph_json/writer.hpp
 
-// Reads a flatbuffer without its schema's generated code. The verifier checks each field as it is
-// asked for, so what is never read is never touched. Every fault throws `input_error` with the
-// field's name and its byte in the file.
+namespace fxgraph {
 
-namespace fxgraph::flat {
-
-/// A field of a table. Slots count from zero in the schema's order, deprecated fields included. A
-/// union takes two, and is named by the first.
-struct field {
-  unsigned slot;
-  const char* name;  ///< For messages, such as "Tensor.sizes".
-};
-
-template <class T>
-concept number = std::is_arithmetic_v<T> && !std::same_as<T, bool>;
-
-/// Whether `bytes` begin a flatbuffer with this four-letter identifier.
-constexpr bool has_identifier(std::string_view bytes, std::string_view identifier) {
-  return bytes.size() >= 8 && bytes.substr(4, 4) == identifier;
-}
-
-class table;
-
-/// One flatbuffer. It must outlive its tables. What lies past 2 GiB is out of its reach.
-class buffer {
+/// Writes each shard as a graph of its own, one value or node to a line.
+class graph_json_writer final : public shard_writer {
  public:
-  explicit buffer(byte_source source)
-      : source_(std::move(source)),
-        reach_(std::min<std::size_t>(source_.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1)),
-        verifier_(start(), reach_, 1, UINT32_MAX),
-        allowance_(16 * reach_ + (1U << 20)) {}
-  buffer(const buffer&) = delete;
-  buffer& operator=(const buffer&) = delete;
+  std::string_view extension() const override { return ".json"; }
+  void check(const graph&, const shard&) const override {}
 
-  table root();
-
- private:
-  friend table;
-
-  const std::uint8_t* start() const {
-    return reinterpret_cast<const std::uint8_t*>(source_.bytes().data());
-  }
-  std::size_t position(const std::uint8_t* at) const {
-    return static_cast<std::size_t>(at - start());
-  }
-
-  void require(bool is_sound, const std::uint8_t* at, const char* name) const {
-    if (is_sound) return;
-    throw input_error(name, " at byte ", source_.offset() + position(at),
-                      " is damaged, or points past byte ", source_.offset() + reach_,
-                      ", where the data ends");
-  }
-
-  const std::uint8_t* follow(const std::uint8_t* at, const char* name) const {
-    const auto distance = verifier_.VerifyOffset(position(at));
-    require(distance != 0, at, name);
-    return at + distance;
-  }
-
-  /// Offsets may share a target, so a small file could otherwise unfold without bound.
-  void charge(std::size_t bytes, const char* name) {
-    if (bytes > allowance_) {
-      throw input_error(name, ": the tables unfold to over 16 times their size");
+  void write(const graph& whole, const shard& part, output_file& out) const override {
+    const std::unordered_set<node_id> inside(part.nodes.begin(), part.nodes.end());
+    std::string values;
+    std::string nodes;
+    for (const value_id id : part.inputs) add_line(values, value_json(whole.values[id], "input"));
+    for (const value_id id : part.weights) add_line(values, value_json(whole.values[id], "weight"));
+    for (const node_id id : part.nodes) {
+      for (const value_id result : whole.nodes[id].outputs) {
+        add_line(values, value_json(whole.values[result], nullptr));
+      }
+      add_line(nodes, node_json(whole, whole.nodes[id], inside));
     }
-    allowance_ -= bytes;
-  }
-
-  byte_source source_;
-  std::size_t reach_;
-  flatbuffers::Verifier verifier_;
-  std::size_t allowance_;
-};
-
-/// A table of a `buffer`. Cheap to copy. An absent string or vector reads as empty.
-class table {
- public:
-  bool has(field wanted) const { return address(wanted) != nullptr; }
-
-  /// Read a bool as `std::uint8_t`.
-  template <number Number>
-  Number scalar(field wanted, Number otherwise = 0) const {
-    const std::uint8_t* at = address(wanted);
-    if (at == nullptr) return otherwise;
-    owner_->require(owner_->verifier_.Verify<Number>(owner_->position(at)), at, wanted.name);
-    return flatbuffers::ReadScalar<Number>(at);
-  }
-
-  std::string_view string(field wanted) const {
-    const auto [first, count] = elements(wanted, 1);
-    const bool is_terminated = !has(wanted) || owner_->position(first + count) < owner_->reach_;
-    owner_->require(is_terminated, first, wanted.name);
-    owner_->charge(count, wanted.name);
-    return {reinterpret_cast<const char*>(first), count};
-  }
-
-  template <number Number>
-  std::vector<Number> numbers(field wanted) const {
-    const auto [first, count] = elements(wanted, sizeof(Number));
-    owner_->charge(count * sizeof(Number), wanted.name);
-    std::vector<Number> list(count);
-    for (std::size_t i = 0; i < count; ++i) {
-      list[i] = flatbuffers::ReadScalar<Number>(first + i * sizeof(Number));
-    }
-    return list;
-  }
-
-  /// A vector of bytes in place, untouched. It knows its offset in the file.
-  byte_source bytes(field wanted) const {
-    const auto [first, count] = elements(wanted, 1);
-    return owner_->source_.slice(count == 0 ? 0 : owner_->position(first), count, wanted.name);
-  }
-
-  std::optional<table> find(field wanted) const {
-    const std::uint8_t* at = address(wanted);
-    return at == nullptr ? std::nullopt : std::optional(table(*owner_, at, wanted.name));
-  }
-
-  /// A table that must be present.
-  table operator[](field wanted) const {
-    const auto found = find(wanted);
-    if (!found) fail("it lacks ", wanted.name);
-    return *found;
-  }
-
-  std::vector<table> tables(field wanted) const {
-    const auto [first, count] = elements(wanted, sizeof(flatbuffers::uoffset_t));
-    std::vector<table> list;
-    list.reserve(count);
-    for (std::size_t i = 0; i < count; ++i) {
-      list.push_back(table(*owner_, first + i * sizeof(flatbuffers::uoffset_t), wanted.name));
-    }
-    return list;
-  }
-
-  /// Which member a union holds, counted from one; zero for none.
-  unsigned choice(field wanted) const { return scalar<std::uint8_t>(wanted); }
-  /// The member that a union holds, which must be present.
-  table chosen(field wanted) const { return (*this)[{wanted.slot + 1, wanted.name}]; }
-
-  /// For a fault in what the table says, such as an index that is out of range.
-  [[noreturn]] void fail(const detail::text_part auto&... cause) const {
-    throw input_error(name_, " at byte ", owner_->source_.offset() + owner_->position(start_), ": ",
-                      cause...);
+    out.write(detail::concat("{\"fxgraph\": 1,\n\"values\": [", values, "],\n\"nodes\": [", nodes,
+                             "],\n\"outputs\": ", names(whole, part.outputs).dump(), "}\n"));
   }
 
  private:
-  friend buffer;
-
-  /// The table that the offset at `link` points to.
-  table(buffer& owner, const std::uint8_t* link, const char* name)
-      : owner_(&owner), start_(owner.follow(link, name)), name_(name) {
-    owner.require(raw().VerifyTableStart(owner.verifier_), start_, name);
-    owner.verifier_.EndTable();
-    owner.charge(sizeof(flatbuffers::uoffset_t), name);
+  static void add_line(std::string& list, const json& item) {
+    list.append(list.empty() ? "\n" : ",\n").append(item.dump());
   }
 
-  const flatbuffers::Table& raw() const {
-    return *reinterpret_cast<const flatbuffers::Table*>(start_);
+  static json names(const graph& whole, const std::vector<value_id>& ids) {
+    json list = json::array();
+    for (const value_id id : ids) list.push_back(whole.values[id].name);
+    return list;
   }
 
-  const std::uint8_t* address(field wanted) const {
-    const auto offset =
-        raw().GetOptionalFieldOffset(static_cast<flatbuffers::voffset_t>(4 + 2 * wanted.slot));
-    if (offset == 0) return nullptr;
-    owner_->require(owner_->position(start_) + offset < owner_->reach_, start_, wanted.name);
-    return start_ + offset;
+  static json value_json(const value& source, const char* kind) {
+    json fields{{"name", source.name}, {"bytes", json_or_null(source.bytes)}};
+    if (kind != nullptr) fields["kind"] = kind;
+    if (source.dtype != dtype::unknown) fields["dtype"] = name_of(source.dtype);
+    if (source.shape) fields["shape"] = json::array();
+    for (const dim& d : source.shape.value_or(shape())) {
+      fields["shape"].push_back(d.symbol.empty() ? json_or_null(d.size) : json(d.symbol));
+    }
+    if (source.storage) fields["storage"] = source.storage->id;
+    if (!source.module.empty()) fields["module"] = source.module;
+    if (!source.may_cross) fields["may_cross"] = false;
+    return fields;
   }
 
-  std::pair<const std::uint8_t*, std::size_t> elements(field wanted, std::size_t width) const {
-    const std::uint8_t* link = address(wanted);
-    if (link == nullptr) return {start_, 0};
-    const std::uint8_t* at = owner_->follow(link, wanted.name);
-    owner_->require(owner_->verifier_.VerifyVectorOrString(at, width), at, wanted.name);
-    return {at + sizeof(flatbuffers::uoffset_t),
-            flatbuffers::ReadScalar<flatbuffers::uoffset_t>(at)};
+  static json node_json(const graph& whole, const node& source,
+                        const std::unordered_set<node_id>& inside) {
+    json fields{{"name", source.name},
+                {"inputs", names(whole, source.inputs)},
+                {"outputs", names(whole, source.outputs)}};
+    if (!source.op.empty()) fields["op"] = source.op;
+    if (!source.module.empty()) fields["module"] = source.module;
+    if (source.pure) fields["pure"] = true;
+    if (source.group) fields["group"] = *source.group;
+    for (const node_id earlier : source.after) {
+      if (inside.contains(earlier)) fields["after"].push_back(whole.nodes[earlier].name);
+    }
+    return fields;
   }
-
-  buffer* owner_;
-  const std::uint8_t* start_;
-  const char* name_;
 };
 
-inline table buffer::root() { return {*this, start(), "the root table"}; }
+}  // namespace fxgraph
 
-}  // namespace fxgraph::flat
+// ---- fxgraph/formats/graph_json/format.hpp
+
+namespace fxgraph {
+
+/// fxgraph's own JSON. It describes weights and holds none, so their sizes are as it states them.
+struct graph_json_format {
+  static constexpr std::string_view key = "graph-json";
+
+  static bool recognises(const byte_source& source) {
+    const std::string_view start = detail::text_start(source.bytes());
+    return start.starts_with('{') || start.starts_with("//") || start.starts_with("/*");
+  }
+
+  static model read(const byte_source& source, const read_options&) {
+    model loaded{.files = {{source}}};
+    loaded.files[0].map.tile(source.size(), section::graph);
+    method& main = loaded.methods.emplace_back();
+    main.name = "main";
+    main.graph = read_graph_json(source.bytes());
+    main.writer = std::make_shared<graph_json_writer>();
+    list_storages(main.graph, loaded.storages);
+    return loaded;
+  }
+
+ private:
+  static void list_storages(graph& described, std::vector<stored_data>& storages) {
+    const storage_index index(described);
+    std::vector<std::pair<value_id, storage_info>> found;
+    std::vector<std::size_t> id_of(described.values.size());
+    for (value_id id = 0; id < described.values.size(); ++id) {
+      if (described.values[id].kind != value_kind::weight) continue;
+      if (index.leader(id) == id) {
+        id_of[id] = storages.size();
+        storages.push_back({index.bytes(id)});
+      }
+      found.push_back({id, {id_of[index.leader(id)], index.bytes(id)}});
+    }
+    for (const auto& [id, storage] : found) described.values[id].storage = storage;
+  }
+};
+
+}  // namespace fxgraph
 
 // ---- fxgraph/formats/io/output_folder.hpp
 
@@ -10171,6 +14153,39 @@ class output_folder {
   bool created_ = false;
   bool published_ = false;
 };
+
+}  // namespace fxgraph
+
+// ---- fxgraph/formats/io/replace_file.hpp
+
+namespace fxgraph {
+
+/// Writes a file so that it appears whole or not at all. A link is followed, and a pipe or device
+/// is written as it is. Throws `io_error`, or `input_error` if the file is one of `sources`.
+inline void replace_file(const std::filesystem::path& path, std::string_view text,
+                         std::span<const std::string> sources = {}) {
+  namespace fs = std::filesystem;
+  std::error_code failure;
+  for (const std::string& source : sources) {
+    if (!fs::equivalent(path, source, failure)) continue;
+    throw input_error("writing to ", path.string(), " would replace the input ", source);
+  }
+  if (fs::is_other(path, failure)) {
+    if (std::ofstream(path) << text << std::flush) return;
+    throw io_error("cannot write ", path.string());
+  }
+  const fs::path target = fs::is_symlink(path, failure) ? fs::weakly_canonical(path) : path;
+  const fs::path staged = target.parent_path() / detail::concat(".fxgraph-", ::getpid());
+  try {
+    fs::remove(staged, failure);
+    platform::file::create(staged).write(text);
+    fs::rename(staged, target, failure);
+    if (failure) throw io_error(failure.message());
+  } catch (const io_error& cause) {
+    fs::remove(staged, failure);
+    throw io_error(path.string(), " was not written: ", cause.what());
+  }
+}
 
 }  // namespace fxgraph
 
@@ -13446,1911 +17461,6 @@ struct onnx_format {
 
 }  // namespace fxgraph
 
-// ---- fxgraph/formats/pt2/operators.hpp
-
-// A .pt2 file names its operators but holds no schemas, so what splitting must know of aten's is
-// listed here. Each list is of patterns with wildcards, parted by spaces.
-
-namespace fxgraph::pt2 {
-
-/// The result may share memory with the first argument.
-inline constexpr std::string_view view_operators =
-    "_autocast_to_* _cast_* _conj _fw_primal _indices _make_dual _neg_view _nested_get_values "
-    "_nested_view_from_buffer _nested_view_from_jagged _reshape_alias _reshape_from_tensor "
-    "_sparse_broadcast_to _test_autograd_multiple_dispatch_view _unpack_dual _unsafe_view _values "
-    "adjoint alias align_as align_to alpha_dropout as_strided broadcast_to ccol_indices chunk "
-    "coalesce col_indices conj conj_physical contiguous crow_indices data dequantize detach "
-    "diagonal dropout dsplit expand expand_as feature_alpha_dropout feature_dropout flatten hsplit "
-    "imag indices lift lift_fresh linalg_diagonal mH mT matrix_H moveaxis movedim narrow numpy_T "
-    "permute pin_memory positive ravel real refine_names rename reshape reshape_as resolve_conj "
-    "resolve_neg row_indices select slice slice_inverse split split_with_sizes squeeze sum_to_size "
-    "swapaxes swapdims t tensor_split to to_dense transpose type_as unbind unflatten unfold "
-    "unsafe_chunk unsafe_split unsafe_split_with_sizes unsqueeze values view view_as "
-    "view_as_complex view_as_real vsplit";
-
-/// A result may share memory with any argument.
-inline constexpr std::string_view multi_view_operators =
-    "align_tensors atleast_?d broadcast_tensors cartesian_prod einsum flatten_dense_tensors "
-    "meshgrid sparse_*_tensor cumprod_backward to_*_backward";
-
-/// These read or change where elements lie, which a copy does not keep.
-inline constexpr std::string_view layout_bound_operators =
-    "_reshape_alias as_strided as_strided_ as_strided_copy as_strided_scatter detach_ resize_ "
-    "resize_as_ set_ set_data slice_inverse squeeze_ swapaxes_ swapdims_ sym_storage_offset "
-    "sym_stride t_ transpose_ unsqueeze_";
-
-/// These write their first argument. So does every operator whose name ends in one underscore.
-inline constexpr std::string_view in_place_operators =
-    "__iand__ __ilshift__ __ior__ __irshift__ __ixor__ record_stream retain_grad set_data";
-
-/// These may write arguments other than the first, unless they are told not to train.
-inline constexpr std::string_view hidden_writers =
-    "*_forward_no_dropout_inplace _amp_* _batch_norm_impl_index _batch_norm_with_update "
-    "_cumm??_helper _fused_adagrad* _fused_adam* _fused_moving_avg_obs_fq_helper _fused_sgd* "
-    "_native_batch_norm_legit batch_norm batch_norm_gather_stats* batch_norm_update_stats "
-    "cudnn_batch_norm fbgemm_linear_fp16_weight* fused_moving_avg_obs_fake_quant instance_norm "
-    "miopen_batch_norm native_batch_norm rrelu_with_noise rrelu_with_noise_";
-
-/// A tensor that is passed by keyword is where a result goes, unless the keyword is one of these.
-inline constexpr std::string_view read_only_keywords =
-    "alibi_slopes atol attn_mask aweights bias block_table fweights lengths offsets rtol scales "
-    "seqlen_k seqused_k sorter spacing weight zero_points";
-
-/// These draw random numbers, unless they are told not to train or to drop nothing.
-inline constexpr std::string_view random_operators =
-    "*dropout* *_attention_backward *_attention_forward *scaled_dot_* _cudnn_rnn _fused_sdp_choice "
-    "_lstm_mps _nested_tensor_softmax_with_shape _sample_dirichlet _standard_gamma bernoulli* "
-    "binomial cauchy* exponential* geometric* gru log_normal* lstm miopen_rnn multinomial normal* "
-    "poisson rand* rnn_relu rnn_tanh rrelu* uniform*";
-
-/// These read a tensor's sizes and none of its elements.
-inline constexpr std::string_view size_queries = "sym_numel sym_size";
-
-/// Libraries whose operators follow aten's naming, and neither alias nor write in secret.
-inline constexpr std::string_view plain_namespaces =
-    "aten dim_order_ops quantized_decomposed torchao torchvision";
-
-/// Higher-order operators that do nothing but run their bodies.
-inline constexpr std::string_view plain_control_flow =
-    "associative_scan cond flex_attention hints_wrapper invoke_subgraph map_impl scan while_loop "
-    "wrap wrap_with_autocast wrap_with_set_grad_enabled";
-
-/// The first list that matches decides. A trailing underscore or "_copy" is ignored.
-inline constexpr std::array<std::pair<op_family, std::string_view>, 15> family_lists{{
-    {op_family::assertion, "_assert* _functional_assert* sym_constrain*"},
-    {op_family::size, "sym_* item _local_scalar_dense"},
-    {op_family::attention, "*scaled_dot_product* _native_multi_head_attention"},
-    {op_family::matmul,
-     "addbmm addmm addmv baddbmm bmm dot linear matmul mm mv _int_mm _scaled_mm"},
-    {op_family::convolution, "conv?d conv_transpose?d convolution _convolution"},
-    {op_family::recurrent, "gru gru_cell lstm lstm_cell rnn_*"},
-    {op_family::embedding, "embedding* _embedding_bag*"},
-    {op_family::normalization, "*batch_norm* *layer_norm *group_norm instance_norm *rms_norm"},
-    {op_family::pooling, "*_pool?d*"},
-    {op_family::dequantize, "dequantize*"},
-    {op_family::quantize, "quantize_*"},
-    {op_family::creation,
-     "arange empty* eye full full_like linspace new_* ones ones_like scalar_tensor zeros "
-     "zeros_like"},
-    {op_family::reduction,
-     "all amax amin any argmax argmin cumsum *softmax logsumexp max mean min prod std sum topk var "
-     "var_mean linalg_vector_norm"},
-    {op_family::layout,
-     "_to _to_dim_order cat clone concat constant_pad_nd copy flip gather index index_put "
-     "index_select pad pixel_*shuffle repeat repeat_interleave roll scatter select_scatter "
-     "slice_scatter stack tile"},
-    {op_family::elementwise,
-     "__*__ abs add bitwise_* ceil clamp* cos div elu eq erf exp floor ge gelu gt hardsigmoid "
-     "hardswish hardtanh le leaky_relu log log1p logical_* lt masked_fill maximum minimum mish mul "
-     "ne neg pow prelu reciprocal relu relu6 round rsqrt rsub sigmoid sign silu sin softplus sqrt "
-     "square sub tanh where"},
-}};
-
-constexpr bool is_listed(std::string_view name, std::string_view patterns) {
-  while (!patterns.empty()) {
-    const std::size_t end = std::min(patterns.find(' '), patterns.size());
-    if (matches_wildcards(patterns.substr(0, end), name)) return true;
-    patterns.remove_prefix(std::min(end + 1, patterns.size()));
-  }
-  return false;
-}
-
-/// What an operator's name says about it. Its arguments may narrow this.
-struct operator_facts {
-  std::string_view op{};  ///< Such as "aten.add.Tensor".
-  op_family family = op_family::other;
-  bool is_known = true;  ///< If not, it may do anything to its arguments.
-  bool is_view = false;
-  bool is_multi_view = false;
-  bool is_layout_bound = false;
-  bool is_size_query = false;
-  bool writes_first = false;
-  bool writes_others = false;
-  bool may_be_random = false;
-  bool has_effect = false;
-};
-
-constexpr op_family family_of(std::string_view name, const operator_facts& facts) {
-  if (facts.writes_first && !name.ends_with("__")) name.remove_suffix(1);
-  if (name.ends_with("_copy")) name.remove_suffix(5);
-  for (const auto& [family, names] : family_lists) {
-    if (is_listed(name, names)) return family;
-  }
-  if (name.find("dropout") != std::string_view::npos) return op_family::elementwise;
-  if (is_listed(name, view_operators)) return op_family::layout;
-  return facts.may_be_random ? op_family::random : op_family::other;
-}
-
-/// Looks up a node's target, such as "torch.ops.aten.add.Tensor" or "_operator.mul".
-constexpr operator_facts facts_of(std::string_view target) {
-  const auto prefix = target.find("ops.");
-  if (prefix == std::string_view::npos) {
-    const bool is_arithmetic = is_listed(target, "_operator.* math.* torch.sym_* torch._sym_*");
-    return {target, is_arithmetic ? op_family::size : op_family::other, is_arithmetic};
-  }
-  operator_facts facts{.op = target.substr(prefix + 4)};
-  const std::string_view library = facts.op.substr(0, facts.op.find('.'));
-  std::string_view name = facts.op.substr(std::min(library.size() + 1, facts.op.size()));
-  name = name.substr(0, name.find('.'));
-
-  if (library == "higher_order") {
-    facts.is_known = is_listed(name, plain_control_flow);
-    facts.family = name == "flex_attention" ? op_family::attention : op_family::control_flow;
-    if (name == "executorch_call_delegate") facts.family = op_family::delegate;
-    return facts;
-  }
-  facts.is_known = is_listed(library, plain_namespaces);
-  if (!facts.is_known) return facts;
-  facts.is_view = is_listed(name, view_operators);
-  facts.is_multi_view = is_listed(name, multi_view_operators);
-  facts.is_layout_bound = is_listed(name, layout_bound_operators);
-  facts.is_size_query = is_listed(name, size_queries);
-  facts.writes_first =
-      (name.ends_with('_') && !name.ends_with("__")) || is_listed(name, in_place_operators);
-  facts.writes_others = is_listed(name, hidden_writers);
-  facts.may_be_random = is_listed(name, random_operators);
-  facts.has_effect = name == "_print";
-  facts.family = family_of(name, facts);
-  return facts;
-}
-
-}  // namespace fxgraph::pt2
-
-// ---- fxgraph/formats/pt2/node_effects.hpp
-
-namespace fxgraph::pt2 {
-
-/// Works out what one call does to memory, from its operator and its arguments.
-class effect_finder {
- public:
-  /// `call` must have its attributes, inputs and outputs.
-  effect_finder(const graph& owner, const node& call, const operator_facts& facts)
-      : graph_(&owner), call_(&call) {
-    effects_.depends_on_layout = facts.is_layout_bound;
-    effects_.reads_only_sizes = facts.is_size_query;
-    effects_.is_ordered = facts.has_effect || (facts.may_be_random && draws_numbers(facts));
-    if (call.attributes.empty()) return;
-    const auto& first = call.attributes.front().values;
-    if (facts.writes_first) add_writes(first);
-    if (facts.writes_first || facts.is_view) add_views(first, facts.writes_first);
-    if (facts.is_multi_view) add_views(call.inputs, false);
-    if (facts.writes_others && !is_off({"training", "use_input_stats"})) {
-      for (std::size_t i = 1; i < call.attributes.size(); ++i)
-        add_writes(call.attributes[i].values);
-    }
-    // set_ makes its first argument a view of the second.
-    if (facts.writes_first && facts.is_layout_bound) add_views(call.inputs, false);
-  }
-
-  /// The results of a call such as add(x, y, out=z).
-  void add_destinations(const std::vector<value_id>& destinations) {
-    add_writes(destinations);
-    add_views(destinations, true);
-  }
-
-  /// What the call's bodies do. They are not matched to arguments, so it holds for all of them.
-  void add_summary(const effect_summary& body) {
-    if (body.writes_inputs) add_writes(call_->inputs);
-    if (body.returns_views) {
-      add_views(call_->inputs, false);
-      const auto& results = call_->outputs;
-      for (std::size_t i = 1; i < results.size(); ++i) add_view(results[i], results[0]);
-    }
-    effects_.depends_on_layout |= body.depends_on_layout;
-    effects_.is_ordered |= body.is_ordered;
-  }
-
-  memory_effects result() {
-    std::ranges::sort(effects_.writes);
-    effects_.writes.erase(std::ranges::unique(effects_.writes).begin(), effects_.writes.end());
-    return std::move(effects_);
-  }
-
- private:
-  bool has_argument(std::string_view name) const {
-    return std::ranges::count(call_->attributes, name, &attribute::name) > 0;
-  }
-
-  bool is_off(std::initializer_list<std::string_view> names) const {
-    return std::ranges::any_of(call_->attributes, [&](const attribute& argument) {
-      return std::ranges::count(names, argument.name) > 0 &&
-             (argument.text == "false" || argument.text == "0" || argument.text == "0.0");
-    });
-  }
-
-  bool draws_numbers(const operator_facts& facts) const {
-    if (facts.family == op_family::attention && !has_argument("dropout_p")) return false;
-    return !is_off({"train", "training", "dropout_p", "dropout"});
-  }
-
-  bool is_tensor(value_id id) const { return graph_->values[id].shape.has_value(); }
-
-  void add_writes(const std::vector<value_id>& targets) {
-    for (const value_id id : targets) {
-      if (is_tensor(id)) effects_.writes.push_back(id);
-    }
-  }
-
-  void add_view(value_id result, value_id source) {
-    if (is_tensor(result) && is_tensor(source)) effects_.views.emplace_back(result, source);
-  }
-
-  void add_views(const std::vector<value_id>& sources, bool may_pair_up) {
-    const auto& results = call_->outputs;
-    if (sources.empty() || results.empty()) return;
-    const bool pairs_up = may_pair_up && sources.size() == results.size();
-    for (std::size_t i = 0; i < results.size(); ++i)
-      add_view(results[i], sources[pairs_up ? i : 0]);
-    if (pairs_up) return;
-    // One result with every source joins them all, without a pair for each combination.
-    const auto tensor =
-        std::ranges::find_if(results, [this](value_id id) { return is_tensor(id); });
-    for (std::size_t i = 1; i < sources.size() && tensor != results.end(); ++i) {
-      add_view(*tensor, sources[i]);
-    }
-  }
-
-  const graph* graph_;
-  const node* call_;
-  memory_effects effects_;
-};
-
-}  // namespace fxgraph::pt2
-
-// ---- fxgraph/formats/pt2/products.hpp
-
-namespace fxgraph::pt2 {
-
-/// The dot products of a call to one of aten's operators; none if they have no such description.
-inline std::vector<dot_products> products_of(const node& call) {
-  if (!call.op.starts_with("aten.") || call.family == op_family::other) return {};
-  std::string_view name = std::string_view(call.op).substr(5);
-  name = name.substr(0, name.find('.'));
-
-  if (call.family == op_family::matmul) {
-    if (name.starts_with("addbmm")) return {};  // It also sums over its batch.
-    return {{.along = is_listed(name, "addm* baddbmm*") ? 1U : 0U}};
-  }
-  if (call.family == op_family::convolution) {
-    const bool transposed = name.starts_with("conv_transpose") ||
-                            std::ranges::any_of(call.attributes, [](const attribute& argument) {
-                              return argument.name == "transposed" && argument.text == "true";
-                            });
-    if (transposed) return {{.along = 1, .first = 1, .per_input = 0}};
-    return {{.along = 1, .first = 1}};
-  }
-  // The others of the family take their keys in other layouts.
-  if (is_listed(name, "*scaled_dot_product*")) {
-    return {{.along = 1, .first = -2, .last = -2, .per_input = 0},
-            {.along = 1, .first = -2, .last = -2}};
-  }
-  return {};
-}
-
-}  // namespace fxgraph::pt2
-
-// ---- fxgraph/formats/pt2/formula.hpp
-
-namespace fxgraph::pt2 {
-
-/// Sizes by symbol.
-using bindings = std::map<std::string, double, std::less<>>;
-
-/// A symbolic size, read and worked out.
-struct formula {
-  static constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
-
-  double value = unknown;  ///< NaN if a symbol is unbound or a function is not known.
-  std::string text{};      ///< As a person would write it.
-  std::vector<std::string> symbols{};
-
-  bool is_symbol() const { return symbols.size() == 1 && symbols[0] == text; }
-};
-
-/// Reads both forms that torch has written: "2*s0 - 1" and "Add(Symbol('s0'), Integer(-1))".
-class formula_parser {
- public:
-  /// Throws `input_error` for a syntax error, and past 64 KiB or 100 levels of nesting.
-  static formula parse(std::string_view text, const bindings& sizes) {
-    formula_parser parser(text, sizes);
-    if (text.size() > 65536) parser.fail();
-    term whole = parser.sum();
-    if (!parser.rest_.empty()) parser.fail();
-    return {whole.value, std::move(whole.text), std::move(parser.symbols_)};
-  }
-
- private:
-  struct term {
-    double value = formula::unknown;
-    std::string text{};
-  };
-
-  formula_parser(std::string_view text, const bindings& sizes)
-      : whole_(text), rest_(text), sizes_(&sizes) {}
-
-  [[noreturn]] void fail() const {
-    throw input_error("cannot read the symbolic size '", whole_.substr(0, 100), "'");
-  }
-
-  bool accept(std::string_view token) {
-    take(" ");
-    if (!rest_.starts_with(token)) return false;
-    rest_.remove_prefix(token.size());
-    return true;
-  }
-
-  std::string_view take(std::string_view allowed) {
-    const auto taken = rest_.substr(0, rest_.find_first_not_of(allowed));
-    rest_.remove_prefix(taken.size());
-    return taken;
-  }
-
-  term sum() {
-    term left = product();
-    while (true) {
-      if (accept("+")) {
-        left = apply("Add", {left, product()});
-      } else if (accept("-")) {
-        left = apply("Add", {left, negated(product())});
-      } else {
-        return left;
-      }
-    }
-  }
-
-  term product() {
-    term left = power();
-    while (true) {
-      const char* function = accept("//")  ? "FloorDiv"
-                             : accept("/") ? "Rational"
-                             : accept("*") ? "Mul"
-                                           : nullptr;
-      if (function == nullptr) return left;
-      left = apply(function, {left, power()});
-    }
-  }
-
-  term power() {
-    if (++depth_ > 100) fail();
-    term result = accept("-") ? negated(power()) : atom();
-    if (accept("**")) result = apply("Pow", {result, power()});
-    --depth_;
-    return result;
-  }
-
-  term atom() {
-    if (accept("(") || accept("'")) {
-      term inner = sum();
-      if (!accept(")") && !accept("'")) fail();
-      return inner;
-    }
-    if (!rest_.empty() && rest_[0] >= '0' && rest_[0] <= '9') {
-      double number = formula::unknown;
-      const char* end = std::from_chars(rest_.data(), rest_.data() + rest_.size(), number).ptr;
-      const std::string digits(rest_.data(), end);
-      rest_.remove_prefix(digits.size());
-      return {number, digits};
-    }
-    const std::string name(take(word_characters));
-    if (name.empty()) fail();
-    if (accept("(")) return apply(name, arguments());
-    if (std::ranges::count(symbols_, name) == 0) symbols_.push_back(name);
-    const auto bound = sizes_->find(name);
-    return {bound == sizes_->end() ? formula::unknown : bound->second, name};
-  }
-
-  /// Leaves out keyword arguments, such as positive=True.
-  std::vector<term> arguments() {
-    std::vector<term> list;
-    do {
-      take(" ");
-      const std::string_view before = rest_;
-      if (!take(word_characters).empty() && accept("=")) {
-        take(word_characters);
-        continue;
-      }
-      rest_ = before;
-      list.push_back(sum());
-    } while (accept(","));
-    if (!accept(")") || list.empty()) fail();
-    return list;
-  }
-
-  static term negated(const term& operand) { return {-operand.value, "-" + grouped(operand)}; }
-
-  static std::string grouped(const term& operand) {
-    return operand.text.find_first_of(" /") == std::string::npos ? operand.text
-                                                                 : "(" + operand.text + ")";
-  }
-
-  static term apply(std::string_view function, const std::vector<term>& operands) {
-    if (function == "Integer" || function == "Symbol" || function == "Float") return operands[0];
-    const bool is_infix = function == "Add" || function == "Mul" || function == "FloorDiv";
-    term result{operands[0].value,
-                function == "Add" || !is_infix ? operands[0].text : grouped(operands[0])};
-    if (operands.size() == 1) result.value = unary(function, result.value);
-    for (std::size_t i = 1; i < operands.size(); ++i) {
-      const term& next = operands[i];
-      result.value = std::isnan(result.value + next.value)
-                         ? formula::unknown
-                         : binary(function, result.value, next.value);
-      if (function == "Add") {
-        result.text += next.text.starts_with('-') ? " - " + next.text.substr(1) : " + " + next.text;
-      } else if (is_infix) {
-        result.text += (function == "Mul" ? "*" : "//") + grouped(next);
-      } else {
-        result.text += ", " + next.text;
-      }
-    }
-    if (!is_infix) result.text = detail::concat(function, "(", result.text, ")");
-    return result;
-  }
-
-  static double unary(std::string_view function, double x) {
-    if (function == "floor" || function == "FloorToInt") return std::floor(x);
-    if (function == "ceiling" || function == "CeilToInt") return std::ceil(x);
-    if (function == "TruncToInt" || function == "TruncToFloat") return std::trunc(x);
-    if (function == "RoundToInt") return std::nearbyint(x);
-    if (function == "Abs") return std::abs(x);
-    if (function == "sqrt" || function == "OpaqueUnaryFn_sqrt") return std::sqrt(x);
-    return function == "ToFloat" || function == "Identity" ? x : formula::unknown;
-  }
-
-  static double binary(std::string_view function, double a, double b) {
-    if (function == "Add") return a + b;
-    if (function == "Mul") return a * b;
-    if (function == "Max") return std::max(a, b);
-    if (function == "Min") return std::min(a, b);
-    if (function == "Pow" || function == "PowByNatural" || function == "FloatPow") {
-      return std::pow(a, b);
-    }
-    if (b == 0) return formula::unknown;
-    if (function == "FloorDiv" || function == "CleanDiv") return std::floor(a / b);
-    if (function == "CeilDiv") return std::ceil(a / b);
-    if (function == "Mod" || function == "PythonMod") return a - b * std::floor(a / b);
-    return function == "Rational" || function.ends_with("TrueDiv") ? a / b : formula::unknown;
-  }
-
-  static constexpr std::string_view word_characters =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
-
-  std::string_view whole_;
-  std::string_view rest_;
-  const bindings* sizes_;
-  std::vector<std::string> symbols_;
-  int depth_ = 0;
-};
-
-}  // namespace fxgraph::pt2
-
-// ---- fxgraph/formats/pt2/schema.hpp
-
-// The small conventions of torch's serialised programs, which differ a little between versions.
-
-namespace fxgraph::pt2 {
-
-inline constexpr std::array<std::pair<std::int64_t, dtype>, 24> dtype_codes{{
-    // clang-format off
-    {1, dtype::uint8}, {2, dtype::int8}, {3, dtype::int16}, {4, dtype::int32}, {5, dtype::int64},
-    {6, dtype::float16}, {7, dtype::float32}, {8, dtype::float64}, {9, dtype::complex32},
-    {10, dtype::complex64}, {11, dtype::complex128}, {12, dtype::boolean}, {13, dtype::bfloat16},
-    {28, dtype::uint16}, {29, dtype::float8_e4m3fn}, {30, dtype::float8_e5m2},
-    {31, dtype::float8_e4m3fnuz}, {32, dtype::float8_e5m2fnuz}, {33, dtype::float8_e8m0fnu},
-    {34, dtype::uint32}, {35, dtype::uint64},
-    // ExecuTorch's fork of the schema has codes of its own, which torch leaves unused.
-    {14, dtype::uint16}, {15, dtype::float8_e5m2}, {16, dtype::float8_e4m3fn},
-    // clang-format on
-}};
-
-inline dtype dtype_of_code(std::int64_t code) {
-  const auto* found =
-      std::ranges::find(dtype_codes, code, [](const auto& row) { return row.first; });
-  return found == dtype_codes.end() ? dtype::unknown : found->second;
-}
-
-inline std::optional<std::int64_t> code_of_dtype(dtype type) {
-  const auto* found =
-      std::ranges::find(dtype_codes, type, [](const auto& row) { return row.second; });
-  return found == dtype_codes.end() ? std::nullopt : std::optional(found->first);
-}
-
-/// A union is an object with one field that is not null. Returns that field; its key is the choice.
-inline json_view alternative(json_view choice) {
-  for (const json_view field : choice.members()) {
-    if (!field.is(json_kind::null)) return field;
-  }
-  choice.fail("expected one alternative of a union");
-}
-
-/// A SymInt as it was when the model was exported, if that is recorded.
-inline std::optional<std::uint64_t> exported_size(json_view size) {
-  const json_view chosen = alternative(size);
-  if (chosen.key() != "as_expr") return chosen.count();
-  const auto hint = chosen.find("hint");
-  if (!hint) return std::nullopt;
-  return (hint->is(json_kind::object) ? alternative(*hint) : *hint).count();
-}
-
-inline constexpr int strided_layout = 7;
-
-/// Whether a tensor's strides are certainly those that a plain copy of it would have.
-inline bool is_contiguous(json_view meta) {
-  const auto strides = meta["strides"].items();
-  auto stride = strides.begin();
-  std::optional<std::uint64_t> outer;  // The last stride that matters.
-  for (const json_view size : meta["sizes"].items()) {
-    if (stride == strides.end()) return false;
-    const auto count = exported_size(size);
-    const auto step = exported_size(*stride++);
-    if (!count || !step) return false;
-    if (*count == 1) continue;
-    if (outer && *outer != *count * *step) return false;
-    outer = step;
-  }
-  return outer.value_or(1) == 1;
-}
-
-/// Calls `visit` with the name of each value that an argument refers to, as a `json_view`. Nested
-/// graphs have names of their own, and are not entered.
-template <class Visit>
-void for_each_name(json_view argument, const Visit& visit) {
-  if (argument.is(json_kind::array)) {
-    for (const json_view item : argument.items()) for_each_name(item, visit);
-  } else if (argument.is(json_kind::object)) {
-    for (const json_view field : argument.members()) {
-      if (field.is(json_kind::string)) {
-        if (field.key() == "name" || field.key() == "as_name") visit(field);
-      } else if (field.key() == "as_string_to_argument" && field.is(json_kind::object)) {
-        for (const json_view entry : field.members()) for_each_name(entry, visit);
-      } else if (field.key() != "as_graph") {
-        for_each_name(field, visit);
-      }
-    }
-  }
-}
-
-/// The JSON text of an argument that refers to no value.
-inline std::string literal_text(json_view argument) {
-  const json_view chosen = alternative(argument);
-  if (chosen.key() == "as_none") return "null";
-  if (chosen.key() != "as_scalar_type") return chosen.text();
-  return detail::concat("\"", name_of(dtype_of_code(chosen.integer())), "\"");
-}
-
-/// torch 2.6 and earlier wrote Infinity and NaN bare, which is not JSON. Returns the text with them
-/// in quotes, as later versions write them; or nothing, if there are none.
-inline std::optional<std::string> quote_non_finite(std::string_view text) {
-  constexpr auto absent = std::string_view::npos;
-  if (text.find("Infinity") == absent && text.find("NaN") == absent) return std::nullopt;
-  std::string quoted;
-  std::size_t done = 0;
-  for (auto at = text.find_first_of("\"IN"); at != absent;
-       at = text.find_first_of("\"IN", at + 1)) {
-    if (text[at] == '"') {
-      for (++at; at < text.size() && text[at] != '"'; ++at) at += text[at] == '\\' ? 1U : 0U;
-      continue;
-    }
-    const std::string_view word = text[at] == 'I' ? "Infinity" : "NaN";
-    if (!text.substr(at).starts_with(word)) continue;
-    const std::size_t start = at > done && text[at - 1] == '-' ? at - 1 : at;
-    quoted.append(text, done, start - done);
-    done = at + word.size();
-    quoted.append("\"").append(text, start, done - start).append("\"");
-    at = done - 1;
-  }
-  return done == 0 ? std::nullopt : std::optional(std::move(quoted.append(text, done)));
-}
-
-/// The path of the innermost module in an `nn_module_stack`: items "key,path,type" joined by ';'.
-inline std::string_view innermost_module(std::string_view stack) {
-  std::string_view item = stack.substr(stack.rfind(';') + 1);
-  item = item.substr(0, item.rfind(','));
-  // Key and path may both hold commas: the key inside brackets, or as often as the path does.
-  std::vector<std::size_t> commas;
-  int depth = 0;
-  for (std::size_t at = 0; at < item.size(); ++at) {
-    if (item[at] == '(' || item[at] == '[') ++depth;
-    if (item[at] == ')' || item[at] == ']') --depth;
-    if (item[at] == ',' && depth == 0) commas.push_back(at);
-  }
-  if (commas.empty()) return {};
-  const bool key_is_path = item.starts_with("L__self__");
-  return item.substr(commas[key_is_path ? commas.size() / 2 : 0] + 1);
-}
-
-}  // namespace fxgraph::pt2
-
-// ---- fxgraph/formats/pt2/symbol_table.hpp
-
-namespace fxgraph::pt2 {
-
-/// Gives each symbolic dimension of a program a size: the user's if there is one, else the hint
-/// that the export recorded, else none.
-class symbol_table {
- public:
-  /// Throws `input_error` if a size from the user is outside the range that was exported.
-  symbol_table(json_view program, const read_options& options) : options_(&options) {
-    for (const auto& [name, size] : options.dims) {
-      check_range(program, name, size);
-      sizes_[name] = static_cast<double>(size);
-    }
-  }
-
-  /// Reads a SymInt. Inputs must come first, since their hints bind the symbols. `origin()` says
-  /// where a new symbol was found.
-  dim read(json_view size, auto origin) {
-    const json_view chosen = alternative(size);
-    if (chosen.key() != "as_expr") return {chosen.count()};
-    const std::string_view text = chosen["expr_str"].string();
-    if (const auto known = dims_.find(text); known != dims_.end()) return known->second;
-
-    double hint = formula::unknown;
-    if (const auto given = chosen.find("hint")) {
-      hint = (given->is(json_kind::object) ? alternative(*given) : *given).real();
-    }
-    formula parsed = formula_parser::parse(text, sizes_);
-    if (std::isnan(parsed.value) && solve(text, parsed, hint)) {
-      parsed = formula_parser::parse(text, sizes_);
-    }
-    const auto is_given = [this](const std::string& name) { return options_->dims.contains(name); };
-    if (std::isnan(parsed.value) && std::ranges::none_of(parsed.symbols, is_given)) {
-      parsed.value = hint;
-    }
-    for (const std::string& name : parsed.symbols) {
-      if (origins_.contains(name)) continue;
-      origins_[name] = parsed.is_symbol() ? origin() : parsed.text + " is " + origin();
-    }
-    if (parsed.symbols.empty()) parsed.text.clear();
-    return dims_[text] = dim(parsed.text, as_size(parsed.value));
-  }
-
-  std::vector<symbol> symbols() const {
-    std::vector<symbol> list;
-    for (const auto& [name, origin] : origins_) {
-      const auto bound = sizes_.find(name);
-      list.push_back({name, bound == sizes_.end() ? std::nullopt : as_size(bound->second), origin});
-    }
-    return list;
-  }
-
- private:
-  static std::optional<std::uint64_t> as_size(double value) {
-    if (std::isnan(value) || value < 0 || value != std::floor(value)) return std::nullopt;
-    if (value > 0x1p53) detail::refuse_size();
-    return static_cast<std::uint64_t>(value);
-  }
-
-  static void check_range(json_view program, const std::string& name, std::uint64_t size) {
-    const auto ranges = program.find("range_constraints");
-    const auto range = ranges ? ranges->find(name) : std::nullopt;
-    if (!range) return;
-    const auto bound = [&](const char* field, double otherwise) {
-      const auto given = range->find(field);
-      return given && !given->is(json_kind::string) ? given->real() : otherwise;
-    };
-    // torch records 2 as the least size of every dimension, and still accepts 0 and 1.
-    const double least = bound("min_val", 0) <= 2 ? 0 : bound("min_val", 0);
-    const auto wanted = static_cast<double>(size);
-    if (wanted >= least && wanted <= bound("max_val", wanted)) return;
-    throw input_error(name, "=", size, " is outside the exported range ", range->text());
-  }
-
-  /// Binds the one free symbol of a size such as s0 or 2*s0 + 1, from its hint.
-  bool solve(std::string_view text, const formula& parsed, double hint) {
-    const auto is_free = [this](const std::string& name) { return !sizes_.contains(name); };
-    if (std::ranges::count_if(parsed.symbols, is_free) != 1) return false;
-    const std::string& name = *std::ranges::find_if(parsed.symbols, is_free);
-    const auto value_at = [&](double size) {
-      sizes_[name] = size;
-      return formula_parser::parse(text, sizes_).value;
-    };
-    const double base = value_at(0);
-    const double solution = (hint - base) / (value_at(1) - base);
-    if (parsed.symbols.size() == 1 && std::isfinite(solution) && value_at(solution) == hint)
-      return true;
-    sizes_.erase(name);
-    return false;
-  }
-
-  const read_options* options_;
-  bindings sizes_;
-  std::map<std::string, std::string> origins_;
-  std::unordered_map<std::string_view, dim> dims_;
-};
-
-}  // namespace fxgraph::pt2
-
-// ---- fxgraph/formats/pt2/graph_reader.hpp
-
-namespace fxgraph::pt2 {
-
-/// What a program's graph shares with the bodies nested in it.
-struct program_context {
-  symbol_table symbols;
-  bool is_functional = false;  ///< Its dialect promises that no operator writes an argument.
-  std::unordered_map<std::string_view, operator_facts> operators{};
-  std::set<std::string_view> distrusted{};  ///< Operators that were assumed to write everything.
-};
-
-/// Reads one serialised graph. Node `n` is the n-th of the file.
-class graph_reader {
- public:
-  /// Where a value came from: its name in the file, and its entry in a table such as tensor_values.
-  struct origin {
-    std::string_view name{};
-    std::optional<json_view> meta{};
-    std::string_view table{};
-  };
-
-  graph_reader(json_view fields, program_context& context) : fields_(fields), context_(&context) {
-    for (const char* table : {"tensor_values", "sym_int_values", "sym_bool_values",
-                              "sym_float_values", "custom_obj_values"}) {
-      for (const json_view meta : fields.members_of(table)) {
-        scope_[meta.key()].from = {meta.key(), meta, table};
-      }
-    }
-  }
-
-  graph& draft() { return builder_.draft(); }
-  const std::vector<origin>& origins() const { return origins_; }
-
-  /// Adds the value that `name` stands for, with the type that the file gives it.
-  value_id define(json_view name, value_kind kind) {
-    entry& known = scope_[name.string()];
-    if (known.id != no_id) name.fail("'", name.string(), "' is defined twice");
-    known.from.name = name.string();
-    value made{.name = std::string(name.string()), .kind = kind};
-    if (known.from.table == "tensor_values") {
-      read_tensor_type(*known.from.meta, made);
-    } else {
-      made.may_cross = false;  // A size, a flag or an object.
-      if (known.from.table.starts_with("sym_")) made.bytes = sizeof(std::int64_t);
-    }
-    return known.id = add(std::move(made), known.from);
-  }
-
-  value_id add(value made, const origin& from) {
-    origins_.push_back(from);
-    return builder_.add_value(std::move(made));
-  }
-
-  /// Lets nodes name `name` without there being a value for it.
-  void ignore(json_view name) { scope_[name.string()].is_ignored = true; }
-
-  value_id resolve(json_view name) const {
-    const auto found = scope_.find(name.string());
-    if (found == scope_.end() || found->second.id == no_id) {
-      name.fail("'", name.string(), "' is used before anything defines it");
-    }
-    return found->second.id;
-  }
-
-  /// Adds a graph input: a named value, or a literal that the export fixed.
-  void add_input(json_view argument, std::string_view literal_name = {}) {
-    const std::size_t before = origins_.size();
-    for_each_name(argument, [&](json_view name) { define(name, value_kind::input); });
-    if (origins_.size() == before) add_literal(argument, value_kind::input, literal_name);
-  }
-
-  void add_output(json_view argument) {
-    const std::size_t before = draft().outputs.size();
-    for_each_name(argument, [&](json_view name) { builder_.output(resolve(name)); });
-    if (draft().outputs.size() > before) return;
-    builder_.output(add_literal(argument, value_kind::activation, "literal"));
-  }
-
-  void read_nodes() {
-    for (const json_view call : fields_["nodes"].items()) read_node(call);
-  }
-
-  void add_node(node made, memory_effects effects) {
-    builder_.add_node(std::move(made));
-    effects_.push_back(std::move(effects));
-  }
-
-  /// Applies the rules for in-place operators, and hands over the graph.
-  std::pair<graph, effect_summary> finish() {
-    const effect_summary summary = in_place_analysis::apply(draft(), effects_);
-    return {builder_.build(), summary};
-  }
-
- private:
-  struct entry {
-    origin from{};
-    value_id id = no_id;
-    bool is_ignored = false;
-  };
-
-  value_id add_literal(json_view argument, value_kind kind, std::string_view name) {
-    return add(
-        {.name = std::string(name), .bytes = 0, .kind = kind, .literal = literal_text(argument)},
-        {});
-  }
-
-  void read_tensor_type(json_view meta, value& tensor) {
-    meta = meta.find("meta").value_or(meta);  // The wrapper of 2023.
-    tensor.dtype = dtype_of_code(meta["dtype"].integer());
-    tensor.may_cross =
-        meta["layout"].integer() == strided_layout;  // A plan has only dense tensors.
-    shape& dims = tensor.shape.emplace();
-    for (const json_view size : meta["sizes"].items()) {
-      dims.push_back(context_->symbols.read(
-          size, [&] { return detail::concat("dimension ", dims.size(), " of ", tensor.name); }));
-    }
-  }
-
-  const operator_facts& facts_for(std::string_view target) {
-    const auto [found, is_new] = context_->operators.try_emplace(target);
-    if (is_new) found->second = facts_of(target);
-    return found->second;
-  }
-
-  void read_node(json_view call) {
-    const operator_facts& facts = facts_for(call["target"].string());
-    node made{.op = std::string(facts.op), .family = facts.family};
-    std::vector<value_id> destinations;
-    std::vector<effect_summary> summaries;
-    for (const json_view argument : call["inputs"].items()) {
-      const attribute& read = read_argument(argument, made, summaries);
-      if (!is_destination(argument, read, facts)) continue;
-      destinations.insert(destinations.end(), read.values.begin(), read.values.end());
-    }
-    for_each_name(call["outputs"], [&](json_view name) {
-      made.outputs.push_back(define(name, value_kind::activation));
-    });
-    describe(call, made);
-    made.products = products_of(made);
-
-    if (!facts.is_known) {
-      const bool may_write = !context_->is_functional && facts.family != op_family::delegate;
-      summaries.push_back(
-          {.writes_inputs = may_write, .returns_views = may_write, .is_ordered = true});
-      if (may_write) context_->distrusted.insert(facts.op);
-    }
-    effect_finder finder(draft(), made, facts);
-    finder.add_destinations(destinations);
-    for (const effect_summary& summary : summaries) finder.add_summary(summary);
-    memory_effects effects = finder.result();
-    effects.has_odd_strides = std::ranges::any_of(made.outputs, [this](value_id id) {
-      return origins_[id].table == "tensor_values" && !is_contiguous(*origins_[id].meta);
-    });
-    made.pure = effects.writes.empty() && !effects.is_ordered && !made.outputs.empty() &&
-                facts.family != op_family::assertion;
-    add_node(std::move(made), std::move(effects));
-  }
-
-  const attribute& read_argument(json_view argument, node& call,
-                                 std::vector<effect_summary>& summaries) {
-    attribute& read =
-        call.attributes.emplace_back(attribute{std::string(argument["name"].string())});
-    const json_view given = argument["arg"];
-    if (const json_view chosen = alternative(given); chosen.key() == "as_graph") {
-      read.text = chosen["name"].text();
-      auto [body, summary] = read_body(chosen["graph"]);
-      call.bodies.push_back(std::move(body));
-      summaries.push_back(summary);
-      return read;
-    }
-    for_each_name(given, [&](json_view name) {
-      const auto found = scope_.find(name.string());
-      if (found == scope_.end() || !found->second.is_ignored) read.values.push_back(resolve(name));
-    });
-    call.inputs.insert(call.inputs.end(), read.values.begin(), read.values.end());
-    // A delegate's one literal is the whole lowered module, weights included.
-    if (read.values.empty() && call.family != op_family::delegate) read.text = literal_text(given);
-    return read;
-  }
-
-  bool is_destination(json_view argument, const attribute& read,
-                      const operator_facts& facts) const {
-    constexpr int by_keyword = 2;
-    if (read.values.empty() || context_->is_functional || !facts.op.starts_with("aten."))
-      return false;
-    const auto kind = argument.find("kind");
-    if (!kind) return read.name == "out";
-    return kind->integer() == by_keyword && !is_listed(read.name, read_only_keywords);
-  }
-
-  std::pair<graph, effect_summary> read_body(json_view fields) {
-    graph_reader body(fields, *context_);
-    for (const json_view argument : fields["inputs"].items()) body.add_input(argument);
-    body.read_nodes();
-    for (const json_view argument : fields["outputs"].items()) body.add_output(argument);
-    return body.finish();
-  }
-
-  void describe(json_view call, node& made) {
-    if (const auto name = call.find("name")) {
-      made.name = name->string();
-    } else if (!made.outputs.empty()) {
-      made.name = draft().values[made.outputs[0]].name;
-    } else {
-      made.name = detail::concat("node_", draft().nodes.size());
-    }
-    for (const json_view note : call.members_of("metadata")) {
-      if (!note.is(json_kind::string)) continue;
-      made.metadata.push_back({std::string(note.key()), std::string(note.string())});
-      if (note.key() == "nn_module_stack") made.module = innermost_module(note.string());
-    }
-  }
-
-  json_view fields_;
-  program_context* context_;
-  graph_builder builder_;
-  std::unordered_map<std::string_view, entry> scope_;
-  std::vector<origin> origins_;
-  std::vector<memory_effects> effects_;
-};
-
-}  // namespace fxgraph::pt2
-
-// ---- fxgraph/formats/torch_save/pickle.hpp
-
-// Reads a Python pickle as inert data. A class is only its name, and a call is only a record of
-// what would have been called, so nothing is ever run.
-
-namespace fxgraph::pickle {
-
-inline constexpr std::size_t max_objects = std::size_t{1} << 23;
-
-enum class kind : std::uint8_t {
-  none,
-  boolean,
-  integer,
-  opaque,  ///< A float, or an integer of over 64 bits.
-  text,
-  bytes,
-  global,      ///< `module` and `text` name a class or function.
-  sequence,    ///< A tuple, list or set, of `items`.
-  dict,        ///< Keys and values alternate in `entries`.
-  call,        ///< `callee(*arguments)`, which may then be given items, entries and a state.
-  persistent,  ///< `arguments` is the id of something stored outside the pickle.
-};
-
-using object_id = std::uint32_t;
-
-/// Objects refer to each other by id, since a pickle may share them and fill them in later.
-struct object {
-  pickle::kind kind = pickle::kind::none;
-  object_id callee = 0;  // Object 0 is always None.
-  object_id arguments = 0;
-  object_id state = 0;
-  std::int64_t number = 0;
-  std::string_view text{};
-  std::string_view module{};
-  std::vector<object_id> items{};
-  std::vector<object_id> entries{};
-};
-
-/// The objects of one pickle of protocol 2 to 5. The bytes must outlive it.
-class document {
- public:
-  /// Linear, and without recursion. Throws `input_error` for damage, and past `max_objects`.
-  explicit document(std::string_view bytes) : in_(bytes, "the pickle"), objects_(1) {
-    for (auto code = in_.read<std::uint8_t>(); code != '.'; code = in_.read<std::uint8_t>()) {
-      if (!read_scalar(code) && !read_container(code) && !read_call(code) && !read_control(code)) {
-        fail(detail::concat("has the unknown opcode ", code));
-      }
-      if (stack_.size() + marks_.size() + memo_.size() + references_ > 4 * max_objects) {
-        fail("holds over 2^25 references");
-      }
-    }
-    root_ = pop();
-  }
-
-  const object& root() const { return objects_[root_]; }
-  const object& operator[](object_id id) const { return objects_[id]; }
-  object_id root_id() const { return root_; }
-  std::size_t size() const { return objects_.size(); }
-  /// How many bytes the pickle took.
-  std::size_t length() const { return in_.position(); }
-
- private:
-  bool read_scalar(std::uint8_t code) {
-    switch (code) {
-      case 'N': return push({});
-      case 0x88: return push({.kind = kind::boolean, .number = 1});
-      case 0x89: return push({.kind = kind::boolean});
-      case 'J': return push_integer(in_.read<std::int32_t>());
-      case 'K': return push_integer(in_.read<std::uint8_t>());
-      case 'M': return push_integer(in_.read<std::uint16_t>());
-      case 0x8a: return push_long(in_.take(in_.read<std::uint8_t>()));
-      case 0x8b: return push_long(in_.take(in_.read<std::uint32_t>()));
-      case 'G': return push({.kind = kind::opaque, .text = in_.take(8)});
-      case 'U':
-      case 0x8c: return push_string<std::uint8_t>(kind::text);
-      case 'T':
-      case 'X': return push_string<std::uint32_t>(kind::text);
-      case 0x8d: return push_string<std::uint64_t>(kind::text);
-      case 'C': return push_string<std::uint8_t>(kind::bytes);
-      case 'B': return push_string<std::uint32_t>(kind::bytes);
-      case 0x8e:
-      case 0x96: return push_string<std::uint64_t>(kind::bytes);
-      default: return false;
-    }
-  }
-
-  bool read_container(std::uint8_t code) {
-    switch (code) {
-      case ')':
-      case ']':
-      case 0x8f: return push({.kind = kind::sequence});
-      case '}': return push({.kind = kind::dict});
-      case 0x85:
-      case 0x86:
-      case 0x87: return push({.kind = kind::sequence, .items = pop_last(code - 0x84U)});
-      case 't':
-      case 'l':
-      case 0x91: return push({.kind = kind::sequence, .items = pop_marked()});
-      case 'a': return extend(&object::items, pop_last(1));
-      case 'e':
-      case 0x90: return extend(&object::items, pop_marked());
-      case 's': return extend(&object::entries, pop_last(2));
-      case 'u': return extend(&object::entries, pop_marked());
-      default: return false;
-    }
-  }
-
-  bool read_call(std::uint8_t code) {
-    switch (code) {
-      case 'c': {
-        const std::string_view module = read_line();
-        return push({.kind = kind::global, .text = read_line(), .module = module});
-      }
-      case 0x93: {
-        const auto names = pop_last(2);
-        return push({.kind = kind::global,
-                     .text = objects_[names[1]].text,
-                     .module = objects_[names[0]].text});
-      }
-      case 'R':
-      case 0x81:
-      case 0x92: {
-        const auto parts = pop_last(code == 0x92 ? 3 : 2);
-        return push({.kind = kind::call, .callee = parts[0], .arguments = parts[1]});
-      }
-      case 'b': {
-        const object_id state = pop();
-        objects_[top()].state = state;
-        return true;
-      }
-      case 'Q': return push({.kind = kind::persistent, .arguments = pop()});
-      default: return false;
-    }
-  }
-
-  bool read_control(std::uint8_t code) {
-    switch (code) {
-      case 0x80: in_.take(1); break;
-      case 0x95: in_.take(8); break;
-      case '(': marks_.push_back(stack_.size()); break;
-      case '0': pop(); break;
-      case '1': pop_marked(); break;
-      case '2': stack_.push_back(top()); break;
-      case 'q': memo_[in_.read<std::uint8_t>()] = top(); break;
-      case 'r': memo_[in_.read<std::uint32_t>()] = top(); break;
-      case 0x94: memo_.emplace(static_cast<std::uint32_t>(memo_.size()), top()); break;
-      case 'h': recall(in_.read<std::uint8_t>()); break;
-      case 'j': recall(in_.read<std::uint32_t>()); break;
-      default: return false;
-    }
-    return true;
-  }
-
-  [[noreturn]] void fail(std::string_view cause) const {
-    throw input_error("the pickle ", cause, " at its byte ", in_.position() - 1);
-  }
-
-  bool push(object made) {
-    if (objects_.size() == max_objects) fail("holds over 2^23 objects");
-    references_ += made.items.size();
-    stack_.push_back(static_cast<object_id>(objects_.size()));
-    objects_.push_back(std::move(made));
-    return true;
-  }
-  bool push_integer(std::int64_t number) { return push({.kind = kind::integer, .number = number}); }
-
-  template <class Length>
-  bool push_string(kind type) {
-    return push({.kind = type, .text = in_.take(in_.read<Length>())});
-  }
-
-  bool push_long(std::string_view digits) {
-    if (digits.size() > 8) return push({.kind = kind::opaque, .text = digits});
-    const bool negative = !digits.empty() && (digits.back() & 0x80) != 0;
-    std::string extended(digits);
-    extended.resize(8, negative ? '\xff' : '\0');
-    return push_integer(binary_reader(extended, "").read<std::int64_t>());
-  }
-
-  bool extend(std::vector<object_id> object::*list, const std::vector<object_id>& more) {
-    if (list == &object::entries && more.size() % 2 != 0) fail("has a key without a value");
-    auto& target = objects_[top()].*list;
-    target.insert(target.end(), more.begin(), more.end());
-    references_ += more.size();
-    return true;
-  }
-
-  std::string_view read_line() {
-    const std::string_view line = in_.take(std::min(in_.rest().find('\n'), in_.rest().size()));
-    in_.take(1);
-    return line;
-  }
-
-  void recall(std::uint32_t key) {
-    const auto found = memo_.find(key);
-    if (found == memo_.end()) fail("refers to an object that it never stored");
-    stack_.push_back(found->second);
-  }
-
-  object_id top() const {
-    if (stack_.empty()) fail("takes from an empty stack");
-    return stack_.back();
-  }
-  object_id pop() { return pop_last(1)[0]; }
-
-  std::vector<object_id> pop_last(std::size_t count) {
-    if (count > stack_.size()) fail("takes from an empty stack");
-    std::vector<object_id> taken(stack_.end() - static_cast<std::ptrdiff_t>(count), stack_.end());
-    stack_.resize(stack_.size() - count);
-    return taken;
-  }
-
-  std::vector<object_id> pop_marked() {
-    if (marks_.empty()) fail("lacks a mark");
-    const std::size_t mark = marks_.back();
-    marks_.pop_back();
-    return pop_last(stack_.size() - mark);
-  }
-
-  binary_reader in_;
-  std::vector<object> objects_;
-  std::vector<object_id> stack_;
-  std::vector<std::size_t> marks_;
-  std::unordered_map<std::uint32_t, object_id> memo_;
-  std::size_t references_ = 0;
-  object_id root_ = 0;
-};
-
-}  // namespace fxgraph::pickle
-
-// ---- fxgraph/formats/torch_save/tensor.hpp
-
-namespace fxgraph::torch_save {
-
-/// How a tensor's elements lie in its storage. Strides and the offset count elements.
-struct tensor_layout {
-  fxgraph::dtype dtype = fxgraph::dtype::unknown;
-  std::vector<std::uint64_t> sizes{};
-  std::vector<std::uint64_t> strides{};
-  std::uint64_t offset = 0;
-
-  byte_count offset_bytes() const { return tensor_bytes(dtype, {dim(offset)}).value_or(0); }
-
-  /// The least size of a storage that holds it; zero if the dtype is unknown.
-  byte_count extent() const {
-    if (sizes.size() != strides.size()) throw input_error("its sizes and strides differ in number");
-    if (std::ranges::count(sizes, 0U) > 0) return 0;
-    std::uint64_t elements = checked_sum(offset, 1);
-    for (std::size_t i = 0; i < sizes.size(); ++i) {
-      elements = checked_sum(elements, checked_product(sizes[i] - 1, strides[i]));
-    }
-    return tensor_bytes(dtype, {dim(elements)}).value_or(0);
-  }
-};
-
-/// A plain, dense tensor in a pickle.
-struct tensor {
-  tensor_layout layout{};
-  std::string_view storage_key{};  ///< Its bytes are the entry "data/KEY".
-  std::string_view device{};
-  bool is_parameter = false;
-  bool requires_grad = false;
-};
-
-/// The dtype of "FloatStorage" and its like.
-inline dtype dtype_of_storage(std::string_view name) {
-  using enum dtype;
-  static constexpr std::array<std::pair<std::string_view, dtype>, 17> classes{{
-      // clang-format off
-      {"Float", float32}, {"Double", float64}, {"Half", float16}, {"BFloat16", bfloat16},
-      {"Long", int64}, {"Int", int32}, {"Short", int16}, {"Char", int8}, {"Byte", uint8},
-      {"Bool", boolean}, {"ComplexFloat", complex64}, {"ComplexDouble", complex128},
-      {"QInt8", qint8}, {"QInt32", qint32}, {"QUInt8", quint8}, {"QUInt4x2", quint4x2},
-      {"QUInt2x4", quint2x4},
-      // clang-format on
-  }};
-  for (const auto& [prefix, type] : classes) {
-    if (name.starts_with(prefix) && name.substr(prefix.size()) == "Storage") return type;
-  }
-  return unknown;
-}
-
-inline std::uint64_t count_in(const pickle::object& number) {
-  if (number.kind == pickle::kind::integer && number.number >= 0) {
-    return static_cast<std::uint64_t>(number.number);
-  }
-  throw input_error("a tensor's size, stride or offset is not a count");
-}
-
-inline std::vector<std::uint64_t> counts_in(const pickle::document& objects,
-                                            pickle::object_id list) {
-  constexpr std::size_t max_rank = 64;
-  if (objects[list].items.size() > max_rank) throw input_error("a tensor has over 64 dimensions");
-  std::vector<std::uint64_t> counts;
-  for (const auto id : objects[list].items) counts.push_back(count_in(objects[id]));
-  return counts;
-}
-
-/// The arguments, if `call` is to this function of torch's and has at least `least` of them.
-inline const std::vector<pickle::object_id>* arguments_to(const pickle::document& objects,
-                                                          const pickle::object& call,
-                                                          std::string_view function,
-                                                          std::size_t least) {
-  const pickle::object& callee = objects[call.callee];
-  const auto& arguments = objects[call.arguments].items;
-  const bool matches = call.kind == pickle::kind::call && callee.module == "torch._utils" &&
-                       callee.text == function && arguments.size() >= least;
-  return matches ? &arguments : nullptr;
-}
-
-inline std::optional<tensor> as_bare_tensor(const pickle::document& objects,
-                                            const pickle::object& candidate) {
-  const auto* typed = arguments_to(objects, candidate, "_rebuild_tensor_v3", 7);
-  const auto* found = typed ? typed : arguments_to(objects, candidate, "_rebuild_tensor_v2", 5);
-  if (found == nullptr) return std::nullopt;
-  const auto& arguments = *found;
-  const pickle::object& storage = objects[arguments[0]];
-  const auto& id = objects[storage.arguments].items;  // "storage", class, key, device, count
-  if (storage.kind != pickle::kind::persistent || id.size() < 5) return std::nullopt;
-  const dtype type = typed ? dtype_named(objects[arguments[6]].text).value_or(dtype::unknown)
-                           : dtype_of_storage(objects[id[1]].text);
-  return tensor{.layout = {type, counts_in(objects, arguments[2]), counts_in(objects, arguments[3]),
-                           count_in(objects[arguments[1]])},
-                .storage_key = objects[id[2]].text,
-                .device = objects[id[3]].text,
-                .requires_grad = objects[arguments[4]].number != 0};
-}
-
-/// The tensor or parameter that an object stands for, if it is a plain one. Throws `input_error`.
-inline std::optional<tensor> as_tensor(const pickle::document& objects,
-                                       const pickle::object& candidate) {
-  for (const char* function : {"_rebuild_parameter", "_rebuild_parameter_with_state"}) {
-    const auto* arguments = arguments_to(objects, candidate, function, 2);
-    if (arguments == nullptr) continue;
-    auto found = as_bare_tensor(objects, objects[(*arguments)[0]]);
-    if (!found) return std::nullopt;
-    found->is_parameter = true;
-    found->requires_grad = objects[(*arguments)[1]].number != 0;
-    return found;
-  }
-  return as_bare_tensor(objects, candidate);
-}
-
-}  // namespace fxgraph::torch_save
-
-// ---- fxgraph/formats/zip/blob.hpp
-
-namespace fxgraph::zip {
-
-inline constexpr std::string_view local_signature = "PK\x03\x04";
-inline constexpr std::string_view central_signature = "PK\x01\x02";
-inline constexpr std::string_view end_signature = "PK\x05\x06";
-inline constexpr std::string_view wide_end_signature = "PK\x06\x06";
-inline constexpr std::string_view locator_signature = "PK\x06\x07";
-inline constexpr std::uint16_t wide_tag = 1;
-inline constexpr std::uint16_t stored = 0;
-inline constexpr std::uint16_t deflated = 8;
-
-/// The most that a compressed entry may take in memory. Weights are never inflated to be copied.
-inline constexpr byte_count max_inflated_bytes = 1_GiB;
-
-inline std::uint32_t checksum(std::string_view bytes) {
-  return static_cast<std::uint32_t>(
-      crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
-}
-
-/// The content of an entry, as it lies in its archive.
-struct blob {
-  byte_source packed;
-  byte_count size = 0;
-  std::uint32_t crc = 0;
-  std::uint16_t method = stored;
-
-  /// The content itself: in place if it is stored, else inflated. Throws `input_error`.
-  byte_source unpacked() const {
-    if (method == stored) return packed;
-    if (size > max_inflated_bytes || packed.size() > max_inflated_bytes) {
-      throw input_error("it inflates to ", size, " bytes, over the limit of 1 GiB");
-    }
-    constexpr byte_count best_ratio = 1032;  // Deflate can do no better.
-    if (size > packed.size() * best_ratio) throw input_error("its stated size is impossible");
-    std::string bytes(size, '\0');
-    z_stream stream{};
-    stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(packed.bytes().data()));
-    stream.avail_in = static_cast<uInt>(packed.size());
-    stream.next_out = reinterpret_cast<Bytef*>(bytes.data());
-    stream.avail_out = static_cast<uInt>(size);
-    const bool whole = inflateInit2(&stream, -MAX_WBITS) == Z_OK &&
-                       inflate(&stream, Z_FINISH) == Z_STREAM_END && stream.avail_out == 0;
-    inflateEnd(&stream);
-    if (!whole) throw input_error("it does not inflate to its stated ", size, " bytes");
-    return byte_source::own(packed.name(), std::move(bytes));
-  }
-
-  /// `unpacked`, and checked against its checksum, which reads every byte.
-  byte_source verified() const {
-    byte_source content = unpacked();
-    if (checksum(content.bytes()) != crc) throw input_error("its checksum is wrong; it is damaged");
-    return content;
-  }
-};
-
-}  // namespace fxgraph::zip
-
-// ---- fxgraph/formats/zip/archive.hpp
-
-// The zip libraries at hand hide where an entry's bytes lie, or misread entries past 4 GiB. Weights
-// must be copied from there, so the directory is read here.
-
-namespace fxgraph::zip {
-
-/// A line of the central directory.
-struct entry {
-  std::string_view name;
-  std::uint64_t header_offset = 0;
-  byte_count packed_size = 0;
-  byte_count size = 0;
-  std::uint32_t crc = 0;
-  std::uint16_t flags = 0;
-  std::uint16_t method = 0;
-};
-
-/// The directory of a zip file, which may lie inside another. Every fault throws `input_error`.
-class archive {
- public:
-  static bool has_signature(const byte_source& source) {
-    return source.bytes().starts_with(local_signature);
-  }
-
-  /// Linear in the directory; no entry is touched.
-  explicit archive(byte_source source) : source_(std::move(source)) {
-    binary_reader lines(find_directory().bytes(), "the zip directory");
-    while (!lines.rest().empty()) {
-      entries_.push_back(read_entry(lines));
-      if (!index_.emplace(entries_.back().name, entries_.size() - 1).second) {
-        throw input_error("the zip has two entries called ", entries_.back().name);
-      }
-    }
-  }
-
-  const std::vector<entry>& entries() const { return entries_; }
-
-  const entry* find(std::string_view name) const {
-    const auto found = index_.find(name);
-    return found == index_.end() ? nullptr : &entries_[found->second];
-  }
-  const entry& at(std::string_view name) const {
-    if (const entry* found = find(name)) return *found;
-    throw input_error("the archive lacks ", name);
-  }
-
-  /// An entry's bytes as they are stored.
-  blob open(const entry& file) const { return locate(file).data; }
-
-  /// Labels all the archive's own bytes, and calls `label_data(entry, blob)` for each entry's.
-  void map_bytes(byte_map& map, auto label_data) const {
-    constexpr std::string_view headers = "zip_headers";
-    for (const entry& file : entries_) {
-      const auto [data, extra_size] = locate(file);
-      const std::uint64_t header = source_.offset() + file.header_offset;
-      const std::uint64_t extra = data.packed.offset() - extra_size;
-      map.add(headers, header, extra - header);
-      map.add(section::padding, extra, extra_size);  // torch aligns entries with this field.
-      label_data(file, data);
-      map.add(headers, data.packed.offset() + data.packed.size(), descriptor_size(file, data));
-    }
-    map.add(headers, source_.offset() + directory_offset_, source_.size() - directory_offset_);
-  }
-
- private:
-  static constexpr std::uint64_t local_header_size = 30;
-
-  byte_source find_directory() {
-    constexpr std::size_t end_size = 22;
-    const std::string_view bytes = source_.bytes();
-    const std::size_t tail = bytes.size() - std::min(bytes.size(), end_size + UINT16_MAX);
-    const std::size_t found = bytes.substr(tail).rfind(end_signature);
-    if (found == std::string_view::npos) {
-      throw input_error("the zip archive is cut off: it ends after ", bytes.size(),
-                        " bytes without its directory; was the download interrupted?");
-    }
-    const std::size_t end = tail + found;
-    binary_reader record(bytes.substr(end), "the zip's end record");
-    record.take(12);
-    std::uint64_t size = record.read<std::uint32_t>();
-    directory_offset_ = record.read<std::uint32_t>();
-    record.take(record.read<std::uint16_t>());  // The comment.
-
-    if (end >= 20 && bytes.substr(end - 20).starts_with(locator_signature)) {
-      const auto offset = binary_reader(bytes.substr(end - 12), "").read<std::uint64_t>();
-      binary_reader wide(source_.slice(offset, 56, "the zip64 end record").bytes(), "");
-      if (wide.take(4) != wide_end_signature) throw input_error("the zip64 end record is damaged");
-      wide.take(36);
-      size = wide.read<std::uint64_t>();
-      directory_offset_ = wide.read<std::uint64_t>();
-    }
-    return source_.slice(directory_offset_, size, "the zip directory");
-  }
-
-  entry read_entry(binary_reader& line) const {
-    if (line.take(4) != central_signature) {
-      throw input_error("the zip directory is damaged at byte ",
-                        source_.offset() + directory_offset_ + line.position() - 4);
-    }
-    entry file;
-    line.take(4);  // Versions.
-    file.flags = line.read<std::uint16_t>();
-    file.method = line.read<std::uint16_t>();
-    line.take(4);  // Time and date.
-    file.crc = line.read<std::uint32_t>();
-    file.packed_size = line.read<std::uint32_t>();
-    file.size = line.read<std::uint32_t>();
-    const auto name_size = line.read<std::uint16_t>();
-    const auto extra_size = line.read<std::uint16_t>();
-    const auto comment_size = line.read<std::uint16_t>();
-    line.take(8);  // Disk and attributes.
-    file.header_offset = line.read<std::uint32_t>();
-    file.name = line.take(name_size);
-    for (binary_reader extra(line.take(extra_size), "a zip extra field");
-         extra.rest().size() >= 4;) {
-      const auto tag = extra.read<std::uint16_t>();
-      binary_reader field(extra.take(extra.read<std::uint16_t>()), "a zip64 field");
-      for (std::uint64_t* number : {&file.size, &file.packed_size, &file.header_offset}) {
-        if (tag == wide_tag && *number == UINT32_MAX) *number = field.read<std::uint64_t>();
-      }
-    }
-    line.take(comment_size);
-    return file;
-  }
-
-  struct location {
-    blob data;
-    std::uint64_t extra_size;
-  };
-
-  location locate(const entry& file) const {
-    if ((file.flags & 1U) != 0) throw input_error(file.name, " is encrypted");
-    if (file.method != stored && file.method != deflated) {
-      throw input_error(file.name, " uses zip method ", file.method, "; only deflate is read");
-    }
-    const auto header = source_.slice(file.header_offset, local_header_size, file.name).copy();
-    if (!header.starts_with(local_signature) ||
-        (file.method == stored && file.size != file.packed_size)) {
-      throw input_error("the zip header of ", file.name, " at byte ",
-                        source_.offset() + file.header_offset, " is damaged");
-    }
-    binary_reader sizes(std::string_view(header).substr(26), "");
-    const std::uint64_t name_size = sizes.read<std::uint16_t>();
-    const std::uint64_t extra_size = sizes.read<std::uint16_t>();
-    const std::uint64_t start = file.header_offset + local_header_size + name_size + extra_size;
-    return {{source_.slice(start, file.packed_size, file.name), file.size, file.crc, file.method},
-            extra_size};
-  }
-
-  /// The record that follows the data of a streamed entry repeats its sizes, in 4 or 8 bytes each.
-  std::uint64_t descriptor_size(const entry& file, const blob& data) const {
-    if ((file.flags & 8U) == 0) return 0;
-    const std::uint64_t start = data.packed.offset() + data.packed.size() - source_.offset();
-    const std::string record = source_.slice(start, 24, file.name).copy();
-    const std::size_t sizes_at = record.starts_with("PK\x07\x08") ? 8 : 4;
-    std::string wide_sizes;
-    append_fields<std::uint64_t>(wide_sizes, file.packed_size, file.size);
-    return sizes_at + (record.substr(sizes_at, 16) == wide_sizes ? 16 : 8);
-  }
-
-  byte_source source_;
-  std::uint64_t directory_offset_ = 0;
-  std::vector<entry> entries_;
-  std::unordered_map<std::string_view, std::size_t> index_;
-};
-
-}  // namespace fxgraph::zip
-
-// ---- fxgraph/formats/torch_save/archive.hpp
-
-namespace fxgraph::torch_save {
-
-/// The folder, with its slash, that holds an entry called `name` at the top of a zip.
-inline std::optional<std::string> folder_holding(const zip::archive& files, std::string_view name) {
-  for (const zip::entry& file : files.entries()) {
-    const auto slash = file.name.find('/');
-    if (slash != std::string_view::npos && file.name.substr(slash + 1) == name) {
-      return std::string(file.name.substr(0, slash + 1));
-    }
-  }
-  return std::nullopt;
-}
-
-/// What `torch.save` writes: a zip of one pickle and the storages that it refers to.
-class archive {
- public:
-  /// Reads the pickle and no storage. Throws `input_error`.
-  explicit archive(const byte_source& source)
-      : files_(source), root_(find_root()), pickled_(read_pickle()), objects_(pickled_.bytes()) {}
-
-  const zip::archive& files() const { return files_; }
-  const pickle::document& objects() const { return objects_; }
-
-  /// The key of the storage in an entry, if it holds one.
-  std::optional<std::string_view> storage_key(const zip::entry& file) const {
-    if (!file.name.starts_with(root_ + "data/") || file.name.ends_with('/')) return std::nullopt;
-    return file.name.substr(root_.size() + 5);
-  }
-
- private:
-  std::string find_root() const {
-    if (auto root = folder_holding(files_, "data.pkl")) return std::move(*root);
-    throw input_error("the archive lacks data.pkl");
-  }
-
-  byte_source read_pickle() const {
-    return within("data.pkl",
-                  [&] { return files_.open(files_.at(root_ + "data.pkl")).verified(); });
-  }
-
-  zip::archive files_;
-  std::string root_;
-  byte_source pickled_;
-  pickle::document objects_;
-};
-
-}  // namespace fxgraph::torch_save
-
-// ---- fxgraph/formats/pt2/payloads.hpp
-
-namespace fxgraph::pt2 {
-
-/// Where a parameter, buffer or constant is stored.
-struct payload {
-  bool is_constant = false;  ///< torch keeps constants in a folder apart from weights.
-  storage_info storage{};
-  std::optional<torch_save::tensor_layout> layout{};  ///< Absent for a pickled object.
-  std::string file_name{};                            ///< Of its blob, in that folder.
-  zip::blob blob{};
-  std::string config{};    ///< Its entry for the folder's config file, as JSON.
-  std::string obstacle{};  ///< Why a shard cannot hold it, if that is so.
-};
-
-/// Payloads by their dotted names.
-using payload_table = std::map<std::string, payload, std::less<>>;
-
-/// Finds the payloads of an archive, and adds their storages to a model.
-class payload_reader {
- public:
-  payload_reader(const zip::archive& files, model& loaded) : files_(&files), model_(&loaded) {}
-
-  /// From torch 2.9: a config file beside one raw blob for each storage.
-  void read_config(const zip::entry& config, bool is_constant, payload_table& table) {
-    const byte_source text = files_->open(config).verified();
-    const json_document document(text.bytes());
-    const std::string folder(config.name.substr(0, config.name.rfind('/') + 1));
-    for (const json_view fields : document.root()["config"].members()) {
-      payload& found = table[std::string(fields.key())];
-      found.is_constant = is_constant;
-      found.file_name = fields["path_name"].string();
-      found.config = fields.text();
-      std::optional<torch_save::tensor_layout> layout;
-      if (!fields["use_pickle"].boolean()) layout = layout_of(fields["tensor_meta"]);
-      const zip::entry& file = files_->at(folder + found.file_name);
-      within(fields.key(), [&] { attach(found, files_->open(file), layout); });
-      stored_entries_.emplace(file.name, nullptr);
-    }
-  }
-
-  /// Up to torch 2.8: a `torch.save` of one dict.
-  void read_pickled(const zip::entry& file, bool is_constant, payload_table& table) {
-    const zip::blob outer = files_->open(file);
-    if (outer.size == 0) return;
-    const auto saved = std::make_shared<const torch_save::archive>(outer.unpacked());
-    stored_entries_.emplace(file.name, outer.method == zip::stored ? saved : nullptr);
-    const pickle::document& objects = saved->objects();
-    std::map<std::string_view, const zip::entry*> blobs;
-    for (const zip::entry& inner : saved->files().entries()) {
-      if (const auto key = saved->storage_key(inner)) blobs[*key] = &inner;
-    }
-
-    const auto& entries = objects.root().entries;
-    for (std::size_t i = 0; i < entries.size(); i += 2) {
-      const std::string name(objects[entries[i]].text);
-      payload& found = table[name];
-      found.is_constant = is_constant;
-      const auto tensor = torch_save::as_tensor(objects, objects[entries[i + 1]]);
-      if (!tensor || !code_of_dtype(tensor->layout.dtype)) {
-        found.storage = {add_storage({})};
-        found.obstacle = "is not a plain tensor; export the model again with torch 2.9 or later";
-        continue;
-      }
-      const auto blob = blobs.find(tensor->storage_key);
-      if (blob == blobs.end()) throw input_error("the storage of ", name, " is missing");
-      found.file_name = detail::concat(is_constant ? "tensor_" : "weight_", tensor->storage_key);
-      found.config = config_of(*tensor, found.file_name);
-      within(name, [&] { attach(found, saved->files().open(*blob->second), tensor->layout); });
-    }
-  }
-
-  /// Labels an entry if it holds payloads, and returns whether it does.
-  bool map_bytes(const zip::entry& file, const zip::blob& data, byte_map& map) const {
-    const auto found = stored_entries_.find(file.name);
-    if (found == stored_entries_.end()) return false;
-    if (const auto& saved = found->second) {
-      saved->files().map_bytes(map, [&](const zip::entry& inner, const zip::blob& part) {
-        map.add(saved->storage_key(inner) ? section::tensors : "tensor_index", part.packed.offset(),
-                part.packed.size());
-      });
-    } else {
-      map.add(section::tensors, data.packed.offset(), data.packed.size());
-    }
-    return true;
-  }
-
- private:
-  static torch_save::tensor_layout layout_of(json_view meta) {
-    torch_save::tensor_layout layout{.dtype = dtype_of_code(meta["dtype"].integer()),
-                                     .offset = alternative(meta["storage_offset"]).count()};
-    for (const json_view size : meta["sizes"].items())
-      layout.sizes.push_back(alternative(size).count());
-    for (const json_view step : meta["strides"].items()) {
-      layout.strides.push_back(alternative(step).count());
-    }
-    return layout;
-  }
-
-  static std::string config_of(const torch_save::tensor& tensor, const std::string& file_name) {
-    const auto integers = [](const std::vector<std::uint64_t>& numbers) {
-      json list = json::array();
-      for (const auto number : numbers) list.push_back({{"as_int", number}});
-      return list;
-    };
-    const auto colon = tensor.device.find(':');
-    const json index = colon == std::string_view::npos
-                           ? json()
-                           : json::parse(tensor.device.substr(colon + 1), nullptr, false);
-
-    const json meta{
-        {"dtype", *code_of_dtype(tensor.layout.dtype)},
-        {"sizes", integers(tensor.layout.sizes)},
-        {"requires_grad", tensor.requires_grad},
-        {"device",
-         {{"type", tensor.device.substr(0, colon)}, {"index", index.is_number() ? index : json()}}},
-        {"strides", integers(tensor.layout.strides)},
-        {"storage_offset", {{"as_int", tensor.layout.offset}}},
-        {"layout", strided_layout}};
-    return json_text({{"path_name", file_name},
-                      {"is_param", tensor.is_parameter},
-                      {"use_pickle", false},
-                      {"tensor_meta", meta}},
-                     -1);
-  }
-
-  std::size_t add_storage(stored_data data) {
-    model_->storages.push_back(std::move(data));
-    return model_->storages.size() - 1;
-  }
-
-  void attach(payload& found, const zip::blob& blob,
-              const std::optional<torch_save::tensor_layout>& layout) {
-    found.blob = blob;
-    found.layout = layout;
-    if (found.file_name.find_first_of("/\\") != std::string::npos || found.file_name.size() > 255) {
-      throw input_error("its blob's name '", found.file_name, "' is not a plain file name");
-    }
-    const byte_count needed = layout ? layout->extent() : 0;
-    if (blob.size == 0 && needed > 0) {  // It can still be planned for, by its shape.
-      found.storage = {add_storage({0})};
-      found.obstacle = "has no data in the file, as happens with meta and fake tensors";
-      return;
-    }
-    if (needed > blob.size) {
-      throw input_error("it needs ", needed, " bytes, but its blob has only ", blob.size);
-    }
-    const auto [known, is_new] = storage_at_.try_emplace(blob.packed.bytes().data());
-    const bool is_raw = layout && blob.method == zip::stored;
-    if (is_new) {
-      known->second =
-          add_storage({blob.packed.size(), is_raw ? std::optional(blob.packed) : std::nullopt});
-      held_.push_back(blob.packed);
-    }
-    found.storage = {known->second, blob.size, layout ? layout->offset_bytes() : 0};
-  }
-
-  const zip::archive* files_;
-  model* model_;
-  std::map<const char*, std::size_t> storage_at_;
-  std::vector<byte_source> held_;  // So that no address in `storage_at_` is used again.
-  std::map<std::string_view, std::shared_ptr<const torch_save::archive>> stored_entries_;
-};
-
-}  // namespace fxgraph::pt2
-
-// ---- fxgraph/formats/pt2/program.hpp
-
-namespace fxgraph::pt2 {
-
-/// One exported program: its JSON, and what ties the graph that is read from it back to that JSON.
-class program {
- public:
-  /// Throws `input_error`.
-  program(const byte_source& text, payload_table payloads)
-      : text_(strict_json(text)), document_(text_.bytes()), payloads_(std::move(payloads)) {}
-
-  /// Reads the graph, with all but its writer. Call it once. Throws `input_error`.
-  method read(std::string name, const read_options& options) {
-    program_context context{symbol_table(root(), options), is_functional()};
-    const json_view fields = root()["graph_module"]["graph"];
-    const json_view signature = root()["graph_module"]["signature"];
-    graph_reader reader(fields, context);
-
-    auto argument = fields["inputs"].items().begin();
-    for (const json_view spec : signature["input_specs"].items()) {
-      if (argument == fields["inputs"].items().end()) spec.fail("the graph has no such input");
-      read_input(reader, spec, *argument++);
-    }
-    reader.read_nodes();
-    for (const json_view call : fields["nodes"].items()) nodes.push_back(call);
-    for (const json_view spec : signature["output_specs"].items()) read_output(reader, spec);
-    tie_effect_tokens(reader);
-    add_unlisted_weights(reader);
-    origins = reader.origins();
-
-    method result{std::move(name), reader.finish().first, context.symbols.symbols()};
-    for (const std::string_view op : context.distrusted) {
-      result.notes.push_back(detail::concat(
-          "the file has no schema for ", op, ", so it is taken to write its arguments, which can ",
-          "rule out cuts; an export after run_decompositions({}) has no such limit"));
-    }
-    return result;
-  }
-
-  json_view root() const { return document_.root(); }
-
-  std::int64_t schema_major() const {
-    const json_view version = root()["schema_version"];
-    return (version.is(json_kind::object) ? version["major"] : version).integer();
-  }
-
-  /// A graph input that the module supplies itself.
-  struct lifted_input {
-    json_view argument;
-    json_view spec;
-    const payload* stored;
-  };
-
-  std::vector<graph_reader::origin> origins;  ///< By value.
-  std::unordered_map<value_id, lifted_input> weights;
-  /// By node. Past the file's own nodes come the output specs that write a result back to an input.
-  std::vector<json_view> nodes;
-  /// Tokens order the effects of a functional program. One shard holds all the nodes that pass
-  /// them.
-  std::vector<lifted_input> token_inputs;
-  std::vector<json_view> token_outputs;
-
- private:
-  static byte_source strict_json(const byte_source& text) {
-    auto quoted = quote_non_finite(text.bytes());
-    return quoted ? byte_source::own(text.name(), std::move(*quoted)) : text;
-  }
-
-  bool is_functional() const {
-    const auto is_strict = [](json_view name) {
-      return name.string() == "ATEN" || name.string() == "EDGE";
-    };
-    const auto dialect = root().find("dialect");
-    return dialect ? is_strict(*dialect)
-                   : std::ranges::any_of(root().items_of("verifiers"), is_strict);
-  }
-
-  void read_input(graph_reader& reader, json_view spec, json_view argument) {
-    const json_view chosen = alternative(spec);
-    if (chosen.key() == "user_input") return reader.add_input(argument);
-    if (chosen.key() == "constant_input")
-      return reader.add_input(argument, chosen["name"].string());
-    const json_view name = chosen["arg"]["name"];
-    if (chosen.key() == "token") {
-      token_inputs.push_back({argument, spec, nullptr});
-      return reader.ignore(name);
-    }
-
-    const json_view path = chosen[detail::concat(chosen.key(), "_name")];
-    const auto stored = payloads_.find(path.string());
-    if (stored == payloads_.end()) path.fail("the archive does not hold '", path.string(), "'");
-    const value_id id = reader.define(name, value_kind::weight);
-    value& weight = reader.draft().values[id];
-    weight.name = path.string();
-    weight.module = parent_path(weight.name);
-    weight.storage = stored->second.storage;
-    weight.may_cross = true;
-    weight.is_buffer = chosen.key() != "parameter";
-    weights.emplace(id, lifted_input{argument, spec, &stored->second});
-    weight_named_.emplace(path.string(), id);
-  }
-
-  void read_output(graph_reader& reader, json_view spec) {
-    const json_view chosen = alternative(spec);
-    if (chosen.key() == "user_output") return reader.add_output(chosen["arg"]);
-    if (chosen.key() == "token") return token_outputs.push_back(spec);
-    const value_id result = reader.resolve(chosen["arg"]["name"]);
-    if (!chosen.key().ends_with("_mutation")) return reader.draft().outputs.push_back(result);
-
-    // To the rules for in-place operators, this is a copy_ at the very end.
-    const value_id target = target_of_mutation(reader, chosen);
-    reader.add_node({.name = "write_back_" + std::string(reader.origins()[target].name),
-                     .inputs = {target, result},
-                     .op = "aten.copy_.default",
-                     .family = op_family::layout,
-                     .module = reader.draft().values[target].module},
-                    {.writes = {target}});
-    nodes.push_back(spec);
-  }
-
-  value_id target_of_mutation(const graph_reader& reader, json_view mutation) const {
-    if (const auto input = mutation.find("user_input_name")) return reader.resolve(*input);
-    const json_view path =
-        mutation[mutation.find("buffer_name") ? "buffer_name" : "parameter_name"];
-    const auto found = weight_named_.find(path.string());
-    if (found == weight_named_.end()) path.fail("the graph has no '", path.string(), "'");
-    return found->second;
-  }
-
-  /// Some versions store the second name of a tied weight, but leave it out of the graph.
-  void add_unlisted_weights(graph_reader& reader) const {
-    for (const auto& [name, stored] : payloads_) {
-      if (weight_named_.contains(name)) continue;
-      value weight{.name = name, .kind = value_kind::weight, .storage = stored.storage};
-      if (stored.layout) {
-        weight.dtype = stored.layout->dtype;
-        weight.shape.emplace(stored.layout->sizes.begin(), stored.layout->sizes.end());
-      }
-      reader.add(std::move(weight), {});
-    }
-  }
-
-  void tie_effect_tokens(graph_reader& reader) const {
-    if (token_inputs.empty()) return;
-    for (const node& call : reader.draft().nodes) {
-      if (call.op != "higher_order.with_effects" || call.outputs.empty()) continue;
-      reader.draft().values[call.outputs[0]].may_cross = false;
-    }
-  }
-
-  byte_source text_;
-  json_document document_;
-  payload_table payloads_;
-  std::unordered_map<std::string_view, value_id> weight_named_;
-};
-
-}  // namespace fxgraph::pt2
-
 // ---- fxgraph/formats/pt2/shard_symbols.hpp
 
 namespace fxgraph::pt2 {
@@ -18114,8 +20224,9 @@ concept model_format = keyed<F> && requires(const F& format, const byte_source& 
 };
 
 /// The built-in formats. The first that recognises a file reads it.
-using builtin_formats = registry<pt2_format, tflite_format, torch_save_format, safetensors_format,
-                                 graph_json_format, onnx_format>;
+using builtin_formats =
+    registry<pt2_format, pte_format, ptd_format, etrecord_format, tflite_format, torch_save_format,
+             safetensors_format, graph_json_format, onnx_format>;
 
 namespace detail {
 
@@ -19179,7 +21290,72 @@ json cuts_json(const graph& whole, const cut_list auto& cuts, const cut_choice& 
 
 }  // namespace fxgraph
 
-// ---- fxgraph/report/size.hpp
+// ---- fxgraph/report/operators.hpp
+
+namespace fxgraph {
+
+/// The calls of one operator that run in one place.
+struct operator_use {
+  std::string op{};
+  std::string backend{};     ///< Empty unless they are delegated.
+  bool is_built_in = false;  ///< The runtime has it, whichever kernels are built.
+  std::size_t count = 0;
+  std::set<std::string_view> dtypes{};  ///< Of the tensors that they read and write.
+  std::vector<std::string> methods{};
+
+  bool needs_kernel() const { return backend.empty() && !is_built_in; }
+};
+
+namespace detail {
+
+using use_table = std::map<std::pair<std::string, std::string>, operator_use>;
+
+inline void count_calls(const model& loaded, const method& owner, const graph& source,
+                        const std::string& outer_backend, use_table& uses) {
+  for (const node& call : source.nodes) {
+    const delegate_blob* blob = loaded.delegate_of(call);
+    const std::string& backend = blob != nullptr ? blob->backend_id : outer_backend;
+    operator_use& use = uses[{backend, call.op}];
+    if (use.count++ == 0) {
+      use.op = call.op;
+      use.backend = backend;
+      use.is_built_in = find_note(call, note::built_in) != nullptr;
+    }
+    for (const auto* ids : {&call.inputs, &call.outputs}) {
+      for (const value_id id : *ids) {
+        const dtype type = source.values[id].dtype;
+        if (type != dtype::unknown) use.dtypes.insert(name_of(type));
+      }
+    }
+    if (use.methods.empty() || use.methods.back() != owner.name) use.methods.push_back(owner.name);
+    for (const graph& body : call.bodies) count_calls(loaded, owner, body, backend, uses);
+  }
+}
+
+}  // namespace detail
+
+/// The operators of one method, or of all but those of an earlier stage, with those in branches,
+/// loops and delegates. Those that need a kernel come first, and the most frequent first among
+/// them. O(n log n) in the nodes. Throws `input_error` if there is no such method.
+inline std::vector<operator_use> count_operators(const model& loaded, std::string_view only = {}) {
+  detail::use_table table;
+  if (!only.empty()) loaded.select(only);
+  for (const method& entry : loaded.methods) {
+    if (only.empty() ? entry.is_earlier_stage : entry.name != only) continue;
+    detail::count_calls(loaded, entry, entry.graph, "", table);
+  }
+  std::vector<operator_use> uses;
+  uses.reserve(table.size());
+  for (auto& [key, use] : table) uses.push_back(std::move(use));
+  std::ranges::stable_sort(uses, {}, [](const operator_use& use) {
+    return std::tuple(std::string_view(use.backend), use.is_built_in, ~use.count);
+  });
+  return uses;
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/report/size_tensors.hpp
 
 namespace fxgraph {
 
@@ -19195,9 +21371,180 @@ struct tensor_size {
   std::optional<byte_count> bytes{};  ///< What its elements take.
   /// What its storage takes on disk. Different views of one storage charge it to the largest.
   std::optional<byte_count> stored_bytes{};
+  std::vector<std::string> methods{};
+  std::string op{};                  ///< Of the first node that reads it.
+  std::string delegate{};            ///< If that node calls one.
+  std::string key{};                 ///< By which files refer to its data.
+  bool is_anonymous = false;         ///< Its name is made up.
+  std::optional<byte_source> raw{};  ///< Its bytes, if they are in a file as plain elements.
 };
 
-/// Where the bytes of some files are. The lists are sorted largest first.
+namespace detail {
+
+/// Ties the storages that some models lack to those that others hold under the same key.
+class storage_links {
+ public:
+  explicit storage_links(std::span<const model> models) {
+    for (const bool is_held : {true, false}) {
+      for (const model& loaded : models) {
+        for (const stored_data& storage : loaded.storages) {
+          if (storage.disk_bytes.has_value() != is_held) continue;
+          for (const std::string& key : storage.keys) {
+            const stored_data* first = by_key_.try_emplace(key, &storage).first->second;
+            if (!is_held && first->disk_bytes) lent_.insert(first);
+          }
+        }
+      }
+    }
+  }
+
+  /// The one storage that stands for all who share this data.
+  const stored_data& resolve(const stored_data& storage) const {
+    return storage.disk_bytes || storage.keys.empty() ? storage : *by_key_.at(storage.keys.front());
+  }
+
+  bool is_lent(const stored_data& storage) const { return lent_.contains(&storage); }
+
+ private:
+  std::map<std::string_view, const stored_data*> by_key_;
+  std::set<const stored_data*> lent_;
+};
+
+/// Lists the weights of graphs. Names for the same elements become one tensor.
+class tensor_lister {
+ public:
+  /// What one method draws on.
+  struct usage {
+    std::set<const stored_data*> storages{};
+    std::set<const delegate_blob*> delegates{};
+  };
+
+  explicit tensor_lister(const storage_links& links) : links_(&links) {}
+
+  usage add_method(const model& loaded, const method& source) {
+    usage used;
+    add_graph(loaded, source, source.graph, used);
+    return used;
+  }
+
+  void add_loose_weights(const model& loaded) {
+    for (const value& weight : loaded.loose_weights) add(loaded, weight, nullptr);
+  }
+
+  byte_total weight_of(const delegate_blob& blob) const {
+    const auto found = delegated_.find(&blob);
+    return found == delegated_.end() ? byte_total{} : found->second;
+  }
+
+  std::vector<tensor_size> finish() {
+    for (const auto& [storage, row] : largest_on_) rows_[row].stored_bytes = storage->disk_bytes;
+    return std::move(rows_);
+  }
+
+ private:
+  void add_graph(const model& loaded, const method& owner, const graph& source, usage& used) {
+    std::vector<const node*> first_reader(source.values.size());
+    for (const node& reader : source.nodes) {
+      for (const value_id id : reader.inputs) {
+        if (first_reader[id] == nullptr) first_reader[id] = &reader;
+      }
+      if (const delegate_blob* blob = loaded.delegate_of(reader)) used.delegates.insert(blob);
+      for (const graph& body : reader.bodies) add_graph(loaded, owner, body, used);
+    }
+    for (value_id id = 0; id < source.values.size(); ++id) {
+      const value& weight = source.values[id];
+      if (weight.kind != value_kind::weight || !weight.storage) continue;
+      tensor_size* row = add(loaded, weight, first_reader[id]);
+      if (row == nullptr || (source.nodes.empty() && source.outputs.empty())) continue;
+      used.storages.insert(&links_->resolve(loaded.storages[weight.storage->id]));
+      if (row->methods.empty() || row->methods.back() != owner.name)
+        row->methods.push_back(owner.name);
+    }
+  }
+
+  /// Null for the entry of a data file, if a program that knows more about it uses it.
+  tensor_size* add(const model& loaded, const value& weight, const node* reader) {
+    const stored_data& own = loaded.storages[weight.storage->id];
+    if (reader == nullptr && links_->is_lent(own)) return nullptr;
+    const stored_data& storage = links_->resolve(own);
+    if (&storage != &own && storage.disk_bytes && storage.disk_bytes < weight.bytes) {
+      throw input_error("'", own.keys.front(), "' needs ", *weight.bytes,
+                        " bytes, but its data has ", *storage.disk_bytes,
+                        "; the files are not from the same export");
+    }
+    const auto [found, is_new] = row_of_.try_emplace(
+        {&storage, weight.storage->offset, weight.bytes, weight.dtype}, rows_.size());
+    tensor_size& row = is_new ? add_row(weight, own, storage) : rows_[found->second];
+    if (!own.is_anonymous && weight.name != row.name &&
+        aliases_.emplace(found->second, weight.name).second) {
+      row.aliases.push_back(weight.name);
+    }
+    if (reader != nullptr) describe_reader(loaded, *reader, row);
+    return &row;
+  }
+
+  void describe_reader(const model& loaded, const node& reader, tensor_size& row) {
+    const attribute* stack = find_note(reader, "nn_module_stack");
+    if (stack != nullptr && !row.module_stack) row.module_stack = stack->text;
+    if (!row.op.empty()) return;
+    row.op = reader.op;
+    if (const delegate_blob* blob = loaded.delegate_of(reader)) {
+      row.delegate = blob->name;
+      delegated_[blob].add(row.bytes);
+    }
+  }
+
+  tensor_size& add_row(const value& weight, const stored_data& own, const stored_data& storage) {
+    std::size_t& largest = largest_on_.try_emplace(&storage, rows_.size()).first->second;
+    rows_.push_back({.name = weight.name,
+                     .module = weight.module,
+                     .dtype = weight.dtype,
+                     .shape = weight.shape,
+                     .elements = weight.shape ? element_count(*weight.shape) : std::nullopt,
+                     .bytes = weight.bytes,
+                     .stored_bytes = 0,
+                     .key = own.keys.empty() ? "" : own.keys.front(),
+                     .is_anonymous = own.is_anonymous});
+    const byte_count start = weight.storage->offset;
+    if (storage.raw && weight.bytes && checked_sum(start, *weight.bytes) <= storage.raw->size()) {
+      rows_.back().raw = storage.raw->slice(start, *weight.bytes, weight.name);
+    }
+    if (weight.bytes > rows_[largest].bytes) largest = rows_.size() - 1;
+    return rows_.back();
+  }
+
+  const storage_links* links_;
+  std::vector<tensor_size> rows_;
+  std::map<std::tuple<const stored_data*, byte_count, std::optional<byte_count>, dtype>,
+           std::size_t>
+      row_of_;
+  std::set<std::pair<std::size_t, std::string_view>> aliases_;
+  std::map<const stored_data*, std::size_t> largest_on_;
+  std::map<const delegate_blob*, byte_total> delegated_;
+};
+
+}  // namespace detail
+}  // namespace fxgraph
+
+// ---- fxgraph/report/size.hpp
+
+namespace fxgraph {
+
+struct delegate_size : delegate_blob {
+  byte_total weight_bytes{};  ///< Of the tensors that it is the first to read.
+};
+
+/// What a method takes and gives, and what it needs to run.
+struct method_size {
+  std::string name{};
+  std::vector<value> inputs{};
+  std::vector<value> outputs{};
+  std::set<std::string> backends{};
+  std::optional<byte_count> planned_bytes{};
+  byte_total weight_bytes{};  ///< A weight that methods share counts in each.
+};
+
+/// Where the bytes of some files are. The lists of bytes are sorted largest first.
 struct size_report {
   byte_count model_size = 0;
   std::vector<std::pair<std::string, byte_count>> sections{};  ///< They sum to `model_size`.
@@ -19205,79 +21552,21 @@ struct size_report {
   byte_count delegate_bytes = 0;
   byte_count metadata_bytes = 0;  ///< All sections but tensors and delegates.
   std::vector<tensor_size> tensors{};
-  std::vector<delegate_blob> delegates{};
+  std::vector<delegate_size> delegates{};
   std::vector<stored_object> objects{};
+  std::vector<method_size> methods{};
+  std::vector<std::string> missing_keys{};  ///< Of the data that none of the files holds.
 };
 
 namespace detail {
 
-/// Lists the weights of all of a model's graphs. Names for the same elements become one tensor.
-class tensor_lister {
- public:
-  tensor_lister(const model& loaded, std::vector<tensor_size>& tensors)
-      : model_(&loaded), tensors_(&tensors) {}
+inline void sort_largest_first(std::vector<tensor_size>& tensors) {
+  std::ranges::stable_sort(tensors, std::greater(), [](const tensor_size& row) {
+    return std::pair(row.bytes, row.stored_bytes);
+  });
+}
 
-  void list() {
-    for (const method& entry : model_->methods) add_graph(entry.graph);
-    for (const auto& [storage, row] : largest_on_) {
-      (*tensors_)[row].stored_bytes = model_->storages[storage].disk_bytes;
-    }
-  }
-
- private:
-  void add_graph(const graph& source) {
-    std::vector<const node*> first_reader(source.values.size());
-    for (const node& reader : source.nodes) {
-      for (const value_id id : reader.inputs) {
-        if (first_reader[id] == nullptr) first_reader[id] = &reader;
-      }
-      for (const graph& body : reader.bodies) add_graph(body);
-    }
-    for (value_id id = 0; id < source.values.size(); ++id) {
-      const value& weight = source.values[id];
-      if (weight.kind == value_kind::weight && weight.storage) add(weight, first_reader[id]);
-    }
-  }
-
-  void add(const value& weight, const node* reader) {
-    const storage_info& storage = *weight.storage;
-    const auto [found, is_new] = row_of_.try_emplace(
-        {storage.id, storage.offset, weight.bytes, weight.dtype}, tensors_->size());
-    tensor_size& row = is_new ? add_row(weight) : (*tensors_)[found->second];
-    if (weight.name != row.name && std::ranges::count(row.aliases, weight.name) == 0) {
-      row.aliases.push_back(weight.name);
-    }
-    if (reader == nullptr || row.module_stack) return;
-    const auto note = std::ranges::find(reader->metadata, "nn_module_stack", &attribute::name);
-    if (note != reader->metadata.end()) row.module_stack = note->text;
-  }
-
-  tensor_size& add_row(const value& weight) {
-    std::size_t& largest =
-        largest_on_.try_emplace(weight.storage->id, tensors_->size()).first->second;
-    tensors_->push_back({.name = weight.name,
-                         .module = weight.module,
-                         .dtype = weight.dtype,
-                         .shape = weight.shape,
-                         .elements = weight.shape ? element_count(*weight.shape) : std::nullopt,
-                         .bytes = weight.bytes,
-                         .stored_bytes = 0});
-    if (weight.bytes > (*tensors_)[largest].bytes) largest = tensors_->size() - 1;
-    return tensors_->back();
-  }
-
-  const model* model_;
-  std::vector<tensor_size>* tensors_;
-  std::map<std::tuple<std::size_t, byte_count, std::optional<byte_count>, dtype>, std::size_t>
-      row_of_;
-  std::map<std::size_t, std::size_t> largest_on_;
-};
-
-}  // namespace detail
-
-/// Measures some models as one. O(n log n) in their tensors; no weight is read.
-inline size_report measure_size(std::span<const model> models) {
-  size_report report;
+inline void add_sections(std::span<const model> models, size_report& report) {
   std::map<std::string, byte_count, std::less<>> sections;
   for (const auto label :
        {section::tensors, section::delegates, section::graph, section::padding}) {
@@ -19288,24 +21577,74 @@ inline size_report measure_size(std::span<const model> models) {
       report.model_size += file.source.size();
       for (const labelled_range& range : file.map.ranges()) sections[range.label] += range.size;
     }
-    for (const stored_data& storage : loaded.storages) report.tensor_bytes.add(storage.disk_bytes);
-    report.delegates.insert(report.delegates.end(), loaded.delegates.begin(),
-                            loaded.delegates.end());
-    report.objects.insert(report.objects.end(), loaded.objects.begin(), loaded.objects.end());
-    detail::tensor_lister(loaded, report.tensors).list();
   }
   for (const auto& [label, bytes] : sections) {
     report.sections.emplace_back(label, bytes);
     if (label != section::tensors && label != section::delegates) report.metadata_bytes += bytes;
   }
-  for (const delegate_blob& blob : report.delegates) report.delegate_bytes += blob.bytes;
-
   std::ranges::stable_sort(report.sections, std::greater(),
                            [](const auto& row) { return row.second; });
+}
+
+inline void add_method(const method& source, const tensor_lister::usage& used,
+                       size_report& report) {
+  if (source.graph.outputs.empty() && !source.planned_bytes) return;  // It only holds weights.
+  method_size& row = report.methods.emplace_back(method_size{source.name});
+  for (const value_id id : source.graph.inputs) row.inputs.push_back(source.graph.values[id]);
+  for (const value_id id : source.graph.outputs) row.outputs.push_back(source.graph.values[id]);
+  for (const delegate_blob* blob : used.delegates) row.backends.insert(blob->backend_id);
+  for (const stored_data* storage : used.storages) row.weight_bytes.add(storage->disk_bytes);
+  row.planned_bytes = source.planned_bytes;
+}
+
+}  // namespace detail
+
+/// Measures some models as one. What one asks for by key, another may hold. O(n log n) in their
+/// tensors; no weight is read. Throws `input_error` if the data under a key is too short.
+inline size_report measure_size(std::span<const model> models) {
+  size_report report;
+  detail::add_sections(models, report);
+  const detail::storage_links links(models);
+  detail::tensor_lister lister(links);
+  for (const model& loaded : models) {
+    for (const stored_data& storage : loaded.storages) {
+      if (&links.resolve(storage) != &storage) continue;
+      report.tensor_bytes.add(storage.disk_bytes);
+      if (storage.disk_bytes) continue;
+      report.missing_keys.insert(report.missing_keys.end(), storage.keys.begin(),
+                                 storage.keys.end());
+    }
+    report.objects.insert(report.objects.end(), loaded.objects.begin(), loaded.objects.end());
+    for (const method& entry : loaded.methods) {
+      detail::add_method(entry, lister.add_method(loaded, entry), report);
+    }
+    lister.add_loose_weights(loaded);
+  }
+  for (const model& loaded : models) {
+    for (const delegate_blob& blob : loaded.delegates) {
+      report.delegates.push_back({blob, lister.weight_of(blob)});
+      report.delegate_bytes += blob.encoded_bytes.value_or(blob.bytes);
+    }
+  }
+  report.tensors = lister.finish();
+  detail::sort_largest_first(report.tensors);
   std::ranges::stable_sort(report.delegates, std::greater(), &delegate_blob::bytes);
-  std::ranges::stable_sort(report.tensors, std::greater(), [](const tensor_size& row) {
-    return std::pair(row.bytes, row.stored_bytes);
-  });
+  return report;
+}
+
+/// Measures one graph apart from its file: tensors by their elements, and no sections.
+inline size_report measure_method(const model& loaded, const method& source) {
+  const detail::storage_links links({&loaded, 1});
+  detail::tensor_lister lister(links);
+  size_report report;
+  for (const delegate_blob* blob : lister.add_method(loaded, source).delegates) {
+    report.delegates.push_back({*blob, lister.weight_of(*blob)});
+    report.delegate_bytes += blob->bytes;
+  }
+  report.tensors = lister.finish();
+  for (const tensor_size& row : report.tensors) report.tensor_bytes.add(row.bytes);
+  detail::sort_largest_first(report.tensors);
+  std::ranges::stable_sort(report.delegates, std::greater(), &delegate_blob::bytes);
   return report;
 }
 
@@ -19371,6 +21710,719 @@ inline std::vector<size_group> group_tensors(const size_report& report,
 
 }  // namespace fxgraph
 
+// ---- fxgraph/report/tensor_pairs.hpp
+
+namespace fxgraph {
+
+/// One tensor in two versions of a model. It is null in one that lacks it.
+struct tensor_pair {
+  const tensor_size* before = nullptr;
+  const tensor_size* after = nullptr;
+};
+
+namespace detail {
+
+/// What two tensors must have in common to be taken for the same one.
+struct likeness {
+  bool name = false;
+  bool shape = true;
+  bool storage = false;       // The dtype and the bytes on disk.
+  bool sample = false;        // The first and last bytes.
+  bool only_retyped = false;  // No old tensor that is left is stored like the new one.
+};
+
+/// Strongest first. Names alone mislead: numbered layers shift, and some formats have no names.
+inline constexpr std::array<likeness, 8> likenesses{{
+    {.name = true, .storage = true, .sample = true},
+    {.storage = true, .sample = true},
+    {.name = true, .storage = true},
+    {.name = true},
+    {.only_retyped = true},
+    {.storage = true},
+    {},
+    {.name = true, .shape = false},
+}};
+
+inline std::optional<std::string> likeness_key(const tensor_size& row, likeness wanted) {
+  if ((wanted.name && row.is_anonymous) || (wanted.sample && !row.raw)) return std::nullopt;
+  if (!wanted.name && !wanted.storage && !row.shape) return std::nullopt;
+  std::string key = wanted.name ? concat(row.name.size(), " ", row.name) : "";
+  if (wanted.shape) key += row.shape ? format_shape(*row.shape) : "?";
+  if (wanted.storage)
+    key += concat(name_of(row.dtype), " ", row.stored_bytes.value_or(max_bytes), " ");
+  if (wanted.sample) {
+    const byte_count length = std::min<byte_count>(row.raw->size(), 64);
+    key += row.raw->slice(0, length, "").copy() +
+           row.raw->slice(row.raw->size() - length, length, "").copy();
+  }
+  return key;
+}
+
+}  // namespace detail
+
+/// Pairs the tensors of two versions by name, content, shape and dtype, so that one that only moved
+/// or was renamed is still found. O(n log n); it reads 128 bytes of each.
+inline std::vector<tensor_pair> pair_tensors(const size_report& before, const size_report& after) {
+  std::vector<tensor_pair> pairs;
+  std::vector<const tensor_size*> unpaired;
+  pairs.reserve(before.tensors.size());
+  unpaired.reserve(after.tensors.size());
+  for (const tensor_size& row : before.tensors) pairs.push_back({&row, nullptr});
+  for (const tensor_size& row : after.tensors) unpaired.push_back(&row);
+
+  for (const detail::likeness wanted : detail::likenesses) {
+    std::multimap<std::string, tensor_pair*> waiting;
+    std::set<std::optional<std::string>> old_types;
+    for (tensor_pair& pair : pairs) {
+      if (pair.after != nullptr) continue;
+      if (wanted.only_retyped)
+        old_types.insert(detail::likeness_key(*pair.before, {.storage = true}));
+      if (auto key = detail::likeness_key(*pair.before, wanted))
+        waiting.emplace(std::move(*key), &pair);
+    }
+    for (const tensor_size*& row : unpaired) {
+      if (old_types.contains(detail::likeness_key(*row, {.storage = true}))) continue;
+      const auto key = detail::likeness_key(*row, wanted);
+      const auto found = key ? waiting.lower_bound(*key) : waiting.end();
+      if (found == waiting.end() || found->first != key) continue;
+      found->second->after = std::exchange(row, nullptr);
+      waiting.erase(found);
+    }
+    std::erase(unpaired, nullptr);
+  }
+  for (const tensor_size* row : unpaired) pairs.push_back({nullptr, row});
+  return pairs;
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/report/diff.hpp
+
+namespace fxgraph {
+
+/// A signed change in the bytes on disk.
+struct size_change {
+  std::string name{};
+  std::int64_t bytes = 0;
+  std::string before{};  ///< Such as "int8 [4, 8]" or "3 calls"; empty if it was not there.
+  std::string after{};
+  bool is_section = false;  ///< Bytes that belong to no tensor.
+};
+
+/// How a model changed. Each list sums to `growth()`, and has its largest changes first.
+struct diff_report {
+  byte_count old_size = 0;
+  byte_count new_size = 0;
+  bool is_partial = false;  ///< Some weights are in files that were not given.
+  std::vector<size_change> tensors{};
+  std::vector<size_change> modules{};
+  std::vector<size_change> operators{};  ///< A tensor is charged to the first that reads it.
+
+  std::int64_t growth() const { return static_cast<std::int64_t>(new_size - old_size); }
+};
+
+/// One version of a model, as `compare_sizes` needs it.
+struct model_version {
+  size_report sizes{};
+  std::vector<operator_use> operators{};
+};
+
+namespace detail {
+
+inline std::int64_t stored_in(const tensor_size* row) {
+  return row == nullptr ? 0 : static_cast<std::int64_t>(row->stored_bytes.value_or(0));
+}
+
+inline std::string type_of(const tensor_size* row) {
+  return row == nullptr
+             ? ""
+             : concat(name_of(row->dtype), " ", row->shape ? format_shape(*row->shape) : "?");
+}
+
+using change_table = std::map<std::string, size_change>;
+
+/// The section of tensors is left with what no listed tensor is charged for.
+inline void add_section_changes(const size_report& report, std::int64_t sign, change_table& rows) {
+  for (const auto& [label, bytes] : report.sections)
+    rows[label].bytes += sign * static_cast<std::int64_t>(bytes);
+  for (const tensor_size& row : report.tensors)
+    rows[std::string(section::tensors)].bytes -= sign * stored_in(&row);
+}
+
+inline void add_call_counts(const std::vector<operator_use>& uses, std::string size_change::*side,
+                            change_table& rows) {
+  std::map<std::string, std::size_t> counts;
+  for (const operator_use& use : uses) counts[use.op] += use.count;
+  for (const auto& [op, count] : counts)
+    rows[op].*side = concat(count, count == 1 ? " call" : " calls");
+}
+
+inline std::vector<size_change> changed_rows(const change_table& rows) {
+  std::vector<size_change> changed;
+  for (const auto& [name, row] : rows) {
+    if (row.bytes != 0 || row.before != row.after) changed.emplace_back(row).name = name;
+  }
+  return changed;
+}
+
+/// Sections come last, since they mostly follow from the rest.
+inline void sort_changes(std::vector<size_change>& rows) {
+  std::ranges::stable_sort(rows, std::greater(), [](const size_change& row) {
+    return std::pair(!row.is_section, std::abs(row.bytes));
+  });
+}
+
+}  // namespace detail
+
+/// Compares two versions. A tensor that only moved, or has new values, is no change. Modules are
+/// folded to `depth`. O(n log n) in the tensors.
+inline diff_report compare_sizes(const model_version& before, const model_version& after,
+                                 std::size_t depth = 0) {
+  using namespace detail;
+  diff_report report{before.sizes.model_size, after.sizes.model_size,
+                     before.sizes.tensor_bytes.unknown + after.sizes.tensor_bytes.unknown > 0};
+  change_table modules;
+  change_table operators;
+  for (const auto& [was, is] : pair_tensors(before.sizes, after.sizes)) {
+    const tensor_size& latest = is != nullptr ? *is : *was;
+    const size_change change{latest.name, stored_in(is) - stored_in(was), type_of(was),
+                             type_of(is)};
+    if (change.bytes == 0 && change.before == change.after) continue;
+    report.tensors.push_back(change);
+    modules[std::string(fold_path(latest.module, depth))].bytes += change.bytes;
+    if (was != nullptr) operators[was->op].bytes -= stored_in(was);
+    if (is != nullptr) operators[is->op].bytes += stored_in(is);
+  }
+  add_call_counts(before.operators, &size_change::before, operators);
+  add_call_counts(after.operators, &size_change::after, operators);
+  report.modules = changed_rows(modules);
+  report.operators = changed_rows(operators);
+
+  change_table sections;
+  add_section_changes(before.sizes, -1, sections);
+  add_section_changes(after.sizes, 1, sections);
+  for (auto* rows : {&report.tensors, &report.modules, &report.operators}) {
+    for (const size_change& row : changed_rows(sections)) rows->emplace_back(row).is_section = true;
+    sort_changes(*rows);
+  }
+  return report;
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/report/table_styles.hpp
+
+namespace fxgraph {
+
+enum class table_style : std::uint8_t { text, markdown, csv };
+
+/// Throws `input_error` for a name that is none of the three.
+inline table_style table_style_named(std::string_view name) {
+  const std::string lower = detail::lower_case(name);
+  if (lower == "text") return table_style::text;
+  if (lower == "markdown" || lower == "md") return table_style::markdown;
+  if (lower == "csv") return table_style::csv;
+  throw input_error("'", name, "' is not one of: text, markdown, csv");
+}
+
+/// `text` as Markdown that shows it as it is, with no markup, link, mention or end of a cell.
+inline std::string markdown_escaped(std::string_view text) {
+  const std::string plain = printable(text);
+  const auto is_alphanumeric = [&](std::size_t at) {
+    const char c = at < plain.size() ? plain[at] : ' ';
+    return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+  };
+  const std::size_t indent = plain.find_first_not_of(' ');
+  std::string safe;
+  for (std::size_t i = 0; i < plain.size(); ++i) {
+    const std::string_view rest = std::string_view(plain).substr(i);
+    const bool is_inside_word = rest[0] == '_' && is_alphanumeric(i - 1) && is_alphanumeric(i + 1);
+    const bool starts_link =
+        rest.starts_with("://") || std::string_view(plain).substr(0, i + 1).ends_with("www.");
+    const bool is_markup =
+        std::string_view("\\`*_[]<>|~&$#@!").find(rest[0]) != std::string_view::npos;
+    if (starts_link || (is_markup && !is_inside_word)) safe += '\\';
+    safe += i < indent ? "&nbsp;" : rest.substr(0, 1);
+  }
+  return safe;
+}
+
+/// One field of RFC 4180. Text that a spreadsheet would take for a formula gets an apostrophe.
+inline std::string csv_escaped(std::string_view text, bool is_number = false) {
+  std::string field = printable(text);
+  const std::size_t first = field.find_first_not_of(' ');
+  if (!is_number && first != std::string::npos && field.find_first_of("=+-@") == first) {
+    field.insert(0, 1, '\'');
+  }
+  if (field.find_first_of(",\";") == std::string::npos) return field;
+  std::string quoted = "\"";
+  for (const char c : field) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + '"';
+}
+
+namespace detail {
+
+/// Calls `write(column, cell)` for every cell, titles first and short rows filled up.
+std::vector<std::string> table_lines(const table& cells, auto write) {
+  std::vector<std::string> lines(cells.rows.size() + 1);
+  for (std::size_t i = 0; i < cells.columns.size(); ++i) {
+    lines[0] += write(i, cells.columns[i].title);
+    for (std::size_t row = 0; row < cells.rows.size(); ++row) {
+      lines[row + 1] += write(i, i < cells.rows[row].size() ? cells.rows[row][i] : "");
+    }
+  }
+  return lines;
+}
+
+}  // namespace detail
+
+inline std::string table_markdown(const table& cells) {
+  std::vector<std::string> lines =
+      detail::table_lines(cells, [](std::size_t, const std::string& cell) {
+        return detail::concat("| ", markdown_escaped(cell), " ");
+      });
+  std::string rule;
+  for (const column& heading : cells.columns)
+    rule += heading.align == align::right ? "|--:" : "|---";
+  lines.insert(lines.begin() + 1, rule);
+  std::string text;
+  for (const std::string& line : lines) text += line + "|\n";
+  return text;
+}
+
+/// A column that is aligned right must hold numbers, which keep their sign.
+inline std::string table_csv(const table& cells) {
+  const auto field = [&](std::size_t i, const std::string& cell) {
+    return detail::concat(i == 0 ? "" : ",",
+                          csv_escaped(cell, cells.columns[i].align == align::right));
+  };
+  std::string text;
+  for (const std::string& line : detail::table_lines(cells, field)) text += line + "\n";
+  return text;
+}
+
+inline std::string render(const table& cells, table_style style) {
+  if (style == table_style::csv) return table_csv(cells);
+  return style == table_style::markdown ? table_markdown(cells) : table_text(cells);
+}
+
+/// "a, b, c"
+std::string joined(const auto& items, std::string_view separator = ", ") {
+  std::string text;
+  for (const auto& item : items) text.append(text.empty() ? "" : separator).append(item);
+  return text;
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/report/diff_text.hpp
+
+namespace fxgraph {
+
+/// "+3 KiB", "-512 B", "0 B"
+inline std::string format_change(std::int64_t bytes) {
+  const char* sign = bytes > 0 ? "+" : "-";
+  return detail::concat(bytes == 0 ? "" : sign,
+                        format_bytes(static_cast<byte_count>(std::abs(bytes))));
+}
+
+namespace detail {
+
+struct diff_list {
+  const char* noun;
+  const char* title;
+  std::vector<size_change> diff_report::*rows;
+};
+
+inline constexpr std::array<diff_list, 3> diff_lists{
+    {{"tensor", "Tensor", &diff_report::tensors},
+     {"module", "Module", &diff_report::modules},
+     {"operator", "Operator", &diff_report::operators}}};
+
+inline table change_cells(const diff_report& report, const diff_list& list, std::size_t most) {
+  table cells{{{list.title}, {"Change", align::right}}};
+  const bool has_sides = list.rows != &diff_report::modules;
+  if (has_sides) cells.columns.insert(cells.columns.end(), {{"Old"}, {"New"}});
+  std::size_t folded = 0;
+  std::int64_t folded_bytes = 0;
+  for (const size_change& row : report.*list.rows) {
+    if (row.is_section) continue;
+    if (cells.rows.size() < most) {
+      cells.rows.push_back(
+          {row.name.empty() ? concat("(no ", list.noun, ")") : row.name, format_change(row.bytes)});
+      if (has_sides) cells.rows.back().insert(cells.rows.back().end(), {row.before, row.after});
+    } else {
+      ++folded;
+      folded_bytes += row.bytes;
+    }
+  }
+  if (folded > 0) {
+    cells.rows.push_back({concat("(", counted(folded, concat("more ", list.noun)), ")"),
+                          format_change(folded_bytes)});
+  }
+  for (const size_change& row : report.*list.rows) {
+    if (row.is_section)
+      cells.rows.push_back({concat("(", row.name, ")"), format_change(row.bytes)});
+  }
+  return cells;
+}
+
+inline json change_json(const size_change& row) {
+  const auto side = [](const std::string& text) { return text.empty() ? json() : json(text); };
+  return {{"name", row.name},
+          {"change", row.bytes},
+          {"old", side(row.before)},
+          {"new", side(row.after)},
+          {"section", row.is_section}};
+}
+
+inline std::string diff_csv(const diff_report& report) {
+  table cells{{{"by"}, {"kind"}, {"name"}, {"change", align::right}, {"old"}, {"new"}}};
+  for (const diff_list& list : diff_lists) {
+    for (const size_change& row : report.*list.rows) {
+      cells.rows.push_back({list.noun, row.is_section ? "section" : list.noun, row.name,
+                            std::to_string(row.bytes), row.before, row.after});
+    }
+  }
+  return table_csv(cells);
+}
+
+}  // namespace detail
+
+/// The report as `fxgraph diff` prints it, with the `most` largest changes of each list. CSV is one
+/// table of them all, in whole bytes.
+inline std::string diff_text(const diff_report& report, table_style style = table_style::text,
+                             std::size_t most = 20) {
+  if (style == table_style::csv) return detail::diff_csv(report);
+  std::string text =
+      detail::concat(format_bytes(report.old_size), " to ", format_bytes(report.new_size), ": ",
+                     format_change(report.growth()),
+                     report.is_partial ? " (partial: some weights are in other files)\n" : "\n");
+  for (const detail::diff_list& list : detail::diff_lists) {
+    const table cells = detail::change_cells(report, list, most);
+    if (!cells.rows.empty()) text += "\n" + render(cells, style);
+  }
+  return text;
+}
+
+/// The report as `fxgraph diff --json` prints it.
+inline json diff_json(const diff_report& report) {
+  json fields{{"old_size", report.old_size},
+              {"new_size", report.new_size},
+              {"change", report.growth()},
+              {"partial", report.is_partial}};
+  for (const detail::diff_list& list : detail::diff_lists) {
+    fields[detail::concat(list.noun, "s")] = json_list(report.*list.rows, detail::change_json);
+  }
+  return fields;
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/report/kernel_list.hpp
+
+// The YAML files in which an ExecuTorch build lists its kernels.
+
+namespace fxgraph {
+
+inline constexpr byte_count max_yaml_bytes = 16_MiB;
+
+namespace detail {
+
+/// Returns `read(root)`. Every fault becomes an `input_error` with the file's name and line.
+decltype(auto) read_yaml(const byte_source& source, auto read) {
+  return within(source.name(), [&] {
+    if (source.size() > max_yaml_bytes) throw input_error("the YAML is over the limit of 16 MiB");
+    try {
+      return read(YAML::Load(std::string(source.bytes())));
+    } catch (const YAML::Exception& cause) {
+      throw input_error("line ", cause.mark.line + 1, ": ", cause.msg);
+    }
+  });
+}
+
+inline std::string trimmed(std::string_view text) {
+  constexpr std::string_view spaces = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(spaces), text.size()));
+  return std::string(text.substr(0, text.find_last_not_of(spaces) + 1));
+}
+
+inline std::string in_namespace(const std::string& op) {
+  return op.find("::") == std::string::npos ? "aten::" + op : op;
+}
+
+inline std::set<std::string> declared_operators(const YAML::Node& root) {
+  if (!root.IsSequence()) throw input_error("expected a list of entries with 'op' or 'func'");
+  std::set<std::string> names;
+  for (const YAML::Node& entry : root) {
+    const bool is_entry = entry.IsMap() && (entry["op"] || entry["func"]);
+    if (!is_entry || !entry[entry["op"] ? "op" : "func"].IsScalar()) {
+      throw input_error("line ", entry.Mark().line + 1, ": expected an entry with 'op' or 'func'");
+    }
+    constexpr std::size_t longest_name = 1024;  // An alias can repeat a long text at no cost.
+    const std::string text = entry[entry["op"] ? "op" : "func"].Scalar().substr(0, longest_name);
+    names.insert(in_namespace(trimmed(text.substr(0, text.find('(')))));
+  }
+  return names;
+}
+
+}  // namespace detail
+
+/// The operators of a file such as functions.yaml, as "aten::add.out". Throws `input_error`.
+inline std::set<std::string> read_operator_schemas(const byte_source& source) {
+  return detail::read_yaml(source, detail::declared_operators);
+}
+
+/// The operators that a build has kernels for.
+class kernel_list {
+ public:
+  /// Adds a file such as functions.yaml, or a selected_operators.yaml. Throws `input_error`.
+  void add(const byte_source& source) {
+    detail::read_yaml(source, [this](const YAML::Node& root) {
+      if (root.IsMap()) return add_selection(root);
+      for (const std::string& op : detail::declared_operators(root)) names_.insert(normal(op));
+    });
+  }
+
+  /// "aten::relu", "aten.relu.default" and "relu" are one name. Overloads must match.
+  bool provides(const std::string& op) const {
+    const std::string name = normal(op);
+    return has_all_ || names_.contains(name) || every_overload_.contains(name) ||
+           every_overload_.contains(name.substr(0, name.rfind('.')));
+  }
+
+  /// Those of `uses` that need a kernel and have none.
+  std::vector<operator_use> missing(std::vector<operator_use> uses) const {
+    std::erase_if(
+        uses, [this](const operator_use& use) { return !use.needs_kernel() || provides(use.op); });
+    return uses;
+  }
+
+ private:
+  static std::string normal(std::string op) {
+    if (const auto colons = op.find("::"); colons != std::string::npos) op.replace(colons, 2, ".");
+    if (op.starts_with("aten.")) op.erase(0, 5);
+    if (op.ends_with(".default")) op.resize(op.size() - 8);
+    return op;
+  }
+
+  void add_selection(const YAML::Node& root) {
+    if (!root["operators"] || !root["operators"].IsMap()) {
+      throw input_error("expected a list of kernels, or a mapping called 'operators'");
+    }
+    has_all_ =
+        has_all_ || (root["include_all_operators"] && root["include_all_operators"].as<bool>());
+    for (const auto& entry : root["operators"]) {
+      const YAML::Node flag = entry.second["include_all_overloads"];  // Omitted, it is true.
+      (!flag || flag.as<bool>() ? every_overload_ : names_)
+          .insert(normal(entry.first.as<std::string>()));
+    }
+  }
+
+  std::set<std::string> names_;
+  std::set<std::string> every_overload_;
+  bool has_all_ = false;
+};
+
+}  // namespace fxgraph
+
+// ---- fxgraph/report/operator_list.hpp
+
+namespace fxgraph {
+
+/// The selected_operators.yaml of a selective ExecuTorch build. The order in which things are added
+/// does not change it. Every `add` throws `input_error` with the place and the cause.
+class operator_list {
+ public:
+  bool includes_all = false;
+
+  void add_program(const byte_source& source) {
+    for (auto& [op, keys] : executorch::read_kernel_keys(source)) {
+      operators_[op].keys.merge(keys);
+      operators_[op].programs.insert(source.name());
+    }
+    programs_.insert(source.name());
+  }
+
+  /// The operators of a file such as functions.yaml, for any dtype.
+  void add_schemas(const byte_source& source) {
+    for (const std::string& op : read_operator_schemas(source))
+      operators_[op].keys.emplace("default");
+    schemas_.insert(source.name());
+  }
+
+  /// Names between commas, or between spaces if there is no comma, for any dtype.
+  void add_names(std::string_view list) {
+    const char separator = list.find(',') == std::string_view::npos ? ' ' : ',';
+    while (!list.empty()) {
+      const std::string_view item = list.substr(0, list.find(separator));
+      if (const std::string op = detail::trimmed(item); !op.empty())
+        operators_[op].keys.emplace("default");
+      list.remove_prefix(std::min(item.size() + 1, list.size()));
+    }
+  }
+
+  /// A JSON object that lists kernel keys or dtypes for each name: {"aten::add.out": ["Float"]}.
+  void add_dictionary(std::string_view text) {
+    const json_document document(text);
+    for (const json_view listed : document.root().members()) {
+      std::set<std::string>& keys = operators_[std::string(listed.key())].keys;
+      if (listed.items().empty()) keys.emplace("default");
+      for (const json_view item : listed.items()) keys.insert(key_for(item));
+    }
+  }
+
+  std::string yaml() const {
+    using namespace YAML;
+    Emitter out;
+    out << BeginMap;
+    out << "build_features" << Flow << BeginSeq << EndSeq;
+    out << "custom_classes" << Flow << BeginSeq << EndSeq;
+    out << "et_kernel_metadata" << BeginMap;
+    for (const auto& [op, entry] : operators_) {
+      if (!entry.keys.empty()) write_list(write_text(out, op), entry.keys);
+    }
+    out << EndMap;
+    out << "include_all_non_op_selectives" << false;
+    out << "include_all_operators" << includes_all;
+    out << "kernel_metadata" << Flow << BeginMap << EndMap;
+    out << "operators" << BeginMap;
+    for (const auto& [op, entry] : operators_) {
+      write_text(out, op) << BeginMap << "debug_info";
+      write_list(out, sources_of(entry));
+      out << "include_all_overloads" << false << "is_root_operator" << true;
+      out << "is_used_for_training" << true << EndMap;
+    }
+    out << EndMap << EndMap;
+    return detail::concat(out.c_str(), "\n");
+  }
+
+ private:
+  struct selection {
+    std::set<std::string> keys{};
+    std::set<std::string> programs{};
+  };
+
+  static std::string key_for(json_view item) {
+    static constexpr std::array<std::pair<std::string_view, int>, 13> codes{{
+        // clang-format off
+        {"Byte", 0}, {"Char", 1}, {"Short", 2}, {"Int", 3}, {"Long", 4}, {"Float", 6}, {"Double", 7},
+        {"Bool", 11}, {"QInt8", 12}, {"QUInt8", 13}, {"QInt32", 14}, {"QUInt4X2", 16}, {"QUInt2X4", 17},
+        // clang-format on
+    }};
+    if (detail::trimmed(item.string()).starts_with("v1")) return std::string(item.string());
+    for (const auto& [name, code] : codes) {
+      if (name == item.string()) return detail::concat("v1/", code, ";");
+    }
+    item.fail("'", item.string(),
+              "' is neither a kernel key such as v1/5; nor a dtype such as Float");
+  }
+
+  std::set<std::string> sources_of(const selection& entry) const {
+    if (!schemas_.empty()) return schemas_;
+    if (!entry.programs.empty()) return entry.programs;
+    return programs_.empty() ? std::set<std::string>{"None"} : programs_;
+  }
+
+  /// The emitter would leave text such as "true" or "1.5" bare, to be read back as something else.
+  static YAML::Emitter& write_text(YAML::Emitter& out, const std::string& text) {
+    const bool is_surely_text = text == "default" || text.ends_with(".pte") ||
+                                text.find('/') != std::string::npos ||
+                                text.find("::") != std::string::npos;
+    const bool is_plain =
+        text.find_first_not_of(
+            "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./:;,|-") ==
+        std::string::npos;
+    if (!is_surely_text || !is_plain) out << YAML::DoubleQuoted;
+    return out << text;
+  }
+
+  static void write_list(YAML::Emitter& out, const std::set<std::string>& items) {
+    out << YAML::BeginSeq;
+    for (const std::string& item : items) write_text(out, item);
+    out << YAML::EndSeq;
+  }
+
+  std::map<std::string, selection> operators_;
+  std::set<std::string> programs_;
+  std::set<std::string> schemas_;
+};
+
+}  // namespace fxgraph
+
+// ---- fxgraph/report/operators_text.hpp
+
+namespace fxgraph {
+
+inline table operator_table(const std::vector<operator_use>& uses) {
+  table cells{{{"Operator"}, {"Calls", align::right}, {"Runs in"}, {"Types"}, {"Methods"}}};
+  for (const operator_use& use : uses) {
+    const std::string place = use.is_built_in ? "runtime" : "kernel";
+    cells.rows.push_back({use.op.empty() ? "(unnamed)" : use.op, std::to_string(use.count),
+                          use.backend.empty() ? place : use.backend, joined(use.dtypes),
+                          joined(use.methods)});
+  }
+  return cells;
+}
+
+inline json operator_json(const operator_use& use) {
+  return {{"op", use.op},
+          {"count", use.count},
+          {"dtypes", use.dtypes},
+          {"delegated", !use.backend.empty()},
+          {"backend_id", use.backend.empty() ? json() : json(use.backend)},
+          {"built_in", use.is_built_in},
+          {"methods", use.methods}};
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/report/size_csv.hpp
+
+namespace fxgraph {
+namespace detail {
+
+inline std::string exact(std::optional<byte_count> count) {
+  return count ? std::to_string(*count) : "";
+}
+
+inline void add_leaf_groups(table& cells, const std::vector<size_group>& groups,
+                            const std::string& outer) {
+  for (const size_group& group : groups) {
+    add_leaf_groups(cells, group.groups, outer + group.name + "/");
+    if (!group.groups.empty()) continue;
+    cells.rows.push_back({"group", outer + group.name, "", "", "",
+                          group.stored_bytes.unknown > 0 ? "" : exact(group.stored_bytes.bytes)});
+  }
+}
+
+}  // namespace detail
+
+/// One table in whole bytes: the innermost `groups` or else the tensors, the delegates, and the
+/// other sections. An unknown size is left empty.
+inline std::string size_csv(const size_report& report, const std::vector<size_group>& groups = {}) {
+  table cells{
+      {{"kind"}, {"name"}, {"module"}, {"dtype"}, {"shape"}, {"stored_bytes", align::right}}};
+  detail::add_leaf_groups(cells, groups, "");
+  for (const tensor_size& row : report.tensors) {
+    if (!groups.empty()) break;
+    cells.rows.push_back({"tensor", row.name, row.module, std::string(name_of(row.dtype)),
+                          row.shape ? format_shape(*row.shape) : "",
+                          detail::exact(row.stored_bytes)});
+  }
+  for (const delegate_size& blob : report.delegates) {
+    cells.rows.push_back({"delegate", blob.name, "", "", "",
+                          detail::exact(blob.encoded_bytes.value_or(blob.bytes))});
+  }
+  for (const auto& [label, bytes] : report.sections) {
+    if (label == section::tensors || label == section::delegates) continue;
+    cells.rows.push_back({"section", label, "", "", "", detail::exact(bytes)});
+  }
+  return table_csv(cells);
+}
+
+}  // namespace fxgraph
+
 // ---- fxgraph/report/size_json.hpp
 
 namespace fxgraph {
@@ -19393,11 +22445,37 @@ inline json tensor_json(const tensor_size& tensor) {
           {"stored_bytes", json_or_null(tensor.stored_bytes)},
           {"nn_module_stack", json_or_null(tensor.module_stack)},
           {"aliases", tensor.aliases},
-          {"module", tensor.module}};
+          {"module", tensor.module},
+          {"named", !tensor.is_anonymous},
+          {"methods", tensor.methods},
+          {"delegate", tensor.delegate.empty() ? json() : json(tensor.delegate)},
+          {"key", tensor.key.empty() ? json() : json(tensor.key)}};
 }
 
-inline json delegate_json(const delegate_blob& blob) {
-  return {{"name", blob.name}, {"backend_id", blob.backend_id}, {"num_bytes", blob.bytes}};
+inline json delegate_json(const delegate_size& blob) {
+  json fields{
+      {"name", blob.name},
+      {"backend_id", blob.backend_id},
+      {"num_bytes", blob.bytes},
+      {"weight_bytes", blob.weight_bytes.unknown > 0 ? json() : json(blob.weight_bytes.bytes)}};
+  for (const auto& [name, said] : blob.details) {
+    fields[name] = std::visit([](const auto& held) { return json(held); }, said);
+  }
+  return fields;
+}
+
+inline json typed_name_json(const value& port) {
+  return {
+      {"name", port.name}, {"dtype", dtype_json(port.dtype)}, {"shape", shape_json(port.shape)}};
+}
+
+inline json method_json(const method_size& row) {
+  return {{"name", row.name},
+          {"inputs", json_list(row.inputs, typed_name_json)},
+          {"outputs", json_list(row.outputs, typed_name_json)},
+          {"backends", row.backends},
+          {"planned_memory_bytes", json_or_null(row.planned_bytes)},
+          {"weight_bytes", row.weight_bytes.unknown > 0 ? json() : json(row.weight_bytes.bytes)}};
 }
 
 inline json group_json(const size_group& group) {
@@ -19425,11 +22503,135 @@ inline json size_json(const size_report& report, const std::vector<size_group>& 
               {"sections", sections}};
   fields["tensor_data"] = json_list(report.tensors, detail::tensor_json);
   fields["delegate_blob_data"] = json_list(report.delegates, detail::delegate_json);
+  fields["methods"] = json_list(report.methods, detail::method_json);
+  fields["missing_keys"] = report.missing_keys;
   for (const stored_object& object : report.objects) {
     fields["objects"].push_back({{"name", object.name}, {"type", object.type}});
   }
   if (!groups.empty()) fields["groups"] = json_list(groups, detail::group_json);
   return fields;
+}
+
+/// What ExecuTorch's size tool writes for an ETRecord: `measure_method` of each graph, but for
+/// those of an earlier stage.
+inline json method_sizes_json(const model& loaded) {
+  json list = json::array();
+  for (const method& entry : loaded.methods) {
+    if (entry.is_earlier_stage) continue;
+    const size_report report = measure_method(loaded, entry);
+    list.push_back({{"name", entry.name},
+                    {"tensor_data", json_list(report.tensors, detail::tensor_json)},
+                    {"delegate_blob_data", json_list(report.delegates, detail::delegate_json)},
+                    {"overview",
+                     {{"total_tensor_data_size", report.tensor_bytes.bytes},
+                      {"total_delegate_blob_data_size", report.delegate_bytes}}}});
+  }
+  return list;
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/report/size_names.hpp
+
+// A program may store its tensors without names. Its source has the names, and the same elements.
+
+namespace fxgraph {
+namespace detail {
+
+using axis_order = std::vector<std::size_t>;
+
+/// How exporters rearrange a weight: transposed, channels last, and depthwise channels last.
+inline std::vector<axis_order> known_layouts(std::size_t rank) {
+  if (rank == 2) return {{1, 0}};
+  if (rank == 4) return {{0, 2, 3, 1}, {1, 2, 3, 0}};
+  return {};
+}
+
+/// Whether `target` is `source` with its axes in this order.
+inline bool is_permutation_of(const tensor_size& target, const tensor_size& source,
+                              const axis_order& order) {
+  const std::size_t rank = order.size();
+  const std::uint64_t width = *source.bytes / *source.elements;
+  std::vector<std::uint64_t> strides(rank, width);
+  for (std::size_t i = rank - 1; i-- > 0;)
+    strides[i] = strides[i + 1] * *(*source.shape)[i + 1].size;
+  for (std::size_t i = 0; i < rank; ++i) {
+    if ((*target.shape)[i] != (*source.shape)[order[i]]) return false;
+  }
+  for (std::uint64_t element = 0; element < *target.elements; ++element) {
+    std::uint64_t offset = 0;
+    std::uint64_t rest = element;
+    for (std::size_t i = rank; i-- > 0; rest /= *(*target.shape)[i].size) {
+      offset += rest % *(*target.shape)[i].size * strides[order[i]];
+    }
+    if (target.raw->bytes().substr(element * width, width) !=
+        source.raw->bytes().substr(offset, width)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+inline bool has_same_elements(const tensor_size& target, const tensor_size& source) {
+  if (target.raw->bytes() == source.raw->bytes()) return true;
+  if (target.shape->size() != source.shape->size() || *source.bytes < *source.elements)
+    return false;
+  return std::ranges::any_of(known_layouts(source.shape->size()), [&](const axis_order& order) {
+    return is_permutation_of(target, source, order);
+  });
+}
+
+inline bool is_comparable(const tensor_size& row) {
+  return row.raw && row.elements > 0U && row.bytes > 0U;
+}
+
+/// No order of axes moves the first element or the last.
+inline auto layout_free_key(const tensor_size& row) {
+  const std::string_view bytes = row.raw->bytes();
+  const std::size_t width = std::max<std::size_t>(bytes.size() / *row.elements, 1);
+  return std::tuple(row.dtype, *row.elements, bytes.size(), bytes.substr(0, width),
+                    bytes.substr(bytes.size() - width));
+}
+
+}  // namespace detail
+
+/// Gives each anonymous tensor of `report` the name and module of the tensor in `source` that has
+/// exactly its elements. It stays anonymous if there is none, or if two with different names have
+/// them. Reads the weights of both. Returns how many were named.
+inline std::size_t recover_names(size_report& report, const size_report& source) {
+  using key = decltype(detail::layout_free_key(tensor_size{}));
+  std::map<key, std::vector<const tensor_size*>> candidates;
+  for (const tensor_size& row : source.tensors) {
+    if (!row.is_anonymous && detail::is_comparable(row)) {
+      candidates[detail::layout_free_key(row)].push_back(&row);
+    }
+  }
+  const auto only_match = [&](const tensor_size& row) -> const tensor_size* {
+    const tensor_size* match = nullptr;
+    for (const tensor_size* other : candidates[detail::layout_free_key(row)]) {
+      const bool is_known =
+          match != nullptr &&
+          (other->name == match->name || std::ranges::count(match->aliases, other->name) > 0);
+      if (is_known || !detail::has_same_elements(row, *other)) continue;
+      if (match != nullptr) return nullptr;
+      match = other;
+    }
+    return match;
+  };
+
+  std::size_t named = 0;
+  for (tensor_size& row : report.tensors) {
+    const tensor_size* match =
+        row.is_anonymous && detail::is_comparable(row) ? only_match(row) : nullptr;
+    if (match == nullptr) continue;
+    row.name = match->name;
+    row.aliases = match->aliases;
+    row.module = match->module;
+    row.module_stack = match->module_stack;
+    row.is_anonymous = false;
+    ++named;
+  }
+  return named;
 }
 
 }  // namespace fxgraph
@@ -19448,6 +22650,46 @@ inline table section_table(const size_report& report) {
   return sections;
 }
 
+namespace detail {
+
+/// "a, b, c and 2 more names"
+std::string first_few(const auto& items, std::string_view noun, auto describe) {
+  constexpr std::size_t most = 3;
+  std::string text;
+  for (const auto& item : items | ranges::views::take(most)) {
+    text.append(text.empty() ? "" : ", ").append(describe(item));
+  }
+  return items.size() <= most
+             ? text
+             : concat(text, " and ", counted(items.size() - most, concat("more ", noun)));
+}
+
+inline std::string tensor_notes(const tensor_size& row, bool names_methods) {
+  std::vector<std::string> notes;
+  if (row.bytes != row.stored_bytes) notes.push_back(format_size(row.bytes) + " of elements");
+  if (!row.aliases.empty()) {
+    notes.push_back(
+        first_few(row.aliases, "name", [](const std::string& name) { return "also " + name; }));
+  }
+  if (!row.delegate.empty() && !row.is_anonymous) notes.push_back("of " + row.delegate);
+  if (names_methods && !row.methods.empty())
+    notes.push_back("in " + first_few(row.methods, "method", std::identity()));
+  return joined(notes);
+}
+
+/// A table of the first `most` items, and one row that counts the rest.
+table first_rows(table cells, const auto& items, std::size_t most, std::string_view noun,
+                 auto row_of) {
+  for (const auto& item : items | ranges::views::take(most)) cells.rows.push_back(row_of(item));
+  if (items.size() > most)
+    cells.rows.push_back({concat("(", counted(items.size() - most, concat("more ", noun)), ")")});
+  return cells;
+}
+
+using table_row = std::vector<std::string>;
+
+}  // namespace detail
+
 /// The `most` largest tensors, and one row for all the rest.
 inline table tensor_table(const size_report& report, std::size_t most) {
   table tensors{{{"Tensor"},
@@ -19459,16 +22701,14 @@ inline table tensor_table(const size_report& report, std::size_t most) {
   const auto share = [&](byte_count bytes) {
     return format_share(bytes, report.tensor_bytes.bytes);
   };
+  const bool names_methods = std::ranges::any_of(report.methods, [&](const method_size& row) {
+    return row.name != report.methods.front().name;
+  });
   for (const tensor_size& row : report.tensors | ranges::views::take(most)) {
-    std::string notes =
-        row.bytes == row.stored_bytes ? "" : format_size(row.bytes) + " of elements";
-    for (const auto& alias : row.aliases | ranges::views::take(3)) {
-      notes += (notes.empty() ? "also " : ", also ") + alias;
-    }
-    if (row.aliases.size() > 3) notes += " and " + counted(row.aliases.size() - 3, "more name");
     tensors.rows.push_back(
         {row.name, std::string(name_of(row.dtype)), row.shape ? format_shape(*row.shape) : "?",
-         format_size(row.stored_bytes), row.stored_bytes ? share(*row.stored_bytes) : "", notes});
+         format_size(row.stored_bytes), row.stored_bytes ? share(*row.stored_bytes) : "",
+         detail::tensor_notes(row, names_methods)});
   }
   if (report.tensors.size() <= most) return tensors;
   byte_total rest;
@@ -19518,29 +22758,72 @@ inline table size_group_table(const size_report& report, const std::vector<size_
 }
 
 inline table object_table(const size_report& report, std::size_t most) {
-  table objects{{{"Other object"}, {"Type"}}};
-  for (const auto& [name, type] : report.objects | ranges::views::take(most)) {
-    objects.rows.push_back({name, type});
-  }
-  if (report.objects.size() <= most) return objects;
-  objects.rows.push_back({"(" + counted(report.objects.size() - most, "more object") + ")"});
-  return objects;
+  return detail::first_rows({{{"Other object"}, {"Type"}}}, report.objects, most, "object",
+                            [](const stored_object& row) {
+                              return detail::table_row{row.name, row.type};
+                            });
+}
+
+/// Empty unless some method has planned memory or a backend.
+inline table method_table(const size_report& report, std::size_t most) {
+  const auto is_deployed = [](const method_size& row) {
+    return row.planned_bytes || !row.backends.empty();
+  };
+  if (std::ranges::none_of(report.methods, is_deployed)) return {};
+  const auto port = [](const value& given) {
+    if (given.shape) return detail::concat(name_of(given.dtype), " ", format_shape(*given.shape));
+    return given.literal.empty() ? "scalar" : given.literal.substr(0, 40);
+  };
+  return detail::first_rows({{{"Method"},
+                              {"Inputs"},
+                              {"Outputs"},
+                              {"Backends"},
+                              {"Weights", align::right},
+                              {"Planned memory", align::right}}},
+                            report.methods, most, "method", [&](const method_size& row) {
+                              return detail::table_row{
+                                  row.name,
+                                  detail::first_few(row.inputs, "input", port),
+                                  detail::first_few(row.outputs, "output", port),
+                                  joined(row.backends),
+                                  format_total(row.weight_bytes),
+                                  row.planned_bytes ? format_bytes(*row.planned_bytes) : ""};
+                            });
+}
+
+inline table delegate_table(const size_report& report, std::size_t most) {
+  return detail::first_rows(
+      {{{"Delegate"}, {"Backend"}, {"Blob", align::right}, {"Its tensors", align::right}}},
+      report.delegates, most, "delegate", [](const delegate_size& row) {
+        return detail::table_row{
+            row.name, row.backend_id, format_bytes(row.bytes),
+            row.weight_bytes == byte_total{} ? "" : format_total(row.weight_bytes)};
+      });
+}
+
+inline table missing_key_table(const size_report& report, std::size_t most) {
+  return detail::first_rows({{{"Missing key (the total is partial; add the file that holds it)"}}},
+                            report.missing_keys, most, "key",
+                            [](const std::string& key) { return detail::table_row{key}; });
 }
 
 /// The report as `fxgraph size` prints it: sections, then `groups` or else tensors.
 inline std::string size_text(const size_report& report, const std::vector<size_group>& groups = {},
-                             std::size_t most = 20) {
+                             std::size_t most = 20, table_style style = table_style::text) {
   byte_total elements;
   for (const tensor_size& row : report.tensors) elements.add(row.elements);
-  std::string text = table_text(section_table(report));
+  std::string text = render(section_table(report), style);
   text += detail::concat("\n", counted(report.tensors.size(), "tensor"), ", ",
                          elements.unknown > 0 ? "" : counted(elements.bytes, "element") + ", ",
                          format_total(report.tensor_bytes), "\n");
   const auto add_table = [&](const table& cells) {
-    if (!cells.rows.empty()) text += "\n" + table_text(cells);
+    if (!cells.rows.empty()) text += "\n" + render(cells, style);
   };
+  add_table(method_table(report, most));
+  add_table(delegate_table(report, most));
   add_table(groups.empty() ? tensor_table(report, most) : size_group_table(report, groups, most));
   add_table(object_table(report, most));
+  add_table(missing_key_table(report, most));
   return text;
 }
 

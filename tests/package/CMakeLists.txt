@@ -15,4 +15,6 @@ if(WITH_FORMATS)
   find_package(fxgraph REQUIRED COMPONENTS report)
   add_executable(formats_user formats_user.cpp)
   target_link_libraries(formats_user PRIVATE fxgraph::report)
+  fxgraph_operator_list(operators OUTPUT lists/selected_operators.yaml
+    MODELS ../fixtures/executorch/xnnpack.pte ROOT_OPS aten::add.out aten::mul.out)
 endif()

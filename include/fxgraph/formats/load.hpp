@@ -8,6 +8,9 @@
 
 #include <fxgraph/analysis/registry.hpp>
 #include <fxgraph/formats/diagnose.hpp>
+#include <fxgraph/formats/executorch/etrecord.hpp>
+#include <fxgraph/formats/executorch/ptd.hpp>
+#include <fxgraph/formats/executorch/pte.hpp>
 #include <fxgraph/formats/graph_json/format.hpp>
 #include <fxgraph/formats/model.hpp>
 #include <fxgraph/formats/onnx/format.hpp>
@@ -27,8 +30,9 @@ concept model_format = keyed<F> && requires(const F& format, const byte_source& 
 };
 
 /// The built-in formats. The first that recognises a file reads it.
-using builtin_formats = registry<pt2_format, tflite_format, torch_save_format, safetensors_format,
-                                 graph_json_format, onnx_format>;
+using builtin_formats =
+    registry<pt2_format, pte_format, ptd_format, etrecord_format, tflite_format, torch_save_format,
+             safetensors_format, graph_json_format, onnx_format>;
 
 namespace detail {
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <charconv>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -64,13 +65,13 @@ struct method {
   std::shared_ptr<const shard_writer> writer{};  ///< Null if the format has none.
   std::vector<std::string> notes{};           ///< What had to be assumed that can change a split.
   std::optional<byte_count> planned_bytes{};  ///< The memory that the file sets aside to run it.
+  bool is_earlier_stage = false;              ///< Of an export; another graph stands for the model.
 };
 
 /// The names of a node's `metadata` that mean the same in every format.
 namespace note {
-inline constexpr std::string_view backend = "backend_id";  ///< It and its bodies run in this.
-inline constexpr std::string_view delegate = "delegate";   ///< Its `delegate_blob::name`.
-inline constexpr std::string_view built_in = "built_in";   ///< The runtime needs no kernel for it.
+inline constexpr std::string_view delegate = "delegate";  ///< Its index in `model::delegates`.
+inline constexpr std::string_view built_in = "built_in";  ///< The runtime needs no kernel for it.
 }  // namespace note
 
 inline const attribute* find_note(const node& call, std::string_view name) {
@@ -121,9 +122,21 @@ struct model {
 
   const std::string& path() const { return files.front().source.name(); }
 
+  /// The delegate that a node calls, if it calls one.
+  const delegate_blob* delegate_of(const node& call) const {
+    const attribute* noted =
+        call.family == op_family::delegate ? find_note(call, note::delegate) : nullptr;
+    if (noted == nullptr) return nullptr;
+    std::size_t index = delegates.size();
+    std::from_chars(noted->text.data(), noted->text.data() + noted->text.size(), index);
+    return index < delegates.size() ? &delegates[index] : nullptr;
+  }
+
   /// The method of this name; with no name, the only one. Throws `input_error`, listing them.
   const method& select(std::string_view name = {}) const {
-    if (name.empty() && methods.size() == 1) return methods.front();
+    if (name.empty() && std::ranges::count(methods, false, &method::is_earlier_stage) == 1) {
+      return *std::ranges::find(methods, false, &method::is_earlier_stage);
+    }
     std::string names;
     for (const method& candidate : methods) {
       if (!name.empty() && candidate.name == name) return candidate;

@@ -2,35 +2,35 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdint>
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
-#include <tuple>
+#include <utility>
 #include <vector>
 
 #include <fxgraph/analysis/total_weight.hpp>
-#include <fxgraph/formats/model.hpp>
+#include <fxgraph/report/size_tensors.hpp>
 
 namespace fxgraph {
 
-/// One stored tensor, under all its names.
-struct tensor_size {
-  std::string name{};
-  std::vector<std::string> aliases{};
-  std::string module{};
-  std::optional<std::string> module_stack{};  ///< Of the first node that reads it.
-  fxgraph::dtype dtype = fxgraph::dtype::unknown;
-  std::optional<fxgraph::shape> shape{};
-  std::optional<std::uint64_t> elements{};
-  std::optional<byte_count> bytes{};  ///< What its elements take.
-  /// What its storage takes on disk. Different views of one storage charge it to the largest.
-  std::optional<byte_count> stored_bytes{};
+struct delegate_size : delegate_blob {
+  byte_total weight_bytes{};  ///< Of the tensors that it is the first to read.
 };
 
-/// Where the bytes of some files are. The lists are sorted largest first.
+/// What a method takes and gives, and what it needs to run.
+struct method_size {
+  std::string name{};
+  std::vector<value> inputs{};
+  std::vector<value> outputs{};
+  std::set<std::string> backends{};
+  std::optional<byte_count> planned_bytes{};
+  byte_total weight_bytes{};  ///< A weight that methods share counts in each.
+};
+
+/// Where the bytes of some files are. The lists of bytes are sorted largest first.
 struct size_report {
   byte_count model_size = 0;
   std::vector<std::pair<std::string, byte_count>> sections{};  ///< They sum to `model_size`.
@@ -38,79 +38,21 @@ struct size_report {
   byte_count delegate_bytes = 0;
   byte_count metadata_bytes = 0;  ///< All sections but tensors and delegates.
   std::vector<tensor_size> tensors{};
-  std::vector<delegate_blob> delegates{};
+  std::vector<delegate_size> delegates{};
   std::vector<stored_object> objects{};
+  std::vector<method_size> methods{};
+  std::vector<std::string> missing_keys{};  ///< Of the data that none of the files holds.
 };
 
 namespace detail {
 
-/// Lists the weights of all of a model's graphs. Names for the same elements become one tensor.
-class tensor_lister {
- public:
-  tensor_lister(const model& loaded, std::vector<tensor_size>& tensors)
-      : model_(&loaded), tensors_(&tensors) {}
+inline void sort_largest_first(std::vector<tensor_size>& tensors) {
+  std::ranges::stable_sort(tensors, std::greater(), [](const tensor_size& row) {
+    return std::pair(row.bytes, row.stored_bytes);
+  });
+}
 
-  void list() {
-    for (const method& entry : model_->methods) add_graph(entry.graph);
-    for (const auto& [storage, row] : largest_on_) {
-      (*tensors_)[row].stored_bytes = model_->storages[storage].disk_bytes;
-    }
-  }
-
- private:
-  void add_graph(const graph& source) {
-    std::vector<const node*> first_reader(source.values.size());
-    for (const node& reader : source.nodes) {
-      for (const value_id id : reader.inputs) {
-        if (first_reader[id] == nullptr) first_reader[id] = &reader;
-      }
-      for (const graph& body : reader.bodies) add_graph(body);
-    }
-    for (value_id id = 0; id < source.values.size(); ++id) {
-      const value& weight = source.values[id];
-      if (weight.kind == value_kind::weight && weight.storage) add(weight, first_reader[id]);
-    }
-  }
-
-  void add(const value& weight, const node* reader) {
-    const storage_info& storage = *weight.storage;
-    const auto [found, is_new] = row_of_.try_emplace(
-        {storage.id, storage.offset, weight.bytes, weight.dtype}, tensors_->size());
-    tensor_size& row = is_new ? add_row(weight) : (*tensors_)[found->second];
-    if (weight.name != row.name && std::ranges::count(row.aliases, weight.name) == 0) {
-      row.aliases.push_back(weight.name);
-    }
-    if (reader == nullptr || row.module_stack) return;
-    const auto note = std::ranges::find(reader->metadata, "nn_module_stack", &attribute::name);
-    if (note != reader->metadata.end()) row.module_stack = note->text;
-  }
-
-  tensor_size& add_row(const value& weight) {
-    std::size_t& largest =
-        largest_on_.try_emplace(weight.storage->id, tensors_->size()).first->second;
-    tensors_->push_back({.name = weight.name,
-                         .module = weight.module,
-                         .dtype = weight.dtype,
-                         .shape = weight.shape,
-                         .elements = weight.shape ? element_count(*weight.shape) : std::nullopt,
-                         .bytes = weight.bytes,
-                         .stored_bytes = 0});
-    if (weight.bytes > (*tensors_)[largest].bytes) largest = tensors_->size() - 1;
-    return tensors_->back();
-  }
-
-  const model* model_;
-  std::vector<tensor_size>* tensors_;
-  std::map<std::tuple<std::size_t, byte_count, std::optional<byte_count>, dtype>, std::size_t>
-      row_of_;
-  std::map<std::size_t, std::size_t> largest_on_;
-};
-
-}  // namespace detail
-
-/// Measures some models as one. O(n log n) in their tensors; no weight is read.
-inline size_report measure_size(std::span<const model> models) {
-  size_report report;
+inline void add_sections(std::span<const model> models, size_report& report) {
   std::map<std::string, byte_count, std::less<>> sections;
   for (const auto label :
        {section::tensors, section::delegates, section::graph, section::padding}) {
@@ -121,24 +63,74 @@ inline size_report measure_size(std::span<const model> models) {
       report.model_size += file.source.size();
       for (const labelled_range& range : file.map.ranges()) sections[range.label] += range.size;
     }
-    for (const stored_data& storage : loaded.storages) report.tensor_bytes.add(storage.disk_bytes);
-    report.delegates.insert(report.delegates.end(), loaded.delegates.begin(),
-                            loaded.delegates.end());
-    report.objects.insert(report.objects.end(), loaded.objects.begin(), loaded.objects.end());
-    detail::tensor_lister(loaded, report.tensors).list();
   }
   for (const auto& [label, bytes] : sections) {
     report.sections.emplace_back(label, bytes);
     if (label != section::tensors && label != section::delegates) report.metadata_bytes += bytes;
   }
-  for (const delegate_blob& blob : report.delegates) report.delegate_bytes += blob.bytes;
-
   std::ranges::stable_sort(report.sections, std::greater(),
                            [](const auto& row) { return row.second; });
+}
+
+inline void add_method(const method& source, const tensor_lister::usage& used,
+                       size_report& report) {
+  if (source.graph.outputs.empty() && !source.planned_bytes) return;  // It only holds weights.
+  method_size& row = report.methods.emplace_back(method_size{source.name});
+  for (const value_id id : source.graph.inputs) row.inputs.push_back(source.graph.values[id]);
+  for (const value_id id : source.graph.outputs) row.outputs.push_back(source.graph.values[id]);
+  for (const delegate_blob* blob : used.delegates) row.backends.insert(blob->backend_id);
+  for (const stored_data* storage : used.storages) row.weight_bytes.add(storage->disk_bytes);
+  row.planned_bytes = source.planned_bytes;
+}
+
+}  // namespace detail
+
+/// Measures some models as one. What one asks for by key, another may hold. O(n log n) in their
+/// tensors; no weight is read. Throws `input_error` if the data under a key is too short.
+inline size_report measure_size(std::span<const model> models) {
+  size_report report;
+  detail::add_sections(models, report);
+  const detail::storage_links links(models);
+  detail::tensor_lister lister(links);
+  for (const model& loaded : models) {
+    for (const stored_data& storage : loaded.storages) {
+      if (&links.resolve(storage) != &storage) continue;
+      report.tensor_bytes.add(storage.disk_bytes);
+      if (storage.disk_bytes) continue;
+      report.missing_keys.insert(report.missing_keys.end(), storage.keys.begin(),
+                                 storage.keys.end());
+    }
+    report.objects.insert(report.objects.end(), loaded.objects.begin(), loaded.objects.end());
+    for (const method& entry : loaded.methods) {
+      detail::add_method(entry, lister.add_method(loaded, entry), report);
+    }
+    lister.add_loose_weights(loaded);
+  }
+  for (const model& loaded : models) {
+    for (const delegate_blob& blob : loaded.delegates) {
+      report.delegates.push_back({blob, lister.weight_of(blob)});
+      report.delegate_bytes += blob.encoded_bytes.value_or(blob.bytes);
+    }
+  }
+  report.tensors = lister.finish();
+  detail::sort_largest_first(report.tensors);
   std::ranges::stable_sort(report.delegates, std::greater(), &delegate_blob::bytes);
-  std::ranges::stable_sort(report.tensors, std::greater(), [](const tensor_size& row) {
-    return std::pair(row.bytes, row.stored_bytes);
-  });
+  return report;
+}
+
+/// Measures one graph apart from its file: tensors by their elements, and no sections.
+inline size_report measure_method(const model& loaded, const method& source) {
+  const detail::storage_links links({&loaded, 1});
+  detail::tensor_lister lister(links);
+  size_report report;
+  for (const delegate_blob* blob : lister.add_method(loaded, source).delegates) {
+    report.delegates.push_back({*blob, lister.weight_of(*blob)});
+    report.delegate_bytes += blob->bytes;
+  }
+  report.tensors = lister.finish();
+  for (const tensor_size& row : report.tensors) report.tensor_bytes.add(row.bytes);
+  detail::sort_largest_first(report.tensors);
+  std::ranges::stable_sort(report.delegates, std::greater(), &delegate_blob::bytes);
   return report;
 }
 

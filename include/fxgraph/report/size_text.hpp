@@ -1,14 +1,17 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <range/v3/view/drop.hpp>
 #include <range/v3/view/take.hpp>
 
 #include <fxgraph/report/size_groups.hpp>
-#include <fxgraph/report/table.hpp>
+#include <fxgraph/report/table_styles.hpp>
 
 namespace fxgraph {
 
@@ -22,6 +25,46 @@ inline table section_table(const size_report& report) {
   return sections;
 }
 
+namespace detail {
+
+/// "a, b, c and 2 more names"
+std::string first_few(const auto& items, std::string_view noun, auto describe) {
+  constexpr std::size_t most = 3;
+  std::string text;
+  for (const auto& item : items | ranges::views::take(most)) {
+    text.append(text.empty() ? "" : ", ").append(describe(item));
+  }
+  return items.size() <= most
+             ? text
+             : concat(text, " and ", counted(items.size() - most, concat("more ", noun)));
+}
+
+inline std::string tensor_notes(const tensor_size& row, bool names_methods) {
+  std::vector<std::string> notes;
+  if (row.bytes != row.stored_bytes) notes.push_back(format_size(row.bytes) + " of elements");
+  if (!row.aliases.empty()) {
+    notes.push_back(
+        first_few(row.aliases, "name", [](const std::string& name) { return "also " + name; }));
+  }
+  if (!row.delegate.empty() && !row.is_anonymous) notes.push_back("of " + row.delegate);
+  if (names_methods && !row.methods.empty())
+    notes.push_back("in " + first_few(row.methods, "method", std::identity()));
+  return joined(notes);
+}
+
+/// A table of the first `most` items, and one row that counts the rest.
+table first_rows(table cells, const auto& items, std::size_t most, std::string_view noun,
+                 auto row_of) {
+  for (const auto& item : items | ranges::views::take(most)) cells.rows.push_back(row_of(item));
+  if (items.size() > most)
+    cells.rows.push_back({concat("(", counted(items.size() - most, concat("more ", noun)), ")")});
+  return cells;
+}
+
+using table_row = std::vector<std::string>;
+
+}  // namespace detail
+
 /// The `most` largest tensors, and one row for all the rest.
 inline table tensor_table(const size_report& report, std::size_t most) {
   table tensors{{{"Tensor"},
@@ -33,16 +76,14 @@ inline table tensor_table(const size_report& report, std::size_t most) {
   const auto share = [&](byte_count bytes) {
     return format_share(bytes, report.tensor_bytes.bytes);
   };
+  const bool names_methods = std::ranges::any_of(report.methods, [&](const method_size& row) {
+    return row.name != report.methods.front().name;
+  });
   for (const tensor_size& row : report.tensors | ranges::views::take(most)) {
-    std::string notes =
-        row.bytes == row.stored_bytes ? "" : format_size(row.bytes) + " of elements";
-    for (const auto& alias : row.aliases | ranges::views::take(3)) {
-      notes += (notes.empty() ? "also " : ", also ") + alias;
-    }
-    if (row.aliases.size() > 3) notes += " and " + counted(row.aliases.size() - 3, "more name");
     tensors.rows.push_back(
         {row.name, std::string(name_of(row.dtype)), row.shape ? format_shape(*row.shape) : "?",
-         format_size(row.stored_bytes), row.stored_bytes ? share(*row.stored_bytes) : "", notes});
+         format_size(row.stored_bytes), row.stored_bytes ? share(*row.stored_bytes) : "",
+         detail::tensor_notes(row, names_methods)});
   }
   if (report.tensors.size() <= most) return tensors;
   byte_total rest;
@@ -92,29 +133,72 @@ inline table size_group_table(const size_report& report, const std::vector<size_
 }
 
 inline table object_table(const size_report& report, std::size_t most) {
-  table objects{{{"Other object"}, {"Type"}}};
-  for (const auto& [name, type] : report.objects | ranges::views::take(most)) {
-    objects.rows.push_back({name, type});
-  }
-  if (report.objects.size() <= most) return objects;
-  objects.rows.push_back({"(" + counted(report.objects.size() - most, "more object") + ")"});
-  return objects;
+  return detail::first_rows({{{"Other object"}, {"Type"}}}, report.objects, most, "object",
+                            [](const stored_object& row) {
+                              return detail::table_row{row.name, row.type};
+                            });
+}
+
+/// Empty unless some method has planned memory or a backend.
+inline table method_table(const size_report& report, std::size_t most) {
+  const auto is_deployed = [](const method_size& row) {
+    return row.planned_bytes || !row.backends.empty();
+  };
+  if (std::ranges::none_of(report.methods, is_deployed)) return {};
+  const auto port = [](const value& given) {
+    if (given.shape) return detail::concat(name_of(given.dtype), " ", format_shape(*given.shape));
+    return given.literal.empty() ? "scalar" : given.literal.substr(0, 40);
+  };
+  return detail::first_rows({{{"Method"},
+                              {"Inputs"},
+                              {"Outputs"},
+                              {"Backends"},
+                              {"Weights", align::right},
+                              {"Planned memory", align::right}}},
+                            report.methods, most, "method", [&](const method_size& row) {
+                              return detail::table_row{
+                                  row.name,
+                                  detail::first_few(row.inputs, "input", port),
+                                  detail::first_few(row.outputs, "output", port),
+                                  joined(row.backends),
+                                  format_total(row.weight_bytes),
+                                  row.planned_bytes ? format_bytes(*row.planned_bytes) : ""};
+                            });
+}
+
+inline table delegate_table(const size_report& report, std::size_t most) {
+  return detail::first_rows(
+      {{{"Delegate"}, {"Backend"}, {"Blob", align::right}, {"Its tensors", align::right}}},
+      report.delegates, most, "delegate", [](const delegate_size& row) {
+        return detail::table_row{
+            row.name, row.backend_id, format_bytes(row.bytes),
+            row.weight_bytes == byte_total{} ? "" : format_total(row.weight_bytes)};
+      });
+}
+
+inline table missing_key_table(const size_report& report, std::size_t most) {
+  return detail::first_rows({{{"Missing key (the total is partial; add the file that holds it)"}}},
+                            report.missing_keys, most, "key",
+                            [](const std::string& key) { return detail::table_row{key}; });
 }
 
 /// The report as `fxgraph size` prints it: sections, then `groups` or else tensors.
 inline std::string size_text(const size_report& report, const std::vector<size_group>& groups = {},
-                             std::size_t most = 20) {
+                             std::size_t most = 20, table_style style = table_style::text) {
   byte_total elements;
   for (const tensor_size& row : report.tensors) elements.add(row.elements);
-  std::string text = table_text(section_table(report));
+  std::string text = render(section_table(report), style);
   text += detail::concat("\n", counted(report.tensors.size(), "tensor"), ", ",
                          elements.unknown > 0 ? "" : counted(elements.bytes, "element") + ", ",
                          format_total(report.tensor_bytes), "\n");
   const auto add_table = [&](const table& cells) {
-    if (!cells.rows.empty()) text += "\n" + table_text(cells);
+    if (!cells.rows.empty()) text += "\n" + render(cells, style);
   };
+  add_table(method_table(report, most));
+  add_table(delegate_table(report, most));
   add_table(groups.empty() ? tensor_table(report, most) : size_group_table(report, groups, most));
   add_table(object_table(report, most));
+  add_table(missing_key_table(report, most));
   return text;
 }
 

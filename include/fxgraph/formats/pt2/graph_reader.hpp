@@ -53,6 +53,7 @@ class graph_reader {
     known.from.name = name.string();
     value made{.name = std::string(name.string()), .kind = kind};
     if (known.from.table == "tensor_values") {
+      known.from.meta = known.from.meta->find("meta").value_or(*known.from.meta);  // As in 2023.
       read_tensor_type(*known.from.meta, made);
     } else {
       made.may_cross = false;  // A size, a flag or an object.
@@ -120,7 +121,6 @@ class graph_reader {
   }
 
   void read_tensor_type(json_view meta, value& tensor) {
-    meta = meta.find("meta").value_or(meta);  // The wrapper of 2023.
     tensor.dtype = dtype_of_code(meta["dtype"].integer());
     tensor.may_cross =
         meta["layout"].integer() == strided_layout;  // A plan has only dense tensors.

@@ -1,0 +1,153 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <fxgraph/formats/byte_map.hpp>
+#include <fxgraph/formats/diagnose.hpp>
+#include <fxgraph/formats/executorch/schema.hpp>
+#include <fxgraph/formats/io/binary.hpp>
+
+// A program and a data file are built alike: a flatbuffer with a header spliced in after its
+// identifier, and then the segments that hold everything large.
+
+namespace fxgraph::executorch {
+
+inline constexpr std::string_view program_identifier = "ET12";
+inline constexpr std::string_view bundle_identifier = "BP08";
+inline constexpr std::string_view data_identifier = "FT01";
+
+/// Makes a `byte_map` of parts that lie inside one another.
+class byte_ledger {
+ public:
+  void claim(std::string_view label, const byte_source& part) {
+    add(label, part.offset(), part.offset() + part.size());
+  }
+
+  /// Labels what is not yet claimed of `outer`, and returns how much that was.
+  byte_count fill(std::string_view label, const byte_source& outer) {
+    const std::uint64_t end = outer.offset() + outer.size();
+    byte_count filled = 0;
+    auto next = claims_.lower_bound(outer.offset());
+    for (std::uint64_t at = outer.offset(); at < end; ++next) {
+      const bool is_last = next == claims_.end() || next->first >= end;
+      filled += add(label, at, is_last ? end : next->first);
+      if (is_last) break;
+      at = std::max(at, next->second.end);
+    }
+    return filled;
+  }
+
+  void copy_to(byte_map& map) const {
+    for (const auto& [start, part] : claims_) map.add(part.label, start, part.end - start);
+  }
+
+ private:
+  struct claimed {
+    std::uint64_t end;
+    std::string_view label;
+  };
+
+  byte_count add(std::string_view label, std::uint64_t start, std::uint64_t end) {
+    if (end <= start) return 0;
+    claims_.emplace(start, claimed{end, label});
+    return end - start;
+  }
+
+  std::multimap<std::uint64_t, claimed> claims_;
+};
+
+/// The parts of a program or a data file.
+struct container {
+  byte_source whole{};
+  byte_source header{};
+  byte_source tables{};  ///< The flatbuffer, from the first byte of `whole`.
+  std::uint64_t segment_base = 0;
+
+  /// Throws `input_error` if one is not in the file.
+  std::vector<byte_source> segments(const flat::table& root, flat::field list) const {
+    std::vector<byte_source> found;
+    for (const flat::table& entry : root.tables(list)) {
+      const auto size = entry.scalar<std::uint64_t>(slot::segment_size);
+      if (size > 0 && segment_base == 0) entry.fail("no header says where the segments begin");
+      const auto start =
+          checked_sum(segment_base, entry.scalar<std::uint64_t>(slot::segment_offset));
+      found.push_back(
+          whole.slice(size == 0 ? 0 : start, size, detail::concat("segment ", found.size())));
+    }
+    return found;
+  }
+
+  /// Labels all that the readers of tensors and delegates have left.
+  void label_rest(const std::vector<byte_source>& segments, byte_ledger& ledger) const {
+    ledger.claim("header", header);
+    ledger.fill(section::graph, tables);
+    std::uint64_t end = std::min(segment_base, whole.size());
+    for (const byte_source& segment : segments) {
+      ledger.fill(section::unreferenced, segment);
+      end = std::max(end, segment.offset() + segment.size() - whole.offset());
+    }
+    ledger.fill(section::padding, whole.slice(0, end, "the segments"));
+    ledger.fill(section::unreferenced, whole);
+  }
+};
+
+/// The program in a bundle. A bundle states no length, so its test cases are walked to find a cut.
+inline byte_source unbundle(const byte_source& bundle) {
+  constexpr unsigned tensor = 1;
+  flat::buffer tables(bundle);
+  const flat::table root = tables.root();
+  for (const flat::table& suite : root.tables(slot::suites)) {
+    suite.string(slot::suite_name);
+    for (const flat::table& test : suite.tables(slot::cases)) {
+      for (const flat::field list : {slot::case_inputs, slot::case_outputs}) {
+        for (const flat::table& given : test.tables(list)) {
+          if (given.choice(slot::sample) != tensor) continue;
+          read_shape(given.chosen(slot::sample), slot::sample_sizes);
+          given.chosen(slot::sample).bytes(slot::sample_data);
+        }
+      }
+    }
+  }
+  return root.bytes(slot::bundled_program);
+}
+
+inline bool is_program(const byte_source& source) {
+  return flat::has_identifier(source.bytes(), program_identifier) ||
+         flat::has_identifier(source.bytes(), bundle_identifier);
+}
+
+/// The parts of a program, or of the one in a bundle. Throws `input_error`.
+inline container open_program(byte_source source) {
+  if (flat::has_identifier(source.bytes(), bundle_identifier)) source = unbundle(source);
+  if (!flat::has_identifier(source.bytes(), program_identifier)) {
+    const std::string cause = detail::diagnose(source.bytes());
+    if (!cause.empty()) throw input_error(cause);
+    throw input_error("not an ExecuTorch program: bytes ", source.offset() + 4, " to ",
+                      source.offset() + 7, " are not ", program_identifier);
+  }
+  binary_reader fields(source.bytes().substr(8), "the program's header");
+  if (!fields.rest().starts_with("eh00")) return {source, source.slice(0, 8, ""), source};
+  fields.take(4);
+  const std::uint64_t length = fields.read<std::uint32_t>();
+  const auto table_bytes = fields.read<std::uint64_t>();
+  return {source, source.slice(0, 8 + length, "the header"),
+          source.slice(0, table_bytes, "the program"), fields.read<std::uint64_t>()};
+}
+
+/// The parts of a data file. Throws `input_error`.
+inline container open_data(const byte_source& source) {
+  binary_reader fields(source.bytes().substr(8), "the data file's header");
+  if (fields.take(4) != "FH01") throw input_error("the header at byte 8 is not FH01");
+  const std::uint64_t length = fields.read<std::uint32_t>();
+  const auto table_start = fields.read<std::uint64_t>();
+  const auto table_end = checked_sum(table_start, fields.read<std::uint64_t>());
+  return {source, source.slice(0, 8 + length, "the header"),
+          source.slice(0, table_end, "the index"), fields.read<std::uint64_t>()};
+}
+
+}  // namespace fxgraph::executorch
