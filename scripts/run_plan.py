@@ -90,7 +90,7 @@ def literal(external: dict[str, Any]) -> Any:
 
 def bind(externals: Sequence[dict[str, Any]], inputs: Sequence[Any]) -> dict[str, Any]:
     """The tensors that exist before the first action, by their names in the plan."""
-    wanted = [external for external in externals if external["kind"] != "literal"]
+    wanted = [external for external in externals if external["kind"] not in ("literal", "state")]
     if len(wanted) != len(inputs):
         raise ValueError(f"the plan takes {len(wanted)} inputs, but {len(inputs)} were given")
     tensors = {external["tensor"]: literal(external) for external in externals}
@@ -103,21 +103,37 @@ def bind(externals: Sequence[dict[str, Any]], inputs: Sequence[Any]) -> dict[str
     return tensors
 
 
-def run_plan(path: Path, inputs: Sequence[Any], runtime: Runtime | None = None) -> list[Any]:
+def first_value(folder: Path, state: dict[str, Any]) -> Any:
+    import torch
+
+    elements = torch.from_numpy(np.fromfile(inside(folder, state["path"]), dtype=np.uint8))
+    return elements.view(getattr(torch, state["dtype"])).reshape(state["shape"])
+
+
+def run_plan(
+    path: Path, inputs: Sequence[Any], runtime: Runtime | None = None, state: dict[str, Any] | None = None
+) -> list[Any]:
     """Runs a plan.json, or the one in a folder. Inputs and outputs are flat, in the model's order.
 
+    `state` carries the buffers that the model rewrites: pass one dict, at first empty, to every call.
     Raises ValueError if the inputs do not fit the plan, or if a path leaves the plan's folder.
     """
     plan, folder = read_plan(path)
     runtime = runtime or runtime_for(plan)
     shards = [inside(folder, action["model"]) for action in plan["actions"]]
     tensors = bind(plan["externals"], inputs)
+    state = {} if state is None else state
+    carried = [external for external in plan["externals"] if external["kind"] == "state"]
+    for buffer in carried:
+        name = buffer["name"]
+        tensors[buffer["tensor"]] = state[name] if name in state else first_value(folder, buffer)
     for shard, action in zip(shards, plan["actions"], strict=True):
         arguments = [tensors[port["tensor"]] for port in action["inputs"]]
         names = [port["tensor"] for port in action["outputs"]]
         tensors.update(zip(names, runtime(shard, arguments), strict=True))
         for name in action["release"]:
             del tensors[name]
+    state.update({buffer["name"]: tensors[buffer["next"]] for buffer in carried})
     return [tensors[port["tensor"]] for port in plan["outputs"]]
 
 

@@ -56,6 +56,7 @@ def check_releases(plan):
     for index, action in enumerate(plan["actions"]):
         last_use |= {port["tensor"]: index for port in action["inputs"] + action["outputs"]}
     returned = {port["tensor"] for port in plan["outputs"]}
+    returned |= {external["next"] for external in plan["externals"] if "next" in external}
     for index, action in enumerate(plan["actions"]):
         dead = [tensor for tensor, last in last_use.items() if last == index and tensor not in returned]
         assert sorted(action["release"]) == sorted(dead)
@@ -73,14 +74,15 @@ def check_port(port, tensor):
 
 
 class Pipeline:
-    """Written shards, each on a device of its own: they share no memory, and keep their buffers."""
+    """Written shards, each on a device of its own: they share no memory."""
 
     def __init__(self, folder):
         self.folder = folder
         self.plan = json.loads((folder / "plan.json").read_text())
-        assert {path.name for path in folder.iterdir()} == {"plan.json", *self.plan["files"]}
+        files = {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
+        assert files == {"plan.json", *self.plan["files"]}
         check_releases(self.plan)
-        self.modules = {}
+        self.modules, self.state = {}, {}
         crossing = {port["tensor"] for action in self.plan["actions"] for port in action["inputs"]}
         for shard, action in zip(self.plan["shards"], self.plan["actions"], strict=True):
             program = torch.export.load(folder / shard["model"])
@@ -103,7 +105,7 @@ class Pipeline:
             self.calls.append((arguments, copied(results)))
             return self.calls[-1][1]
 
-        outputs = run_plan(self.folder, inputs, on_device)
+        outputs = run_plan(self.folder, inputs, on_device, self.state)
         return outputs, [written.get(id(given), given) for given in inputs]
 
     def passed_odd_strides(self):
@@ -158,6 +160,9 @@ class Original:
         budgets = budgets or [plan["budget"]]
         for stage, shard in enumerate(plan["shards"]):
             stored = sum(stored_weights(self.folder / shard["model"])[0].values())
+            taken = {port["tensor"] for port in plan["actions"][stage]["inputs"]}
+            carried = [e["path"] for e in plan["externals"] if "path" in e and e["tensor"] in taken]
+            stored += sum((self.folder / path).stat().st_size for path in carried)
             assert stored == shard["weight_bytes"] <= budgets[min(stage, len(budgets) - 1)]
         layout = json.dumps([plan["actions"], plan["traffic_bytes"], [s["nodes"] for s in plan["shards"]]])
         if layout not in self.checked:

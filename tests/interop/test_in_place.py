@@ -7,6 +7,7 @@ import torch
 from command import FIXTURES
 from harness import Original, Pipeline
 from layers import WIDTH, batch, exported
+from run_plan import run_plan
 from torch import nn
 from torch.nn import functional
 
@@ -300,6 +301,25 @@ def test_a_norm_in_training_mode_writes_its_statistics(saved, kind, decomposed):
 
     norm = {"batch": nn.BatchNorm1d, "instance": nn.InstanceNorm1d}[kind](WIDTH, track_running_stats=True)
     saved(in_form(exported(forward, norm=norm), decomposed)).split_every_way(reaching=2)
+
+
+@FORMS
+def test_a_cache_outlasts_shards_that_are_loaded_afresh(saved, decomposed):
+    def forward(m, x):
+        m.cache.copy_(torch.cat([m.cache[1:], m.a(x).detach()[:1]]))
+        m.steps.add_(1)
+        return m.d(m.c(m.b(x) + m.cache) * m.steps)
+
+    buffers = {
+        "cache": nn.Buffer(torch.randn(4, WIDTH)),
+        "steps": nn.Buffer(torch.tensor(0), persistent=False),
+    }
+    original = saved(in_form(exported(forward, **buffers), decomposed))
+    plan = original.split("--shards", 3)
+    assert {external["name"] for external in plan["externals"] if external["kind"] == "state"} == set(buffers)
+    whole, state = torch.export.load(original.path).module(), {}
+    for x in (batch(), batch(), batch()):
+        assert torch.equal(run_plan(original.folder, [x], state=state)[0], whole(x))
 
 
 def test_a_lookup_that_renormalises_its_table(saved):

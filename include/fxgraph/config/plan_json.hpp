@@ -31,6 +31,8 @@ inline json external_json(const external& given) {
               {"name", given.tensor.name}};
   add_type(fields, given.tensor);
   if (!given.literal.empty()) fields["value"] = json::parse(given.literal);
+  if (!given.path.empty()) fields["path"] = given.path;
+  if (given.next != no_id) fields["next"] = tensor_key(given.next);
   return fields;
 }
 

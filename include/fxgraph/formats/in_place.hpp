@@ -15,9 +15,10 @@ namespace fxgraph {
 struct memory_effects {
   std::vector<value_id> writes{};  ///< Inputs that it changes in place.
   std::vector<std::pair<value_id, value_id>>
-      views{};                     ///< An output, and an input that it may alias.
-  bool depends_on_layout = false;  ///< It sees strides or offsets, which a copy does not keep.
-  bool has_odd_strides = false;    ///< Its outputs may not be contiguous.
+      views{};                      ///< An output, and an input that it may alias.
+  bool writes_are_assumed = false;  ///< Its operator is not known, so it is taken to write.
+  bool depends_on_layout = false;   ///< It sees strides or offsets, which a copy does not keep.
+  bool has_odd_strides = false;     ///< Its outputs may not be contiguous.
   bool reads_only_sizes = false;
   bool is_ordered = false;  ///< Random, or with an effect outside the graph.
 };
@@ -28,6 +29,7 @@ struct effect_summary {
   bool returns_views = false;
   bool depends_on_layout = false;
   bool is_ordered = false;
+  std::vector<value_id> written_weights{};  ///< Rising. Assumed writes do not count.
 };
 
 /// Turns in-place operations into the `after` and `group` of nodes, so that shards compute the same
@@ -70,6 +72,7 @@ class in_place_analysis {
     node_id last_writer = no_id;
     bool is_stored = false;  // A weight: its changes outlast the call.
     bool is_input = false;
+    bool is_surely_written = false;
     bool is_tangled = false;  // A view has several sources, or a node writes it twice.
     bool is_layout_bound = false;
     node_id last_user = no_id;
@@ -119,6 +122,7 @@ class in_place_analysis {
     for (node_id id = 0; id < effects_->size(); ++id) {
       for (const value_id used : (*effects_)[id].writes) {
         block& changed = blocks_[memory_.find(used)];
+        changed.is_surely_written |= !(*effects_)[id].writes_are_assumed;
         changed.is_tangled |= std::exchange(changed.last_writer, id) == id;
       }
       if (!(*effects_)[id].depends_on_layout) continue;
@@ -221,6 +225,10 @@ class in_place_analysis {
 
   effect_summary summarise(bool is_ordered) {
     effect_summary summary{.is_ordered = is_ordered};
+    for (value_id id = 0; id < names_.size(); ++id) {
+      const block* used = graph_->values[id].kind == value_kind::weight ? block_of(id) : nullptr;
+      if (used != nullptr && used->is_surely_written) summary.written_weights.push_back(id);
+    }
     std::vector<bool> is_outside(names_.size());
     for (const value_id input : graph_->inputs) {
       is_outside[memory_.find(input)] = true;

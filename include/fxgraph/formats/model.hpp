@@ -19,6 +19,13 @@
 
 namespace fxgraph {
 
+/// A weight that a shard rewrites, and so takes and returns after its other inputs and outputs.
+struct shard_state {
+  value_id weight = no_id;
+  std::string input{};  ///< The shard's names for its value, and for its next one.
+  std::string output{};
+};
+
 /// Writes the shards of one graph in the format that it was read from.
 class shard_writer {
  public:
@@ -48,6 +55,10 @@ class shard_writer {
 
   /// The entry point of every shard, in a format that names them.
   virtual std::string signature() const { return {}; }
+
+  virtual std::vector<shard_state> states(const graph&, const shard&) const { return {}; }
+  /// The raw elements that a state starts with.
+  virtual byte_source first_value(const graph&, value_id) const { return {}; }
 };
 
 /// A dimension that varies at run time.

@@ -10,7 +10,7 @@
 
 #include <fxgraph/config/plan_json.hpp>
 #include <fxgraph/formats/io/output_folder.hpp>
-#include <fxgraph/formats/model.hpp>
+#include <fxgraph/formats/plan_states.hpp>
 #include <fxgraph/plan/make_plan.hpp>
 
 namespace fxgraph {
@@ -36,6 +36,7 @@ inline plan plan_for(const method& source, const partition& parts) {
       steps.files.push_back(data_file_of(steps.shards[i].model));
     }
   }
+  detail::add_states(source, parts, steps);
   return steps;
 }
 
@@ -59,6 +60,9 @@ inline std::string plan_text(json fields, const std::string& prefix,
   for (json& file : fields["files"]) move(file);
   for (json& part : fields["shards"]) move(part["model"]);
   for (json& step : fields["actions"]) move(step["model"]);
+  for (json& given : fields["externals"]) {
+    if (given.contains("path")) move(given["path"]);
+  }
   if (!replacing.empty()) fields["replacing"] = replacing;
   return json_text(fields);
 }
@@ -69,6 +73,7 @@ struct split_index {
   std::vector<std::string> files;  ///< Those of the shards, in order; then their data files.
   output_folder::index_reader listed_in;
   output_folder::index_writer text;
+  std::vector<std::pair<std::string, byte_source>> raw_files{};
 };
 
 inline void publish_shards(const model& loaded, const method& source, const partition& parts,
@@ -106,6 +111,8 @@ inline void publish_shards(const model& loaded, const method& source, const part
     });
     file.start_flush();
   }
+  for (const auto& [name, content] : index.raw_files)
+    output_file(output.staged(name)).copy(content);
   output.commit(index.text);
 } catch (const std::filesystem::filesystem_error& cause) {
   throw io_error("cannot write ", cause.path1().string(), ": ", cause.code().message());
@@ -125,8 +132,10 @@ inline plan write_split(const model& loaded, const method& source, const partiti
   const auto text = [&](const std::string& prefix, const std::set<std::string>& replacing) {
     return detail::plan_text(fields, prefix, replacing);
   };
+  auto states = within(loaded.path(), [&] { return detail::state_files(source, parts, steps); });
   detail::publish_shards(loaded, source, parts, folder,
-                         {"plan.json", steps.files, detail::files_of_plan, text}, on_progress);
+                         {"plan.json", steps.files, detail::files_of_plan, text, std::move(states)},
+                         on_progress);
   return steps;
 }
 

@@ -25,8 +25,10 @@ struct port {
 /// A tensor that no action computes.
 struct external {
   port tensor{};
-  std::string kind = "input";  ///< "input", or "literal" for one that the model fixes.
+  std::string kind = "input";  ///< "input", "state", or "literal" for one that the model fixes.
   std::string literal{};       ///< The JSON text of its value, if the model fixes one.
+  std::string path{};          ///< For a state: the file of its first value, relative to the plan.
+  tensor_id next = no_id;      ///< For a state: the tensor that is its value in the next run.
 };
 
 /// One shard file.
@@ -64,6 +66,7 @@ struct plan {
   std::vector<plan_shard> shards{};
   std::vector<action> actions{};
   std::vector<port> outputs{};
+  tensor_id tensor_count = 0;
 };
 
 }  // namespace fxgraph

@@ -99,6 +99,8 @@ class output_folder {
     for (const auto& name : names_) {
       std::filesystem::create_directories((folder_ / name).parent_path());
       std::filesystem::rename(staged(name + ".link"), folder_ / name);
+      if (path(name).has_parent_path())
+        platform::file::open((folder_ / name).parent_path()).flush();
     }
     handle_->flush();
     std::filesystem::rename(staged(".final"), folder_ / index_);

@@ -163,6 +163,7 @@ class graph_reader {
     finder.add_destinations(destinations);
     for (const effect_summary& summary : summaries) finder.add_summary(summary);
     memory_effects effects = finder.result();
+    effects.writes_are_assumed = !facts.is_known;
     effects.has_odd_strides = std::ranges::any_of(made.outputs, [this](value_id id) {
       return origins_[id].table == "tensor_values" && !is_contiguous(*origins_[id].meta);
     });

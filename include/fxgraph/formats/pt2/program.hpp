@@ -41,7 +41,9 @@ class program {
     add_unlisted_weights(reader);
     origins = reader.origins();
 
-    method result{std::move(name), reader.finish().first, context.symbols.symbols()};
+    auto [built, summary] = reader.finish();
+    written_weights = std::move(summary.written_weights);
+    method result{std::move(name), std::move(built), context.symbols.symbols()};
     for (const std::string_view op : context.distrusted) {
       result.notes.push_back(detail::concat(
           "the file has no schema for ", op, ", so it is taken to write its arguments, which can ",
@@ -57,6 +59,8 @@ class program {
     return (version.is(json_kind::object) ? version["major"] : version).integer();
   }
 
+  bool is_write_back(node_id id) const { return !nodes[id].find("target"); }
+
   /// A graph input that the module supplies itself.
   struct lifted_input {
     json_view argument;
@@ -66,6 +70,7 @@ class program {
 
   std::vector<graph_reader::origin> origins;  ///< By value.
   std::unordered_map<value_id, lifted_input> weights;
+  std::vector<value_id> written_weights;  ///< Rising.
   /// By node. Past the file's own nodes come the output specs that write a result back to an input.
   std::vector<json_view> nodes;
   /// Tokens order the effects of a functional program. One shard holds all the nodes that pass

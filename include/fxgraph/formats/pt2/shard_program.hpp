@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include <fxgraph/formats/pt2/program.hpp>
 #include <fxgraph/formats/pt2/shard_symbols.hpp>
+#include <fxgraph/formats/pt2/state.hpp>
 
 namespace fxgraph::pt2 {
 
@@ -32,24 +32,34 @@ class json_items {
 class shard_program {
  public:
   shard_program(const program& source, const graph& whole, const shard& part)
-      : source_(&source), whole_(&whole), part_(&part) {}
+      : source_(&source), whole_(&whole), part_(part) {
+    for (const carried_buffer& state : carried_buffers(source, whole, part)) {
+      std::erase(part_.weights, state.buffer);
+      if (state.write_back != no_id) std::erase(part_.nodes, state.write_back);
+      part_.inputs.push_back(state.buffer);
+      part_.outputs.push_back(state.next);
+    }
+  }
+
+  /// The weights that the shard's own file holds.
+  const std::vector<value_id>& stored_weights() const { return part_.weights; }
 
   std::string text() {
-    const bool has_tokens = std::ranges::any_of(part_->nodes, [this](node_id id) {
+    const bool has_tokens = std::ranges::any_of(part_.nodes, [this](node_id id) {
       return whole_->nodes[id].op == "higher_order.with_effects";
     });
     if (has_tokens) add_tokens();
     add_weights();
-    for (const value_id id : part_->inputs) {
+    for (const value_id id : part_.inputs) {
       const std::string argument = argument_for(id);
       add_input(argument, wrap("user_input", wrap("arg", argument)));
       const auto& from = source_->origins[id];
-      const bool is_received = whole_->values[id].kind != value_kind::input;
+      const bool is_received = whole_->values[id].kind == value_kind::activation;
       add_type(from, is_received);
       may_lose_strides_ |= is_received && !is_contiguous(*from.meta);
     }
-    for (const node_id id : part_->nodes) add_node(id);
-    for (const value_id id : part_->outputs) {
+    for (const node_id id : part_.nodes) add_node(id);
+    for (const value_id id : part_.outputs) {
       outputs_.add(argument_for(id));
       output_specs_.add(wrap("user_output", wrap("arg", argument_for(id))));
     }
@@ -97,7 +107,7 @@ class shard_program {
   }
 
   void add_weights() {
-    std::vector<value_id> weights = part_->weights;
+    std::vector<value_id> weights = part_.weights;
     std::ranges::sort(weights);  // The source's order: parameters, buffers, constants.
     for (const value_id id : weights) {
       const auto& weight = source_->weights.at(id);
@@ -108,7 +118,7 @@ class shard_program {
 
   void add_node(node_id id) {
     const json_view fields = source_->nodes[id];
-    if (!fields.find("target")) return add_special_output(fields);
+    if (source_->is_write_back(id)) return add_special_output(fields);
     const node& call = whole_->nodes[id];
     const bool needs_strides = call.op == "aten.view.default" ||
                                call.op == "aten._unsafe_view.default" ||
@@ -165,11 +175,11 @@ class shard_program {
     };
     const json arguments =
         container("builtins.tuple", "null",
-                  {tuple_of(part_->inputs.size()), container("builtins.dict", "[]", {})});
+                  {tuple_of(part_.inputs.size()), container("builtins.dict", "[]", {})});
     const json signature{{"inputs", json::array()},
                          {"outputs", json::array()},
                          {"in_spec", json::array({1, arguments}).dump()},
-                         {"out_spec", json::array({1, tuple_of(part_->outputs.size())}).dump()}};
+                         {"out_spec", json::array({1, tuple_of(part_.outputs.size())}).dump()}};
     return json::array({json{{"fqn", ""}, {"signature", signature}}}).dump();
   }
 
@@ -194,7 +204,7 @@ class shard_program {
 
   const program* source_;
   const graph* whole_;
-  const shard* part_;
+  shard part_;
   json_items inputs_;
   json_items input_specs_;
   json_items outputs_;

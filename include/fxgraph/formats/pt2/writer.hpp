@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include <fxgraph/formats/pt2/shard_program.hpp>
 #include <fxgraph/formats/zip/writer.hpp>
@@ -38,6 +39,20 @@ class writer final : public shard_writer {
     }
   }
 
+  std::vector<shard_state> states(const graph& whole, const shard& part) const override {
+    std::vector<shard_state> list;
+    for (const carried_buffer& state : carried_buffers(*source_, whole, part)) {
+      list.push_back({state.buffer, port_name(whole, state.buffer), port_name(whole, state.next)});
+    }
+    return list;
+  }
+
+  byte_source first_value(const graph& whole, value_id state) const override {
+    const value& buffer = whole.values[state];
+    return source_->weights.at(state).stored->blob.unpacked().slice(buffer.storage->offset,
+                                                                    *buffer.bytes, buffer.name);
+  }
+
   void write(const graph& whole, const shard& part, output_file& out) const override {
     zip::writer archive(out);
     archive.add("shard/archive_format", "pt2");
@@ -45,20 +60,21 @@ class writer final : public shard_writer {
     archive.add("shard/.data/version", "6\n");
     archive.add("shard/byteorder", byte_order_);
     archive.add("shard/data/sample_inputs/model.pt", "");
-    write_payloads(whole, part, false, archive);
-    write_payloads(whole, part, true, archive);
-    archive.add("shard/models/model.json", shard_program(*source_, whole, part).text());
+    shard_program code(*source_, whole, part);
+    write_payloads(whole, code.stored_weights(), false, archive);
+    write_payloads(whole, code.stored_weights(), true, archive);
+    archive.add("shard/models/model.json", code.text());
     archive.finish();
   }
 
  private:
-  void write_payloads(const graph& whole, const shard& part, bool constants,
+  void write_payloads(const graph& whole, const std::vector<value_id>& weights, bool constants,
                       zip::writer& archive) const {
     const std::string kind = constants ? "constants" : "weights";
     const std::string folder = "shard/data/" + kind + "/";
     json_items config;
     std::set<std::string_view> written;
-    for (const value_id id : part.weights) {
+    for (const value_id id : weights) {
       const payload& stored = *source_->weights.at(id).stored;
       if (stored.is_constant != constants) continue;
       config.add(whole.values[id].name, stored.config);
