@@ -36,11 +36,16 @@ CLI::Option* add_option(CLI::App& app, const option& spec, Target* target) {
     // Repeating is the way to give several, or the option would swallow the file after it.
     if (spec.names.starts_with('-')) added->allow_extra_args(false);
   } else if constexpr (!std::is_same_v<Target, std::string>) {
-    const auto check = [](const std::string& text) {
+    const auto check = [](std::string& text) {
+      // The parser would read 010 as octal.
+      while (text.size() > 1 && text[0] == '0' && text[1] != '.') text.erase(0, 1);
       const bool is_number = text.find_first_not_of("0123456789.e") == std::string::npos;
       return is_number && !text.empty() ? "" : "'" + text + "' is not a number of zero or more";
     };
-    added->check(check);
+    added->transform(CLI::Validator(check, ""));
+  } else if (spec.value_name == "DIR" || spec.value_name.starts_with("SIZE")) {
+    // An unset shell variable must not pass for an absent option.
+    added->check([](const std::string& text) { return text.empty() ? "it is empty" : ""; });
   }
   return added;
 }

@@ -9,6 +9,7 @@ torch unpickles parts of a .pt2 file, so run only files that you trust.
 import argparse
 import copy
 import gc
+import importlib
 import json
 import sys
 from collections.abc import Callable, Sequence
@@ -221,10 +222,20 @@ def main() -> int:
         help="the inputs in the model's order: from torch.save for .pt2 shards (default: the original's "
         "examples), and from numpy.savez for others",
     )
+    parser.add_argument(
+        "--import",
+        dest="modules",
+        action="append",
+        default=[],
+        metavar="MODULE",
+        help="import this first, to register the model's custom operators",
+    )
     options = parser.parse_args()
     if not options.compare and not options.inputs:
         parser.error("give --compare, --inputs or both")
     try:
+        for module in options.modules:
+            importlib.import_module(module)
         return run(options.plan, options.compare, options.inputs)
     except Exception as failure:  # Runtimes raise many kinds, and none may pass for a difference.
         print(f"run_plan.py: {type(failure).__name__}: {failure}", file=sys.stderr)

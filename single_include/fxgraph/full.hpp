@@ -25,6 +25,10 @@
 
 #pragma once
 
+#ifndef __cpp_concepts
+#error "fxgraph needs C++20: compile with -std=c++20."
+#endif
+
 #include <algorithm>
 #include <any>
 #include <array>
@@ -7115,8 +7119,10 @@ struct port {
 /// A tensor that no action computes.
 struct external {
   port tensor{};
-  std::string kind = "input";  ///< "input", or "literal" for one that the model fixes.
+  std::string kind = "input";  ///< "input", "state", or "literal" for one that the model fixes.
   std::string literal{};       ///< The JSON text of its value, if the model fixes one.
+  std::string path{};          ///< For a state: the file of its first value, relative to the plan.
+  tensor_id next = no_id;      ///< For a state: the tensor that is its value in the next run.
 };
 
 /// One shard file.
@@ -7154,6 +7160,7 @@ struct plan {
   std::vector<plan_shard> shards{};
   std::vector<action> actions{};
   std::vector<port> outputs{};
+  tensor_id tensor_count = 0;
 };
 
 }  // namespace fxgraph
@@ -7164,8 +7171,8 @@ namespace fxgraph {
 namespace detail {
 
 /// Releases each tensor after the last action that touches it, unless the plan returns it.
-inline void schedule_releases(plan& steps, std::size_t tensor_count) {
-  std::vector<bool> needed_later(tensor_count);
+inline void schedule_releases(plan& steps) {
+  std::vector<bool> needed_later(steps.tensor_count);
   for (const port& output : steps.outputs) needed_later[output.tensor] = true;
   for (auto index = steps.actions.size(); index-- > 0;) {
     action& step = steps.actions[index];
@@ -7196,10 +7203,10 @@ plan make_plan(const G& source, const partition& parts, std::string_view extensi
     return name.empty() ? detail::concat(prefix, view.id()) : name;
   };
   std::vector<tensor_id> tensor_of(graph.value_count(), no_id);
-  tensor_id tensor_count = 0;
+
   const auto port_of = [&](value_id id) {
     const auto value = graph.value(id);
-    if (tensor_of[id] == no_id) tensor_of[id] = tensor_count++;
+    if (tensor_of[id] == no_id) tensor_of[id] = result.tensor_count++;
     return port{name_of(value, "v"), tensor_of[id], value.dtype(), value.shape()};
   };
   // What is read before any shard gave it must come from outside.
@@ -7227,7 +7234,7 @@ plan make_plan(const G& source, const partition& parts, std::string_view extensi
     for (const value_id id : part.outputs) step.outputs.push_back(port_of(id));
   }
   for (const value_id id : graph.outputs()) result.outputs.push_back(read(id, false));
-  detail::schedule_releases(result, tensor_count);
+  detail::schedule_releases(result);
   return result;
 }
 
@@ -8776,6 +8783,8 @@ inline json external_json(const external& given) {
               {"name", given.tensor.name}};
   add_type(fields, given.tensor);
   if (!given.literal.empty()) fields["value"] = json::parse(given.literal);
+  if (!given.path.empty()) fields["path"] = given.path;
+  if (given.next != no_id) fields["next"] = tensor_key(given.next);
   return fields;
 }
 
@@ -9666,6 +9675,13 @@ class output_file {
 
 namespace fxgraph {
 
+/// A weight that a shard rewrites, and so takes and returns after its other inputs and outputs.
+struct shard_state {
+  value_id weight = no_id;
+  std::string input{};  ///< The shard's names for its value, and for its next one.
+  std::string output{};
+};
+
 /// Writes the shards of one graph in the format that it was read from.
 class shard_writer {
  public:
@@ -9693,8 +9709,15 @@ class shard_writer {
     return whole.values[id].name;
   }
 
+  /// The tensor that crosses in place of a value which is not one.
+  virtual std::optional<value> stand_in(value_id) const { return std::nullopt; }
+
   /// The entry point of every shard, in a format that names them.
   virtual std::string signature() const { return {}; }
+
+  virtual std::vector<shard_state> states(const graph&, const shard&) const { return {}; }
+  /// The raw elements that a state starts with.
+  virtual byte_source first_value(const graph&, value_id) const { return {}; }
 };
 
 /// A dimension that varies at run time.
@@ -10290,9 +10313,10 @@ namespace fxgraph {
 struct memory_effects {
   std::vector<value_id> writes{};  ///< Inputs that it changes in place.
   std::vector<std::pair<value_id, value_id>>
-      views{};                     ///< An output, and an input that it may alias.
-  bool depends_on_layout = false;  ///< It sees strides or offsets, which a copy does not keep.
-  bool has_odd_strides = false;    ///< Its outputs may not be contiguous.
+      views{};                      ///< An output, and an input that it may alias.
+  bool writes_are_assumed = false;  ///< Its operator is not known, so it is taken to write.
+  bool depends_on_layout = false;   ///< It sees strides or offsets, which a copy does not keep.
+  bool has_odd_strides = false;     ///< Its outputs may not be contiguous.
   bool reads_only_sizes = false;
   bool is_ordered = false;  ///< Random, or with an effect outside the graph.
 };
@@ -10303,6 +10327,7 @@ struct effect_summary {
   bool returns_views = false;
   bool depends_on_layout = false;
   bool is_ordered = false;
+  std::vector<value_id> written_weights{};  ///< Rising. Assumed writes do not count.
 };
 
 /// Turns in-place operations into the `after` and `group` of nodes, so that shards compute the same
@@ -10345,6 +10370,7 @@ class in_place_analysis {
     node_id last_writer = no_id;
     bool is_stored = false;  // A weight: its changes outlast the call.
     bool is_input = false;
+    bool is_surely_written = false;
     bool is_tangled = false;  // A view has several sources, or a node writes it twice.
     bool is_layout_bound = false;
     node_id last_user = no_id;
@@ -10394,6 +10420,7 @@ class in_place_analysis {
     for (node_id id = 0; id < effects_->size(); ++id) {
       for (const value_id used : (*effects_)[id].writes) {
         block& changed = blocks_[memory_.find(used)];
+        changed.is_surely_written |= !(*effects_)[id].writes_are_assumed;
         changed.is_tangled |= std::exchange(changed.last_writer, id) == id;
       }
       if (!(*effects_)[id].depends_on_layout) continue;
@@ -10496,6 +10523,10 @@ class in_place_analysis {
 
   effect_summary summarise(bool is_ordered) {
     effect_summary summary{.is_ordered = is_ordered};
+    for (value_id id = 0; id < names_.size(); ++id) {
+      const block* used = graph_->values[id].kind == value_kind::weight ? block_of(id) : nullptr;
+      if (used != nullptr && used->is_surely_written) summary.written_weights.push_back(id);
+    }
     std::vector<bool> is_outside(names_.size());
     for (const value_id input : graph_->inputs) {
       is_outside[memory_.find(input)] = true;
@@ -10534,7 +10565,8 @@ inline constexpr std::string_view view_operators =
     "_autocast_to_* _cast_* _conj _fw_primal _indices _make_dual _neg_view _nested_get_values "
     "_nested_view_from_buffer _nested_view_from_jagged _reshape_alias _reshape_from_tensor "
     "_sparse_broadcast_to _test_autograd_multiple_dispatch_view _unpack_dual _unsafe_view _values "
-    "adjoint alias align_as align_to alpha_dropout as_strided broadcast_to ccol_indices chunk "
+    "access_subclass_inner_tensor adjoint alias align_as align_to alpha_dropout as_strided "
+    "broadcast_to ccol_indices chunk "
     "coalesce col_indices conj conj_physical contiguous crow_indices data dequantize detach "
     "diagonal dropout dsplit expand expand_as feature_alpha_dropout feature_dropout flatten hsplit "
     "imag indices lift lift_fresh linalg_diagonal mH mT matrix_H moveaxis movedim narrow numpy_T "
@@ -10584,7 +10616,7 @@ inline constexpr std::string_view size_queries = "sym_numel sym_size";
 
 /// Libraries whose operators follow aten's naming, and neither alias nor write in secret.
 inline constexpr std::string_view plain_namespaces =
-    "aten dim_order_ops quantized_decomposed torchao torchvision";
+    "aten dim_order_ops export quantized_decomposed torchao torchvision";
 
 /// Higher-order operators that do nothing but run their bodies.
 inline constexpr std::string_view plain_control_flow =
@@ -11068,6 +11100,8 @@ inline std::optional<std::uint64_t> exported_size(json_view size) {
 }
 
 inline constexpr int strided_layout = 7;
+inline constexpr int by_position = 1;
+inline constexpr int by_keyword = 2;
 
 /// Whether a tensor's strides are certainly those that a plain copy of it would have.
 inline bool is_contiguous(json_view meta) {
@@ -11311,6 +11345,8 @@ class graph_reader {
     return builder_.add_value(std::move(made));
   }
 
+  bool has_name(std::string_view name) const { return scope_.contains(name); }
+
   /// Lets nodes name `name` without there being a value for it.
   void ignore(json_view name) { scope_[name.string()].is_ignored = true; }
 
@@ -11407,6 +11443,7 @@ class graph_reader {
     finder.add_destinations(destinations);
     for (const effect_summary& summary : summaries) finder.add_summary(summary);
     memory_effects effects = finder.result();
+    effects.writes_are_assumed = !facts.is_known;
     effects.has_odd_strides = std::ranges::any_of(made.outputs, [this](value_id id) {
       return origins_[id].table == "tensor_values" && !is_contiguous(*origins_[id].meta);
     });
@@ -11439,7 +11476,6 @@ class graph_reader {
 
   bool is_destination(json_view argument, const attribute& read,
                       const operator_facts& facts) const {
-    constexpr int by_keyword = 2;
     if (read.values.empty() || context_->is_functional || !facts.op.starts_with("aten."))
       return false;
     const auto kind = argument.find("kind");
@@ -12707,6 +12743,63 @@ class payload_reader {
 
 }  // namespace fxgraph::pt2
 
+// ---- fxgraph/formats/pt2/size_carrier.hpp
+
+namespace fxgraph::pt2 {
+
+/// Only tensors cross, so a size n that a later shard needs travels as an empty tensor of shape
+/// [n, 0]. That costs no bytes, where reading the size again would need the tensor it came from.
+struct size_carrier {
+  static constexpr dtype element = dtype::float32;
+
+  std::string name;
+  std::string size_name;
+  dim size;
+
+  /// The node that makes the carrier from the size.
+  std::string packing_node() const {
+    const json sizes = json::array({json{{"as_name", size_name}}, json{{"as_int", 0}}});
+    json call = node_for("empty.memory_format", name, tensor());
+    add_argument(call, "size", {{"as_sym_ints", sizes}}, by_position);
+    add_argument(call, "dtype", {{"as_scalar_type", *code_of_dtype(element)}}, by_keyword);
+    return call.dump();
+  }
+
+  /// The node that reads the size back.
+  std::string unpacking_node() const {
+    json call = node_for("sym_size.int", size_name, {{"as_sym_int", {{"as_name", size_name}}}});
+    add_argument(call, "self", tensor(), by_position);
+    add_argument(call, "dim", {{"as_int", 0}}, by_position);
+    return call.dump();
+  }
+
+  json tensor() const { return {{"as_tensor", {{"name", name}}}}; }
+
+  /// Its entry in tensor_values, from the size's in sym_int_values.
+  static std::string type(std::string_view size_type) {
+    return detail::concat(R"({"dtype": )", *code_of_dtype(element), R"(, "sizes": [)", size_type,
+                          R"(, {"as_int": 0}], "strides": [{"as_int": 1}, {"as_int": 1}], )",
+                          R"("storage_offset": {"as_int": 0}, "requires_grad": false, )",
+                          R"("device": {"type": "cpu", "index": null}, "layout": )", strided_layout,
+                          "}");
+  }
+
+ private:
+  static json node_for(const std::string& op, const std::string& node_name, const json& result) {
+    return {{"target", "torch.ops.aten." + op},
+            {"inputs", json::array()},
+            {"outputs", json::array({result})},
+            {"metadata", json::object()},
+            {"name", node_name}};
+  }
+
+  static void add_argument(json& call, const char* argument, const json& given, int kind) {
+    call["inputs"].push_back({{"name", argument}, {"arg", given}, {"kind", kind}});
+  }
+};
+
+}  // namespace fxgraph::pt2
+
 // ---- fxgraph/formats/pt2/program.hpp
 
 namespace fxgraph::pt2 {
@@ -12737,7 +12830,10 @@ class program {
     add_unlisted_weights(reader);
     origins = reader.origins();
 
-    method result{std::move(name), reader.finish().first, context.symbols.symbols()};
+    auto [built, summary] = reader.finish();
+    written_weights = std::move(summary.written_weights);
+    let_sizes_cross(built, reader, context.symbols);
+    method result{std::move(name), std::move(built), context.symbols.symbols()};
     for (const std::string_view op : context.distrusted) {
       result.notes.push_back(detail::concat(
           "the file has no schema for ", op, ", so it is taken to write its arguments, which can ",
@@ -12753,6 +12849,8 @@ class program {
     return (version.is(json_kind::object) ? version["major"] : version).integer();
   }
 
+  bool is_write_back(node_id id) const { return !nodes[id].find("target"); }
+
   /// A graph input that the module supplies itself.
   struct lifted_input {
     json_view argument;
@@ -12762,6 +12860,8 @@ class program {
 
   std::vector<graph_reader::origin> origins;  ///< By value.
   std::unordered_map<value_id, lifted_input> weights;
+  std::vector<value_id> written_weights;  ///< Rising.
+  std::unordered_map<value_id, size_carrier> carriers;
   /// By node. Past the file's own nodes come the output specs that write a result back to an input.
   std::vector<json_view> nodes;
   /// Tokens order the effects of a functional program. One shard holds all the nodes that pass
@@ -12846,6 +12946,23 @@ class program {
         weight.shape.emplace(stored.layout->sizes.begin(), stored.layout->sizes.end());
       }
       reader.add(std::move(weight), {});
+    }
+  }
+
+  /// A size that is read from a tensor may cross, unless the model returns it as a number.
+  void let_sizes_cross(graph& built, const graph_reader& reader, symbol_table& symbols) {
+    std::vector<bool> is_returned(built.values.size());
+    for (const value_id id : built.outputs) is_returned[id] = true;
+    for (const node& call : built.nodes) {
+      if (call.op != "aten.sym_size.int" || call.outputs.size() != 1) continue;
+      const value_id id = call.outputs[0];
+      if (is_returned[id] || origins[id].table != "sym_int_values") continue;
+      value& size = built.values[id];
+      std::string name = size.name + "_carrier";
+      while (reader.has_name(name)) name += '_';
+      carriers[id] = {name, size.name, symbols.read(*origins[id].meta, [&] { return size.name; })};
+      size.may_cross = true;
+      size.bytes = 0;
     }
   }
 
@@ -13740,6 +13857,8 @@ namespace detail {
 
 class graph_json_reader {
  public:
+  explicit graph_json_reader(const read_options& options) : dims_(&options.dims) {}
+
   graph read(json_view root) {
     if (!root.is(json_kind::object) || !root.find("fxgraph")) {
       throw input_error("this JSON is not a graph: it has no field \"fxgraph\"");
@@ -13776,15 +13895,20 @@ class graph_json_reader {
     return std::string(field ? field->string() : "");
   }
 
-  /// A number for each distinct label, be it text or a number.
-  static std::size_t number_of(std::unordered_map<std::string, std::size_t>& numbers,
-                               json_view label) {
-    const auto text = label.is(json_kind::string) ? std::string(label.string()) : label.text();
+  /// A number for each distinct label, be it text or a number. An empty label is none.
+  static std::optional<std::size_t> number_of(std::unordered_map<std::string, std::size_t>& numbers,
+                                              std::optional<json_view> label) {
+    if (!label) return std::nullopt;
+    const auto text = label->is(json_kind::string) ? std::string(label->string()) : label->text();
+    if (text.empty()) return std::nullopt;
     return numbers.try_emplace(text, numbers.size()).first->second;
   }
 
   static byte_count read_size(json_view size) {
-    if (!size.is(json_kind::string)) return size.count();
+    if (!size.is(json_kind::string)) {
+      if (size.count() > max_bytes) size.fail("the size is over the limit of 1 EiB");
+      return size.count();
+    }
     try {
       return parse_bytes(size.string());
     } catch (const input_error& cause) {
@@ -13802,13 +13926,18 @@ class graph_json_reader {
 
   static dtype read_dtype(json_view type) {
     if (const auto known = dtype_named(lower_case(type.string()))) return *known;
-    name_suggester nearest(type.string().substr(0, 200));
-    for (const auto& row : dtype_rows) nearest.consider(row.name);
-    type.fail("'", type.string(), "' is not a dtype", nearest.hint());
+    type.fail("'", type.string(),
+              "' is not a dtype; write it as torch does, such as float32, bfloat16, int8 or bool");
   }
 
-  static dim read_dim(json_view size) {
-    if (size.is(json_kind::string)) return {std::string(size.string()), std::nullopt};
+  dim read_dim(json_view size) const {
+    if (size.is(json_kind::string)) {
+      const std::string_view name = size.string();
+      if (name.find_first_not_of("0123456789") == std::string_view::npos) return {read_size(size)};
+      const auto given = dims_->find(name);
+      return {std::string(name),
+              given == dims_->end() ? std::nullopt : std::optional(given->second)};
+    }
     return size.is(json_kind::null) ? dim() : dim(size.integer());
   }
 
@@ -13823,8 +13952,7 @@ class graph_json_reader {
       read.shape.emplace();
       for (const json_view size : sizes->items()) read.shape->push_back(read_dim(size));
     }
-    if (const auto storage = fields.find("storage"))
-      read.storage = {number_of(storages_, *storage)};
+    if (const auto id = number_of(storages_, fields.find("storage"))) read.storage = {*id};
     if (!values_.emplace(name, builder_.add_value(std::move(read))).second) {
       fields.fail("two values are called '", name, "'");
     }
@@ -13841,7 +13969,7 @@ class graph_json_reader {
       read.outputs.push_back(id_of(values_, name, "value"));
     }
     if (const auto pure = fields.find("pure")) read.pure = pure->boolean();
-    if (const auto group = fields.find("group")) read.group = number_of(groups_, *group);
+    read.group = number_of(groups_, fields.find("group"));
     has_order_rules_ = has_order_rules_ || fields.find("after");
     builder_.add_node(std::move(read));
   }
@@ -13862,6 +13990,7 @@ class graph_json_reader {
     }
   }
 
+  const decltype(read_options::dims)* dims_;
   graph_builder builder_;
   id_table values_;
   std::unordered_map<std::string, std::size_t> storages_;
@@ -13872,8 +14001,8 @@ class graph_json_reader {
 }  // namespace detail
 
 /// Reads fxgraph's own JSON form of a graph. Throws `input_error` with the place. Linear.
-inline graph read_graph_json(std::string_view text) {
-  return detail::graph_json_reader().read(json_document(text, json_keys::any_case).root());
+inline graph read_graph_json(std::string_view text, const read_options& options = {}) {
+  return detail::graph_json_reader(options).read(json_document(text, json_keys::any_case).root());
 }
 
 }  // namespace fxgraph
@@ -13960,18 +14089,33 @@ struct graph_json_format {
     return start.starts_with('{') || start.starts_with("//") || start.starts_with("/*");
   }
 
-  static model read(const byte_source& source, const read_options&) {
+  static model read(const byte_source& source, const read_options& options) {
     model loaded{.files = {{source}}};
     loaded.files[0].map.tile(source.size(), section::graph);
     method& main = loaded.methods.emplace_back();
     main.name = "main";
-    main.graph = read_graph_json(source.bytes());
+    main.graph = read_graph_json(source.bytes(), options);
+    main.symbols = list_symbols(main.graph);
     main.writer = std::make_shared<graph_json_writer>();
     list_storages(main.graph, loaded.storages);
     return loaded;
   }
 
  private:
+  static std::vector<symbol> list_symbols(const graph& described) {
+    std::vector<symbol> symbols;
+    std::set<std::string_view> seen;
+    for (const value& tensor : described.values) {
+      for (std::size_t i = 0; tensor.shape && i < tensor.shape->size(); ++i) {
+        const dim& size = (*tensor.shape)[i];
+        if (size.symbol.empty() || !seen.insert(size.symbol).second) continue;
+        symbols.push_back(
+            {size.symbol, size.size, detail::concat("dimension ", i, " of ", tensor.name)});
+      }
+    }
+    return symbols;
+  }
+
   static void list_storages(graph& described, std::vector<stored_data>& storages) {
     const storage_index index(described);
     std::vector<std::pair<value_id, storage_info>> found;
@@ -14077,6 +14221,8 @@ class output_folder {
     for (const auto& name : names_) {
       std::filesystem::create_directories((folder_ / name).parent_path());
       std::filesystem::rename(staged(name + ".link"), folder_ / name);
+      if (path(name).has_parent_path())
+        platform::file::open((folder_ / name).parent_path()).flush();
     }
     handle_->flush();
     std::filesystem::rename(staged(".final"), folder_ / index_);
@@ -17476,7 +17622,7 @@ class shard_symbols {
   void note(json_view meta, bool is_received) {
     if (!is_symbolic(meta)) return;
     const auto sizes = meta.find("sizes");
-    if (!sizes) return note_size(meta, false);
+    if (!sizes) return note_size(meta, is_received);
     for (const json_view size : sizes->items()) note_size(size, is_received);
   }
 
@@ -17574,6 +17720,46 @@ class shard_symbols {
 
 }  // namespace fxgraph::pt2
 
+// ---- fxgraph/formats/pt2/state.hpp
+
+namespace fxgraph::pt2 {
+
+/// A buffer that a shard rewrites. The shard takes it as an input and returns its next value, so
+/// that nothing is lost when the shard is unloaded.
+struct carried_buffer {
+  value_id buffer = no_id;
+  value_id next = no_id;  ///< The buffer itself, if it is written in place.
+  node_id write_back = no_id;
+};
+
+/// The buffers of `part` that the plan carries, by rising id. A plan's file holds plain elements
+/// under one name, so a buffer that is strided or tied stays inside its shard.
+inline std::vector<carried_buffer> carried_buffers(const program& source, const graph& whole,
+                                                   const shard& part) {
+  std::vector<carried_buffer> carried;
+  for (const value_id id : part.weights) {
+    const value& buffer = whole.values[id];
+    if (!buffer.is_buffer || !std::ranges::binary_search(source.written_weights, id)) continue;
+    const auto is_tied = [&](value_id other) {
+      return other != id && whole.values[other].storage->id == buffer.storage->id;
+    };
+    const bool is_plain = source.weights.at(id).stored->layout && buffer.shape && buffer.bytes &&
+                          is_contiguous(*source.origins[id].meta);
+    if (is_plain && std::ranges::none_of(part.weights, is_tied)) carried.push_back({id, id});
+  }
+  std::ranges::sort(carried, {}, &carried_buffer::buffer);
+
+  for (const node_id id : part.nodes) {
+    if (carried.empty() || !source.is_write_back(id)) continue;
+    const auto& inputs = whole.nodes[id].inputs;
+    const auto found = std::ranges::lower_bound(carried, inputs[0], {}, &carried_buffer::buffer);
+    if (found != carried.end() && found->buffer == inputs[0]) *found = {inputs[0], inputs[1], id};
+  }
+  return carried;
+}
+
+}  // namespace fxgraph::pt2
+
 // ---- fxgraph/formats/pt2/shard_program.hpp
 
 namespace fxgraph::pt2 {
@@ -17597,24 +17783,39 @@ class json_items {
 class shard_program {
  public:
   shard_program(const program& source, const graph& whole, const shard& part)
-      : source_(&source), whole_(&whole), part_(&part) {}
+      : source_(&source), whole_(&whole), part_(part) {
+    for (const carried_buffer& state : carried_buffers(source, whole, part)) {
+      std::erase(part_.weights, state.buffer);
+      if (state.write_back != no_id) std::erase(part_.nodes, state.write_back);
+      part_.inputs.push_back(state.buffer);
+      part_.outputs.push_back(state.next);
+    }
+  }
+
+  /// The weights that the shard's own file holds.
+  const std::vector<value_id>& stored_weights() const { return part_.weights; }
 
   std::string text() {
-    const bool has_tokens = std::ranges::any_of(part_->nodes, [this](node_id id) {
+    const bool has_tokens = std::ranges::any_of(part_.nodes, [this](node_id id) {
       return whole_->nodes[id].op == "higher_order.with_effects";
     });
     if (has_tokens) add_tokens();
     add_weights();
-    for (const value_id id : part_->inputs) {
+    for (const value_id id : part_.inputs) {
       const std::string argument = argument_for(id);
       add_input(argument, wrap("user_input", wrap("arg", argument)));
       const auto& from = source_->origins[id];
-      const bool is_received = whole_->values[id].kind != value_kind::input;
+      const bool is_received = whole_->values[id].kind == value_kind::activation;
       add_type(from, is_received);
-      may_lose_strides_ |= is_received && !is_contiguous(*from.meta);
+      if (const size_carrier* carrier = carrier_of(id)) {
+        nodes_.add(carrier->unpacking_node());
+      } else if (is_received) {
+        may_lose_strides_ |= !is_contiguous(*from.meta);
+      }
     }
-    for (const node_id id : part_->nodes) add_node(id);
-    for (const value_id id : part_->outputs) {
+    for (const node_id id : part_.nodes) add_node(id);
+    for (const value_id id : part_.outputs) {
+      if (const size_carrier* carrier = carrier_of(id)) nodes_.add(carrier->packing_node());
       outputs_.add(argument_for(id));
       output_specs_.add(wrap("user_output", wrap("arg", argument_for(id))));
     }
@@ -17626,7 +17827,13 @@ class shard_program {
     return detail::concat("{\"", key, "\": ", item, "}");
   }
 
+  const size_carrier* carrier_of(value_id id) const {
+    const auto found = source_->carriers.find(id);
+    return found == source_->carriers.end() ? nullptr : &found->second;
+  }
+
   std::string argument_for(value_id id) const {
+    if (const size_carrier* carrier = carrier_of(id)) return carrier->tensor().dump();
     const graph_reader::origin& from = source_->origins[id];
     const std::string name = json(from.name).dump();
     if (!from.table.starts_with("sym_")) return wrap("as_tensor", wrap("name", name));
@@ -17662,7 +17869,7 @@ class shard_program {
   }
 
   void add_weights() {
-    std::vector<value_id> weights = part_->weights;
+    std::vector<value_id> weights = part_.weights;
     std::ranges::sort(weights);  // The source's order: parameters, buffers, constants.
     for (const value_id id : weights) {
       const auto& weight = source_->weights.at(id);
@@ -17673,7 +17880,7 @@ class shard_program {
 
   void add_node(node_id id) {
     const json_view fields = source_->nodes[id];
-    if (!fields.find("target")) return add_special_output(fields);
+    if (source_->is_write_back(id)) return add_special_output(fields);
     const node& call = whole_->nodes[id];
     const bool needs_strides = call.op == "aten.view.default" ||
                                call.op == "aten._unsafe_view.default" ||
@@ -17707,9 +17914,18 @@ class shard_program {
   std::string graph_text() {
     std::map<std::string_view, json_items> tables{
         {"tensor_values", {}}, {"sym_int_values", {}}, {"sym_bool_values", {}}};
-    for (const auto& from : types_)
+    for (const auto& from : types_) {
       tables[from.table].add(from.name,
                              symbols_.rewrite(*from.meta, from.table == "sym_bool_values"));
+    }
+    for (const auto* ports : {&part_.inputs, &part_.outputs}) {
+      for (const value_id id : *ports) {
+        const size_carrier* carrier = carrier_of(id);
+        if (carrier == nullptr) continue;
+        const std::string size = symbols_.rewrite(*source_->origins[id].meta, false);
+        tables["tensor_values"].add(carrier->name, size_carrier::type(size));
+      }
+    }
     json_items fields;
     fields.add("inputs", inputs_.list());
     fields.add("outputs", outputs_.list());
@@ -17730,11 +17946,11 @@ class shard_program {
     };
     const json arguments =
         container("builtins.tuple", "null",
-                  {tuple_of(part_->inputs.size()), container("builtins.dict", "[]", {})});
+                  {tuple_of(part_.inputs.size()), container("builtins.dict", "[]", {})});
     const json signature{{"inputs", json::array()},
                          {"outputs", json::array()},
                          {"in_spec", json::array({1, arguments}).dump()},
-                         {"out_spec", json::array({1, tuple_of(part_->outputs.size())}).dump()}};
+                         {"out_spec", json::array({1, tuple_of(part_.outputs.size())}).dump()}};
     return json::array({json{{"fqn", ""}, {"signature", signature}}}).dump();
   }
 
@@ -17759,7 +17975,7 @@ class shard_program {
 
   const program* source_;
   const graph* whole_;
-  const shard* part_;
+  shard part_;
   json_items inputs_;
   json_items input_specs_;
   json_items outputs_;
@@ -17888,6 +18104,14 @@ class writer final : public shard_writer {
     return std::string(source_->origins[id].name);
   }
 
+  std::optional<value> stand_in(value_id id) const override {
+    const auto found = source_->carriers.find(id);
+    if (found == source_->carriers.end()) return std::nullopt;
+    const size_carrier& carrier = found->second;
+    return value{
+        .name = carrier.name, .dtype = size_carrier::element, .shape = shape{carrier.size, 0}};
+  }
+
   void check(const graph& whole, const shard& part) const override {
     constexpr int loadable_schema = 8;
     if (const auto major = source_->schema_major(); major != loadable_schema) {
@@ -17903,6 +18127,20 @@ class writer final : public shard_writer {
     }
   }
 
+  std::vector<shard_state> states(const graph& whole, const shard& part) const override {
+    std::vector<shard_state> list;
+    for (const carried_buffer& state : carried_buffers(*source_, whole, part)) {
+      list.push_back({state.buffer, port_name(whole, state.buffer), port_name(whole, state.next)});
+    }
+    return list;
+  }
+
+  byte_source first_value(const graph& whole, value_id state) const override {
+    const value& buffer = whole.values[state];
+    return source_->weights.at(state).stored->blob.unpacked().slice(buffer.storage->offset,
+                                                                    *buffer.bytes, buffer.name);
+  }
+
   void write(const graph& whole, const shard& part, output_file& out) const override {
     zip::writer archive(out);
     archive.add("shard/archive_format", "pt2");
@@ -17910,20 +18148,21 @@ class writer final : public shard_writer {
     archive.add("shard/.data/version", "6\n");
     archive.add("shard/byteorder", byte_order_);
     archive.add("shard/data/sample_inputs/model.pt", "");
-    write_payloads(whole, part, false, archive);
-    write_payloads(whole, part, true, archive);
-    archive.add("shard/models/model.json", shard_program(*source_, whole, part).text());
+    shard_program code(*source_, whole, part);
+    write_payloads(whole, code.stored_weights(), false, archive);
+    write_payloads(whole, code.stored_weights(), true, archive);
+    archive.add("shard/models/model.json", code.text());
     archive.finish();
   }
 
  private:
-  void write_payloads(const graph& whole, const shard& part, bool constants,
+  void write_payloads(const graph& whole, const std::vector<value_id>& weights, bool constants,
                       zip::writer& archive) const {
     const std::string kind = constants ? "constants" : "weights";
     const std::string folder = "shard/data/" + kind + "/";
     json_items config;
     std::set<std::string_view> written;
-    for (const value_id id : part.weights) {
+    for (const value_id id : weights) {
       const payload& stored = *source_->weights.at(id).stored;
       if (stored.is_constant != constants) continue;
       config.add(whole.values[id].name, stored.config);
@@ -20277,6 +20516,50 @@ inline model load_model(const std::filesystem::path& path, const read_options& o
 
 }  // namespace fxgraph
 
+// ---- fxgraph/formats/plan_states.hpp
+
+namespace fxgraph::detail {
+
+/// Makes each weight that a shard rewrites an external of the plan, which its action takes and
+/// gives the next value of.
+inline void add_states(const method& source, const partition& parts, plan& steps) {
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    for (const shard_state& state : source.writer->states(source.graph, parts[i])) {
+      const value& buffer = source.graph.values[state.weight];
+      const port now{buffer.name, steps.tensor_count++, buffer.dtype, buffer.shape};
+      const port next{state.output, steps.tensor_count++, buffer.dtype, buffer.shape};
+      const std::string path = concat("constants/t", now.tensor, ".bin");
+      steps.externals.push_back(
+          {.tensor = now, .kind = "state", .path = path, .next = next.tensor});
+      steps.files.push_back(path);
+      action& step = steps.actions[i];
+      step.inputs.emplace_back(now).name = state.input;
+      step.outputs.push_back(next);
+      step.release.push_back(now.tensor);
+    }
+  }
+}
+
+/// The path and content of the file of each state that `add_states` added.
+inline std::vector<std::pair<std::string, byte_source>> state_files(const method& source,
+                                                                    const partition& parts,
+                                                                    const plan& steps) {
+  std::vector<std::pair<std::string, byte_source>> files;
+  for (const external& given : steps.externals) {
+    if (given.kind == "state") files.emplace_back(given.path, byte_source());
+  }
+  if (files.empty()) return files;
+  auto file = files.begin();
+  for (const shard& part : parts) {
+    for (const shard_state& state : source.writer->states(source.graph, part)) {
+      (file++)->second = source.writer->first_value(source.graph, state.weight);
+    }
+  }
+  return files;
+}
+
+}  // namespace fxgraph::detail
+
 // ---- fxgraph/formats/write_split.hpp
 
 namespace fxgraph {
@@ -20292,6 +20575,9 @@ inline plan plan_for(const method& source, const partition& parts) {
   const auto rename = [&](std::vector<port>& ports, const std::vector<value_id>& values) {
     for (std::size_t i = 0; i < ports.size(); ++i) {
       ports[i].name = source.writer->port_name(source.graph, values[i]);
+      if (const auto tensor = source.writer->stand_in(values[i])) {
+        ports[i] = {tensor->name, ports[i].tensor, tensor->dtype, tensor->shape};
+      }
     }
   };
   for (std::size_t i = 0; i < parts.size(); ++i) {
@@ -20302,6 +20588,7 @@ inline plan plan_for(const method& source, const partition& parts) {
       steps.files.push_back(data_file_of(steps.shards[i].model));
     }
   }
+  detail::add_states(source, parts, steps);
   return steps;
 }
 
@@ -20325,6 +20612,9 @@ inline std::string plan_text(json fields, const std::string& prefix,
   for (json& file : fields["files"]) move(file);
   for (json& part : fields["shards"]) move(part["model"]);
   for (json& step : fields["actions"]) move(step["model"]);
+  for (json& given : fields["externals"]) {
+    if (given.contains("path")) move(given["path"]);
+  }
   if (!replacing.empty()) fields["replacing"] = replacing;
   return json_text(fields);
 }
@@ -20335,6 +20625,7 @@ struct split_index {
   std::vector<std::string> files;  ///< Those of the shards, in order; then their data files.
   output_folder::index_reader listed_in;
   output_folder::index_writer text;
+  std::vector<std::pair<std::string, byte_source>> raw_files{};
 };
 
 inline void publish_shards(const model& loaded, const method& source, const partition& parts,
@@ -20372,6 +20663,8 @@ inline void publish_shards(const model& loaded, const method& source, const part
     });
     file.start_flush();
   }
+  for (const auto& [name, content] : index.raw_files)
+    output_file(output.staged(name)).copy(content);
   output.commit(index.text);
 } catch (const std::filesystem::filesystem_error& cause) {
   throw io_error("cannot write ", cause.path1().string(), ": ", cause.code().message());
@@ -20391,8 +20684,10 @@ inline plan write_split(const model& loaded, const method& source, const partiti
   const auto text = [&](const std::string& prefix, const std::set<std::string>& replacing) {
     return detail::plan_text(fields, prefix, replacing);
   };
+  auto states = within(loaded.path(), [&] { return detail::state_files(source, parts, steps); });
   detail::publish_shards(loaded, source, parts, folder,
-                         {"plan.json", steps.files, detail::files_of_plan, text}, on_progress);
+                         {"plan.json", steps.files, detail::files_of_plan, text, std::move(states)},
+                         on_progress);
   return steps;
 }
 

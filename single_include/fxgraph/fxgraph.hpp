@@ -25,6 +25,10 @@
 
 #pragma once
 
+#ifndef __cpp_concepts
+#error "fxgraph needs C++20: compile with -std=c++20."
+#endif
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -7063,8 +7067,10 @@ struct port {
 /// A tensor that no action computes.
 struct external {
   port tensor{};
-  std::string kind = "input";  ///< "input", or "literal" for one that the model fixes.
+  std::string kind = "input";  ///< "input", "state", or "literal" for one that the model fixes.
   std::string literal{};       ///< The JSON text of its value, if the model fixes one.
+  std::string path{};          ///< For a state: the file of its first value, relative to the plan.
+  tensor_id next = no_id;      ///< For a state: the tensor that is its value in the next run.
 };
 
 /// One shard file.
@@ -7102,6 +7108,7 @@ struct plan {
   std::vector<plan_shard> shards{};
   std::vector<action> actions{};
   std::vector<port> outputs{};
+  tensor_id tensor_count = 0;
 };
 
 }  // namespace fxgraph
@@ -7112,8 +7119,8 @@ namespace fxgraph {
 namespace detail {
 
 /// Releases each tensor after the last action that touches it, unless the plan returns it.
-inline void schedule_releases(plan& steps, std::size_t tensor_count) {
-  std::vector<bool> needed_later(tensor_count);
+inline void schedule_releases(plan& steps) {
+  std::vector<bool> needed_later(steps.tensor_count);
   for (const port& output : steps.outputs) needed_later[output.tensor] = true;
   for (auto index = steps.actions.size(); index-- > 0;) {
     action& step = steps.actions[index];
@@ -7144,10 +7151,10 @@ plan make_plan(const G& source, const partition& parts, std::string_view extensi
     return name.empty() ? detail::concat(prefix, view.id()) : name;
   };
   std::vector<tensor_id> tensor_of(graph.value_count(), no_id);
-  tensor_id tensor_count = 0;
+
   const auto port_of = [&](value_id id) {
     const auto value = graph.value(id);
-    if (tensor_of[id] == no_id) tensor_of[id] = tensor_count++;
+    if (tensor_of[id] == no_id) tensor_of[id] = result.tensor_count++;
     return port{name_of(value, "v"), tensor_of[id], value.dtype(), value.shape()};
   };
   // What is read before any shard gave it must come from outside.
@@ -7175,7 +7182,7 @@ plan make_plan(const G& source, const partition& parts, std::string_view extensi
     for (const value_id id : part.outputs) step.outputs.push_back(port_of(id));
   }
   for (const value_id id : graph.outputs()) result.outputs.push_back(read(id, false));
-  detail::schedule_releases(result, tensor_count);
+  detail::schedule_releases(result);
   return result;
 }
 

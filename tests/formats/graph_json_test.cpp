@@ -30,6 +30,15 @@ TEST_CASE("graph JSON gives sizes from bytes, from text, from a shape, or not at
   CHECK_FALSE(g.values[4].bytes.has_value());
 }
 
+TEST_CASE("graph JSON takes sizes for its symbols, and an empty label ties nothing") {
+  const graph g = read_graph_json(graph_text(R"(
+      {"name": "a", "dtype": "int8", "shape": ["n", "64"], "kind": "weight", "storage": ""},
+      {"name": "b", "bytes": 1, "kind": "weight", "storage": ""})"),
+                                  {{{"n", 4}}});
+  CHECK(g.values[0].bytes == 256U);
+  CHECK_FALSE(g.values[1].storage.has_value());
+}
+
 TEST_CASE("graph JSON as people save it reads like the clean file") {
   const model loaded = support::load_bytes(
       "\xEF\xBB\xBF\r\n// my model\r\n{\"FXGraph\": 1, \"title\": \"mine\",\r\n\r\n"
@@ -52,7 +61,7 @@ TEST_CASE("a fault in graph JSON names the file, the place and the cause") {
       {graph_text(R"({"name": "x", "bytes": 1.5})"), "expected a whole number, found 1.5"},
       {graph_text(R"({"name": "x", "bytes": 1, "Bytes": 2})"), "'bytes' is given twice"},
       {graph_text(R"({"name": "x", "kind": "wieght"})"), R"(expected "input" or "weight")"},
-      {graph_text(R"({"name": "x", "dtype": "flaot32"})"), "did you mean 'float32'?"},
+      {graph_text(R"({"name": "x", "dtype": "flaot32"})"), "'flaot32' is not a dtype"},
       {graph_text(x, R"({"name": "n", "inputs": ["X"], "outputs": []})"),
        "nodes[0].inputs[0]: no value is called 'X'; did you mean 'x'?"},
       {graph_text(x, R"({"name": "n", "inputs": ["x"], "outputs": []})"), "no node writes it"},

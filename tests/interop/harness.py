@@ -63,6 +63,8 @@ def check_releases(plan):
 
 
 def has_known_size(port):
+    if 0 in (port["shape"] or ()):
+        return True
     return port.get("shape") is not None and all(isinstance(size, int) for size in port["shape"])
 
 

@@ -175,3 +175,14 @@ def test_a_sparse_tensor_does_not_cross(saved):
 
     plan = saved(exported(forward)).split("--strategy", "greedy", budgets=[300])
     assert [port["name"] for port in plan["actions"][0]["outputs"]] == ["linear"]
+
+
+def test_a_size_crosses_without_the_tensor_that_it_came_from(saved):
+    def forward(m, x):
+        rows = x.shape[0]
+        return m.d(m.c(m.b(m.a(x[:1]))).expand(rows, WIDTH))
+
+    original = saved(exported(forward, (batch(6),), dynamic=ROWS))
+    plan = original.split("--shards", 4)
+    assert plan["externals"][0]["tensor"] in plan["actions"][0]["release"]
+    assert plan["traffic_bytes"] == 3 * WIDTH * 4

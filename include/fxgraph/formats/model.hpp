@@ -53,6 +53,9 @@ class shard_writer {
     return whole.values[id].name;
   }
 
+  /// The tensor that crosses in place of a value which is not one.
+  virtual std::optional<value> stand_in(value_id) const { return std::nullopt; }
+
   /// The entry point of every shard, in a format that names them.
   virtual std::string signature() const { return {}; }
 

@@ -26,6 +26,9 @@ inline plan plan_for(const method& source, const partition& parts) {
   const auto rename = [&](std::vector<port>& ports, const std::vector<value_id>& values) {
     for (std::size_t i = 0; i < ports.size(); ++i) {
       ports[i].name = source.writer->port_name(source.graph, values[i]);
+      if (const auto tensor = source.writer->stand_in(values[i])) {
+        ports[i] = {tensor->name, ports[i].tensor, tensor->dtype, tensor->shape};
+      }
     }
   };
   for (std::size_t i = 0; i < parts.size(); ++i) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string_view>
 #include <vector>
 
@@ -20,18 +21,33 @@ struct graph_json_format {
     return start.starts_with('{') || start.starts_with("//") || start.starts_with("/*");
   }
 
-  static model read(const byte_source& source, const read_options&) {
+  static model read(const byte_source& source, const read_options& options) {
     model loaded{.files = {{source}}};
     loaded.files[0].map.tile(source.size(), section::graph);
     method& main = loaded.methods.emplace_back();
     main.name = "main";
-    main.graph = read_graph_json(source.bytes());
+    main.graph = read_graph_json(source.bytes(), options);
+    main.symbols = list_symbols(main.graph);
     main.writer = std::make_shared<graph_json_writer>();
     list_storages(main.graph, loaded.storages);
     return loaded;
   }
 
  private:
+  static std::vector<symbol> list_symbols(const graph& described) {
+    std::vector<symbol> symbols;
+    std::set<std::string_view> seen;
+    for (const value& tensor : described.values) {
+      for (std::size_t i = 0; tensor.shape && i < tensor.shape->size(); ++i) {
+        const dim& size = (*tensor.shape)[i];
+        if (size.symbol.empty() || !seen.insert(size.symbol).second) continue;
+        symbols.push_back(
+            {size.symbol, size.size, detail::concat("dimension ", i, " of ", tensor.name)});
+      }
+    }
+    return symbols;
+  }
+
   static void list_storages(graph& described, std::vector<stored_data>& storages) {
     const storage_index index(described);
     std::vector<std::pair<value_id, storage_info>> found;

@@ -10,12 +10,15 @@
 #include <fxgraph/config/json_document.hpp>
 #include <fxgraph/core/builder.hpp>
 #include <fxgraph/core/names.hpp>
+#include <fxgraph/formats/model.hpp>
 
 namespace fxgraph {
 namespace detail {
 
 class graph_json_reader {
  public:
+  explicit graph_json_reader(const read_options& options) : dims_(&options.dims) {}
+
   graph read(json_view root) {
     if (!root.is(json_kind::object) || !root.find("fxgraph")) {
       throw input_error("this JSON is not a graph: it has no field \"fxgraph\"");
@@ -52,15 +55,20 @@ class graph_json_reader {
     return std::string(field ? field->string() : "");
   }
 
-  /// A number for each distinct label, be it text or a number.
-  static std::size_t number_of(std::unordered_map<std::string, std::size_t>& numbers,
-                               json_view label) {
-    const auto text = label.is(json_kind::string) ? std::string(label.string()) : label.text();
+  /// A number for each distinct label, be it text or a number. An empty label is none.
+  static std::optional<std::size_t> number_of(std::unordered_map<std::string, std::size_t>& numbers,
+                                              std::optional<json_view> label) {
+    if (!label) return std::nullopt;
+    const auto text = label->is(json_kind::string) ? std::string(label->string()) : label->text();
+    if (text.empty()) return std::nullopt;
     return numbers.try_emplace(text, numbers.size()).first->second;
   }
 
   static byte_count read_size(json_view size) {
-    if (!size.is(json_kind::string)) return size.count();
+    if (!size.is(json_kind::string)) {
+      if (size.count() > max_bytes) size.fail("the size is over the limit of 1 EiB");
+      return size.count();
+    }
     try {
       return parse_bytes(size.string());
     } catch (const input_error& cause) {
@@ -78,13 +86,18 @@ class graph_json_reader {
 
   static dtype read_dtype(json_view type) {
     if (const auto known = dtype_named(lower_case(type.string()))) return *known;
-    name_suggester nearest(type.string().substr(0, 200));
-    for (const auto& row : dtype_rows) nearest.consider(row.name);
-    type.fail("'", type.string(), "' is not a dtype", nearest.hint());
+    type.fail("'", type.string(),
+              "' is not a dtype; write it as torch does, such as float32, bfloat16, int8 or bool");
   }
 
-  static dim read_dim(json_view size) {
-    if (size.is(json_kind::string)) return {std::string(size.string()), std::nullopt};
+  dim read_dim(json_view size) const {
+    if (size.is(json_kind::string)) {
+      const std::string_view name = size.string();
+      if (name.find_first_not_of("0123456789") == std::string_view::npos) return {read_size(size)};
+      const auto given = dims_->find(name);
+      return {std::string(name),
+              given == dims_->end() ? std::nullopt : std::optional(given->second)};
+    }
     return size.is(json_kind::null) ? dim() : dim(size.integer());
   }
 
@@ -99,8 +112,7 @@ class graph_json_reader {
       read.shape.emplace();
       for (const json_view size : sizes->items()) read.shape->push_back(read_dim(size));
     }
-    if (const auto storage = fields.find("storage"))
-      read.storage = {number_of(storages_, *storage)};
+    if (const auto id = number_of(storages_, fields.find("storage"))) read.storage = {*id};
     if (!values_.emplace(name, builder_.add_value(std::move(read))).second) {
       fields.fail("two values are called '", name, "'");
     }
@@ -117,7 +129,7 @@ class graph_json_reader {
       read.outputs.push_back(id_of(values_, name, "value"));
     }
     if (const auto pure = fields.find("pure")) read.pure = pure->boolean();
-    if (const auto group = fields.find("group")) read.group = number_of(groups_, *group);
+    read.group = number_of(groups_, fields.find("group"));
     has_order_rules_ = has_order_rules_ || fields.find("after");
     builder_.add_node(std::move(read));
   }
@@ -138,6 +150,7 @@ class graph_json_reader {
     }
   }
 
+  const decltype(read_options::dims)* dims_;
   graph_builder builder_;
   id_table values_;
   std::unordered_map<std::string, std::size_t> storages_;
@@ -148,8 +161,8 @@ class graph_json_reader {
 }  // namespace detail
 
 /// Reads fxgraph's own JSON form of a graph. Throws `input_error` with the place. Linear.
-inline graph read_graph_json(std::string_view text) {
-  return detail::graph_json_reader().read(json_document(text, json_keys::any_case).root());
+inline graph read_graph_json(std::string_view text, const read_options& options = {}) {
+  return detail::graph_json_reader(options).read(json_document(text, json_keys::any_case).root());
 }
 
 }  // namespace fxgraph

@@ -67,6 +67,8 @@ class graph_reader {
     return builder_.add_value(std::move(made));
   }
 
+  bool has_name(std::string_view name) const { return scope_.contains(name); }
+
   /// Lets nodes name `name` without there being a value for it.
   void ignore(json_view name) { scope_[name.string()].is_ignored = true; }
 
@@ -196,7 +198,6 @@ class graph_reader {
 
   bool is_destination(json_view argument, const attribute& read,
                       const operator_facts& facts) const {
-    constexpr int by_keyword = 2;
     if (read.values.empty() || context_->is_functional || !facts.op.starts_with("aten."))
       return false;
     const auto kind = argument.find("kind");

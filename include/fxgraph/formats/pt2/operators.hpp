@@ -19,7 +19,8 @@ inline constexpr std::string_view view_operators =
     "_autocast_to_* _cast_* _conj _fw_primal _indices _make_dual _neg_view _nested_get_values "
     "_nested_view_from_buffer _nested_view_from_jagged _reshape_alias _reshape_from_tensor "
     "_sparse_broadcast_to _test_autograd_multiple_dispatch_view _unpack_dual _unsafe_view _values "
-    "adjoint alias align_as align_to alpha_dropout as_strided broadcast_to ccol_indices chunk "
+    "access_subclass_inner_tensor adjoint alias align_as align_to alpha_dropout as_strided "
+    "broadcast_to ccol_indices chunk "
     "coalesce col_indices conj conj_physical contiguous crow_indices data dequantize detach "
     "diagonal dropout dsplit expand expand_as feature_alpha_dropout feature_dropout flatten hsplit "
     "imag indices lift lift_fresh linalg_diagonal mH mT matrix_H moveaxis movedim narrow numpy_T "
@@ -69,7 +70,7 @@ inline constexpr std::string_view size_queries = "sym_numel sym_size";
 
 /// Libraries whose operators follow aten's naming, and neither alias nor write in secret.
 inline constexpr std::string_view plain_namespaces =
-    "aten dim_order_ops quantized_decomposed torchao torchvision";
+    "aten dim_order_ops export quantized_decomposed torchao torchvision";
 
 /// Higher-order operators that do nothing but run their bodies.
 inline constexpr std::string_view plain_control_flow =

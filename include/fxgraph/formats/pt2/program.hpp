@@ -12,6 +12,7 @@
 
 #include <fxgraph/formats/pt2/graph_reader.hpp>
 #include <fxgraph/formats/pt2/payloads.hpp>
+#include <fxgraph/formats/pt2/size_carrier.hpp>
 
 namespace fxgraph::pt2 {
 
@@ -43,6 +44,7 @@ class program {
 
     auto [built, summary] = reader.finish();
     written_weights = std::move(summary.written_weights);
+    let_sizes_cross(built, reader, context.symbols);
     method result{std::move(name), std::move(built), context.symbols.symbols()};
     for (const std::string_view op : context.distrusted) {
       result.notes.push_back(detail::concat(
@@ -71,6 +73,7 @@ class program {
   std::vector<graph_reader::origin> origins;  ///< By value.
   std::unordered_map<value_id, lifted_input> weights;
   std::vector<value_id> written_weights;  ///< Rising.
+  std::unordered_map<value_id, size_carrier> carriers;
   /// By node. Past the file's own nodes come the output specs that write a result back to an input.
   std::vector<json_view> nodes;
   /// Tokens order the effects of a functional program. One shard holds all the nodes that pass
@@ -155,6 +158,23 @@ class program {
         weight.shape.emplace(stored.layout->sizes.begin(), stored.layout->sizes.end());
       }
       reader.add(std::move(weight), {});
+    }
+  }
+
+  /// A size that is read from a tensor may cross, unless the model returns it as a number.
+  void let_sizes_cross(graph& built, const graph_reader& reader, symbol_table& symbols) {
+    std::vector<bool> is_returned(built.values.size());
+    for (const value_id id : built.outputs) is_returned[id] = true;
+    for (const node& call : built.nodes) {
+      if (call.op != "aten.sym_size.int" || call.outputs.size() != 1) continue;
+      const value_id id = call.outputs[0];
+      if (is_returned[id] || origins[id].table != "sym_int_values") continue;
+      value& size = built.values[id];
+      std::string name = size.name + "_carrier";
+      while (reader.has_name(name)) name += '_';
+      carriers[id] = {name, size.name, symbols.read(*origins[id].meta, [&] { return size.name; })};
+      size.may_cross = true;
+      size.bytes = 0;
     }
   }
 

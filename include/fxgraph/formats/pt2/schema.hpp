@@ -60,6 +60,8 @@ inline std::optional<std::uint64_t> exported_size(json_view size) {
 }
 
 inline constexpr int strided_layout = 7;
+inline constexpr int by_position = 1;
+inline constexpr int by_keyword = 2;
 
 /// Whether a tensor's strides are certainly those that a plain copy of it would have.
 inline bool is_contiguous(json_view meta) {

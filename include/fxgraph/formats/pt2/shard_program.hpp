@@ -56,10 +56,15 @@ class shard_program {
       const auto& from = source_->origins[id];
       const bool is_received = whole_->values[id].kind == value_kind::activation;
       add_type(from, is_received);
-      may_lose_strides_ |= is_received && !is_contiguous(*from.meta);
+      if (const size_carrier* carrier = carrier_of(id)) {
+        nodes_.add(carrier->unpacking_node());
+      } else if (is_received) {
+        may_lose_strides_ |= !is_contiguous(*from.meta);
+      }
     }
     for (const node_id id : part_.nodes) add_node(id);
     for (const value_id id : part_.outputs) {
+      if (const size_carrier* carrier = carrier_of(id)) nodes_.add(carrier->packing_node());
       outputs_.add(argument_for(id));
       output_specs_.add(wrap("user_output", wrap("arg", argument_for(id))));
     }
@@ -71,7 +76,13 @@ class shard_program {
     return detail::concat("{\"", key, "\": ", item, "}");
   }
 
+  const size_carrier* carrier_of(value_id id) const {
+    const auto found = source_->carriers.find(id);
+    return found == source_->carriers.end() ? nullptr : &found->second;
+  }
+
   std::string argument_for(value_id id) const {
+    if (const size_carrier* carrier = carrier_of(id)) return carrier->tensor().dump();
     const graph_reader::origin& from = source_->origins[id];
     const std::string name = json(from.name).dump();
     if (!from.table.starts_with("sym_")) return wrap("as_tensor", wrap("name", name));
@@ -152,9 +163,18 @@ class shard_program {
   std::string graph_text() {
     std::map<std::string_view, json_items> tables{
         {"tensor_values", {}}, {"sym_int_values", {}}, {"sym_bool_values", {}}};
-    for (const auto& from : types_)
+    for (const auto& from : types_) {
       tables[from.table].add(from.name,
                              symbols_.rewrite(*from.meta, from.table == "sym_bool_values"));
+    }
+    for (const auto* ports : {&part_.inputs, &part_.outputs}) {
+      for (const value_id id : *ports) {
+        const size_carrier* carrier = carrier_of(id);
+        if (carrier == nullptr) continue;
+        const std::string size = symbols_.rewrite(*source_->origins[id].meta, false);
+        tables["tensor_values"].add(carrier->name, size_carrier::type(size));
+      }
+    }
     json_items fields;
     fields.add("inputs", inputs_.list());
     fields.add("outputs", outputs_.list());

@@ -25,7 +25,7 @@ class shard_symbols {
   void note(json_view meta, bool is_received) {
     if (!is_symbolic(meta)) return;
     const auto sizes = meta.find("sizes");
-    if (!sizes) return note_size(meta, false);
+    if (!sizes) return note_size(meta, is_received);
     for (const json_view size : sizes->items()) note_size(size, is_received);
   }
 

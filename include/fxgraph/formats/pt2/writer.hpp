@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -22,6 +23,14 @@ class writer final : public shard_writer {
 
   std::string port_name(const graph&, value_id id) const override {
     return std::string(source_->origins[id].name);
+  }
+
+  std::optional<value> stand_in(value_id id) const override {
+    const auto found = source_->carriers.find(id);
+    if (found == source_->carriers.end()) return std::nullopt;
+    const size_carrier& carrier = found->second;
+    return value{
+        .name = carrier.name, .dtype = size_carrier::element, .shape = shape{carrier.size, 0}};
   }
 
   void check(const graph& whole, const shard& part) const override {
