@@ -61,7 +61,8 @@ TEST_CASE("merged accumulators equal a direct computation, wherever the numbers 
   for (std::size_t cut = 0; cut <= numbers.size(); ++cut) {
     CHECK(merged(acc::count{}, numbers, cut) == 40);
     CHECK(merged(acc::sum{}, numbers, cut) == total);
-    CHECK(merged(acc::min_max{}, numbers, cut) == acc::extremes{sorted.back(), sorted.front()});
+    CHECK(merged(acc::min_max{}, numbers, cut) ==
+          acc::extremes<std::uint64_t>{sorted.back(), sorted.front()});
     CHECK(merged(acc::mean{}, numbers, cut).mean == doctest::Approx(mean));
     CHECK(merged(acc::mean{}, numbers, cut).deviation == doctest::Approx(std::sqrt(squares / 40)));
     const auto best = merged(acc::top(5), numbers, cut);

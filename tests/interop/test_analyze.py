@@ -4,10 +4,13 @@ import json
 import statistics
 import subprocess
 
+import numpy as np
+import onnx
 import pytest
 import torch
 from command import FIXTURES, ROOT, fxgraph, refusal
 from counts import analysis_of, counted_macs
+from onnx import helper, numpy_helper
 from torch import nn
 from torch.nn import functional
 
@@ -69,6 +72,33 @@ def test_buffers_are_not_parameters(tmp_path):
     assert analysis_of(tmp_path / "model.pt2", "unused_weights")["names"] == ["function.num_batches_tracked"]
 
 
+def test_copies_among_initializers_a_constant_and_a_branch(tmp_path):
+    square, table = np.random.default_rng(0).random((2, 1000, 256), np.float32)
+    square, table = square[:256], table[:, :64]
+
+    def graph(name, nodes, inputs, weights):
+        result = helper.make_tensor_value_info(nodes[-1].output[0], onnx.TensorProto.FLOAT, None)
+        stored = [numpy_helper.from_array(array, key) for key, array in weights.items()]
+        return helper.make_graph(nodes, name, inputs, [result], stored)
+
+    copies = {f"copy{i}": square for i in range(10)}
+    branches = {
+        "then_branch": graph("a", [helper.make_node("Neg", ["inner"], ["x"])], [], {"inner": square}),
+        "else_branch": graph("b", [helper.make_node("Sum", ["constant", *copies], ["y"])], [], {}),
+    }
+    nodes = [
+        helper.make_node("Constant", [], ["constant"], value=numpy_helper.from_array(square)),
+        helper.make_node("If", ["flag"], ["z"], **branches),
+    ]
+    flag = helper.make_tensor_value_info("flag", onnx.TensorProto.BOOL, [])
+    model = helper.make_model(graph("main", nodes, [flag], copies | {"table": table, "flipped": table.T}))
+    onnx.save(model, tmp_path / "model.onnx")
+    found = analysis_of(tmp_path / "model.onnx", "duplicate_weights")
+    assert (found["copy_bytes"], found["transposed_bytes"]) == (2_883_584, 256_000)
+    assert analysis_of(tmp_path / "model.onnx", "parameters")["total"] == 12 * square.size + 2 * table.size
+    assert analysis_of(tmp_path / "model.onnx", "unused_weights")["names"] == ["table", "flipped"]
+
+
 def keys_in(done):
     return [row["key"] for row in json.loads(done.stdout)]
 
@@ -93,7 +123,8 @@ def test_a_folder_of_samples(tmp_path):
     config.write_text('[{"key": "FileSizeAnalyzer", "kwargs": {"unit": "B"}}]')
     (found,) = json.loads(fxgraph("analyze", tmp_path / "samples", "--config", config, "--json").stdout)
     spread = {"mean": statistics.mean(sizes), "deviation": statistics.pstdev(sizes)}
-    assert found["result"] == pytest.approx({"unit": "B", "count": 4} | spread)
+    assert found["result"].pop("unit") == "B"
+    assert found["result"] == pytest.approx({"count": 4} | spread)
 
 
 def test_a_users_command_built_outside_the_tree(tmp_path):

@@ -67,7 +67,8 @@ def test_the_accumulator_equals_sc2benchs(scratch, unit):
     config.write_text(json.dumps([{"key": "FileSizeAccumulator", "kwargs": {"unit": unit}}]))
     (found,) = json.loads(fxgraph("analyze", scratch / "samples", "--config", config, "--json").stdout)
     sizes = np.array(theirs.file_size_list)
-    expected = {"unit": unit, "count": 200, "mean": sizes.mean(), "deviation": sizes.std()}
+    assert found["result"].pop("unit") == unit
+    expected = {"count": 200, "mean": sizes.mean(), "deviation": sizes.std()}
     assert found["result"] == pytest.approx(expected, rel=1e-12)
 
 

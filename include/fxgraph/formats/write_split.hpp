@@ -92,6 +92,7 @@ inline void publish_shards(const model& loaded, const method& source, const part
   });
 
   std::vector<std::filesystem::path> inputs;
+  inputs.reserve(loaded.files.size());
   for (const model_file& file : loaded.files) inputs.emplace_back(file.source.name());
   output_folder output(folder, index.name, index.listed_in, index.files, inputs);
   byte_count done = 0;

@@ -23,6 +23,7 @@ struct writer : shard_writer {
 
   void write(const graph& whole, const shard& part, output_file& out) const override {
     std::vector<const tensor*> held;
+    held.reserve(part.weights.size());
     for (const value_id id : part.weights) held.push_back(&tensors[whole.values[id].storage->id]);
     std::ranges::sort(held);
     // The format allows no gaps, so only this order keeps every element aligned.
