@@ -18409,6 +18409,7 @@ struct writer : shard_writer {
 
   void write(const graph& whole, const shard& part, output_file& out) const override {
     std::vector<const tensor*> held;
+    held.reserve(part.weights.size());
     for (const value_id id : part.weights) held.push_back(&tensors[whole.values[id].storage->id]);
     std::ranges::sort(held);
     // The format allows no gaps, so only this order keeps every element aligned.
@@ -20641,6 +20642,7 @@ inline void publish_shards(const model& loaded, const method& source, const part
   });
 
   std::vector<std::filesystem::path> inputs;
+  inputs.reserve(loaded.files.size());
   for (const model_file& file : loaded.files) inputs.emplace_back(file.source.name());
   output_folder output(folder, index.name, index.listed_in, index.files, inputs);
   byte_count done = 0;

@@ -1,6 +1,7 @@
 """The analyze command against torch's own counts, and a user's version of it."""
 
 import json
+import shutil
 import statistics
 import subprocess
 
@@ -131,10 +132,8 @@ def test_a_users_command_built_outside_the_tree(tmp_path):
     def run(*command):
         return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True)
 
-    headers, prefix, build = tmp_path / "headers", tmp_path / "prefix", tmp_path / "build"
-    run("cmake", "-S", ROOT, "-B", headers, "-GNinja", "-DBUILD_TESTING=OFF", "-DFXGRAPH_COMMAND=OFF")
-    run("cmake", "--install", headers, "--prefix", prefix)
-    run("cmake", "-S", ROOT / "examples/own_command", "-B", build, "-GNinja", f"-DCMAKE_PREFIX_PATH={prefix}")
+    project, build = shutil.copytree(ROOT / "examples/own_command", tmp_path / "project"), tmp_path / "build"
+    run("cmake", "-S", project, "-B", build, "-GNinja", f"-DFXGRAPH_SOURCE={ROOT}")
     run("cmake", "--build", build)
 
     config = tmp_path / "config.json"
