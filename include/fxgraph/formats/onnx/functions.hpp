@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
-#include <map>
 #include <set>
+#include <string_view>
+#include <vector>
 
-#include <fxgraph/formats/onnx/operators.hpp>
+#include <fxgraph/formats/onnx/describe.hpp>
 #include <fxgraph/formats/onnx/parser.hpp>
 
 namespace fxgraph::onnx {
@@ -41,22 +43,22 @@ class expansion_check {
   }
 
  private:
+  static constexpr std::size_t item_bytes = 512;
+
   explicit expansion_check(const model_proto& model) : model_(&model) {}
 
   void visit(const graph_proto& body, int depth, bool in_function) {
     if (depth > max_nesting) {
       throw input_error("its functions call themselves, or nest over ", max_nesting, " deep");
     }
-    if (in_function)
-      spend(body.inputs.size() + body.initializers.size() + body.inner_values.size());
+    if (in_function) spend_on(body);
     const auto visit_graphs = [&](const std::vector<attribute_proto>& attributes, bool repeated) {
-      if (repeated) spend(attributes.size());
       for (const attribute_proto& given : attributes) {
+        if (repeated) spend(1, given.name.size() + text_of(given).size());
         for (const graph_proto& inner : given.graphs) visit(inner, depth + 1, repeated);
       }
     };
     for (const node_proto& caller : body.nodes) {
-      if (in_function) spend(1 + caller.outputs.size() + caller.inputs.size() / 4);
       visit_graphs(caller.attributes, in_function);
       const auto found = model_->functions.find(caller.id());
       if (found == model_->functions.end()) continue;
@@ -65,8 +67,23 @@ class expansion_check {
     }
   }
 
-  void spend(std::size_t count) {
-    if ((spent_ += count) <= max_expansion) return;
+  void spend_on(const graph_proto& body) {
+    for (const auto* list : {&body.inputs, &body.outputs, &body.inner_values}) {
+      for (const value_proto& declared : *list) spend(1, declared.name.size());
+    }
+    for (const initializer& stored : body.initializers)
+      spend(1, model_->tensors[stored.tensor].name.size());
+    for (const node_proto& step : body.nodes) {
+      spend(1 + step.inputs.size() / 4, step.name.size() + step.op.size() + step.domain.size());
+      for (const std::string_view name : step.outputs) spend(1, name.size());
+      for (const auto& [key, text] : step.metadata) spend(0, 64 + key.size() + text.size());
+    }
+  }
+
+  /// Long text counts too, since each call gets a copy of it.
+  void spend(std::size_t items, std::size_t text_bytes) {
+    spent_ += items * item_bytes + text_bytes;
+    if (spent_ <= max_expansion * item_bytes) return;
     throw input_error("its function calls expand to over ", max_expansion, " nodes and values");
   }
 
