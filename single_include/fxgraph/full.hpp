@@ -41,7 +41,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
-#include <cstring>
 #include <deque>
 #include <exception>
 #include <filesystem>
@@ -14694,6 +14693,7 @@ struct field {
   std::string_view whole{};    ///< With its key and length.
   std::string_view payload{};  ///< Without them.
   std::uint64_t place = 0;     ///< In the file.
+  std::int64_t number = 0;     ///< If it is a varint.
 
   std::string_view bytes() const {
     if (type != wire_type::length_delimited) refuse();
@@ -14702,8 +14702,7 @@ struct field {
 
   std::int64_t integer() const {
     if (type != wire_type::varint) refuse();
-    const char* start = payload.data();
-    return static_cast<std::int64_t>(protozero::decode_varint(&start, start + payload.size()));
+    return number;
   }
 
   /// The integers of a repeated field, packed or not.
@@ -14723,72 +14722,97 @@ struct field {
   }
 };
 
-/// Reads the fields of `message`, a part of `file`, in turn. Payloads are skipped, not touched.
-class field_reader {
+/// Reads the few bytes between weights through a small buffer. Touching them in the mapping could
+/// bring in megabytes of their neighbours.
+class window {
  public:
-  field_reader(std::string_view file, std::string_view message)
-      : file_(file), rest_(message), reader_(message.data(), message.size()) {}
+  explicit window(const byte_source& source) : source_(&source) {}
 
-  /// False at the end. Throws `input_error` with the place of a field that is cut off or damaged.
-  bool next(field& read) try {
-    if (!reader_.next()) return false;
-    read = {reader_.tag(), reader_.wire_type(), {}, {}, offset_in(file_, rest_)};
-    const char* start = reader_.data().data();
-    if (read.type == wire_type::length_delimited) {
-      const char* const end = rest_.data() + rest_.size();
-      const std::uint64_t length = protozero::decode_varint(&start, end);
-      if (length > static_cast<std::uint64_t>(end - start)) refuse_length(start, length);
+  std::string_view file() const { return source_->bytes(); }
+
+  /// The same bytes as `part` of the file, valid until the next call.
+  std::string_view operator()(std::string_view part) {
+    const std::uint64_t start = offset_in(file(), part);
+    if (start < start_ || start + part.size() > start_ + buffer_.size()) {
+      const auto length = std::max(part.size(), std::min<std::size_t>(4096, file().size() - start));
+      buffer_ = source_->slice(start_ = start, length, "a field").copy();
     }
-    reader_.skip();
-    read.payload = {start, reader_.data().data()};
-    read.whole = {rest_.data(), reader_.data().data()};
-    rest_.remove_prefix(read.whole.size());
-    return true;
-  } catch (const protozero::exception&) {
-    throw input_error("no field can be read at byte ", offset_in(file_, rest_),
-                      "; the file is cut off or damaged");
+    return std::string_view(buffer_).substr(start - start_, part.size());
   }
 
  private:
-  [[noreturn]] void refuse_length(const char* start, std::uint64_t length) const {
-    const std::uint64_t place = offset_in(file_, {start, 0});
-    const std::uint64_t end = offset_in(file_, rest_) + rest_.size();
-    if (end == file_.size() && length <= UINT32_MAX) {
-      throw input_error("the file is cut off: it should have at least ", place + length,
-                        " bytes, and has ", end);
-    }
-    throw input_error("a field takes ", length, " bytes from byte ", place,
-                      ", but its message ends at byte ", end, "; the file is damaged");
-  }
-
-  std::string_view file_;
-  std::string_view rest_;
-  protozero::pbf_reader reader_;
+  const byte_source* source_;
+  std::string buffer_;
+  std::uint64_t start_ = 0;
 };
 
-void for_each_field(std::string_view file, std::string_view message, auto visit) {
-  field_reader fields(file, message);
-  for (field read; fields.next(read);) visit(read);
+[[noreturn]] inline void refuse_length(std::uint64_t place, std::uint64_t length, std::uint64_t end,
+                                       std::uint64_t file_size) {
+  if (end == file_size && length <= UINT32_MAX) {
+    throw input_error("the file is cut off: it should have at least ", place + length,
+                      " bytes, and has ", end);
+  }
+  throw input_error("a field takes ", length, " bytes from byte ", place,
+                    ", but its message ends at byte ", end, "; the file is damaged");
+}
+
+/// The most that a key and a length, or a key and a number, can take.
+inline constexpr std::size_t max_head = 20;
+
+/// The first field of `rest`, a part of `file`. Only `head`, which has its first bytes, is touched.
+/// Throws `input_error` with the place if the field is cut off or damaged.
+inline field first_field(std::string_view file, std::string_view rest, std::string_view head) try {
+  protozero::pbf_reader reader(head.data(), head.size());
+  reader.next();
+  field read{.tag = reader.tag(), .type = reader.wire_type(), .place = offset_in(file, rest)};
+  const char* start = reader.data().data();
+  std::uint64_t length = 0;
+  if (read.type == wire_type::length_delimited) {
+    length = protozero::decode_varint(&start, head.data() + head.size());
+  } else {
+    if (read.type == wire_type::varint) read.number = protozero::pbf_reader(reader).get_int64();
+    reader.skip();
+    length = static_cast<std::uint64_t>(reader.data().data() - start);
+  }
+  const auto skipped = static_cast<std::size_t>(start - head.data());
+  if (length > rest.size() - skipped) {
+    refuse_length(read.place + skipped, length, read.place + rest.size(), file.size());
+  }
+  read.whole = rest.substr(0, skipped + length);
+  read.payload = read.whole.substr(skipped);
+  return read;
+} catch (const protozero::exception&) {
+  throw input_error("no field can be read at byte ", offset_in(file, rest),
+                    "; the file is cut off or damaged");
+}
+
+/// Visits the fields of `message`, a part of `file`. `peek` gives the bytes of each one's head.
+template <class Peek = std::identity>
+void for_each_field(std::string_view file, std::string_view message, auto visit, Peek&& peek = {}) {
+  while (!message.empty()) {
+    const field read = first_field(file, message, peek(message.substr(0, max_head)));
+    message.remove_prefix(read.whole.size());
+    visit(read);
+  }
 }
 
 // The field numbers of onnx.proto that are read or written here.
 // clang-format off
 struct model_tag { enum : std::uint32_t {
-  ir_version = 1, producer_name = 2, producer_version = 3, domain = 4, model_version = 5,
-  doc_string = 6, graph = 7, opset_import = 8, metadata = 14, training_info = 20, function = 25,
-  configuration = 26 }; };
+  ir_version = 1, model_version = 5, graph = 7, opset_import = 8, metadata = 14,
+  training_info = 20, function = 25 }; };
 struct graph_tag { enum : std::uint32_t {
   node = 1, name = 2, initializer = 5, input = 11, output = 12, value_info = 13,
   quantization_annotation = 14, sparse_initializer = 15 }; };
 struct node_tag { enum : std::uint32_t {
-  input = 1, output = 2, name = 3, op_type = 4, attribute = 5, doc_string = 6, domain = 7,
+  input = 1, output = 2, name = 3, op_type = 4, attribute = 5, domain = 7,
   overload = 8, metadata = 9 }; };
 struct attribute_tag { enum : std::uint32_t {
   name = 1, real = 2, integer = 3, text = 4, tensor = 5, graph = 6, reals = 7, integers = 8,
   texts = 9, tensors = 10, graphs = 11, reference = 21, sparse_tensor = 22,
   sparse_tensors = 23 }; };
 struct function_tag { enum : std::uint32_t {
-  name = 1, input = 4, output = 5, node = 7, domain = 10, default_attribute = 11, value_info = 12,
+  name = 1, input = 4, output = 5, node = 7, domain = 10, default_attribute = 11,
   overload = 13 }; };
 struct tensor_tag { enum : std::uint32_t {
   dims = 1, data_type = 2, float_data = 4, int32_data = 5, string_data = 6, int64_data = 7,
@@ -14855,11 +14879,12 @@ inline void decode_elements(facts& known, std::string_view raw) {
 /// Reads a TensorProto, and touches its data only if there are `max_terms` elements or fewer.
 class tensor_parser {
  public:
-  tensor_parser(std::string_view file, std::string_view message)
-      : file_(file), tensor_{.message = message, .known = {.dims = terms()}} {}
+  tensor_parser(window& peek, std::string_view message)
+      : peek_(&peek), file_(peek.file()), tensor_{.message = message, .known = {.dims = terms()}} {}
 
   tensor_proto parse() {
-    for_each_field(file_, tensor_.message, [&](const field& f) { read(f); });
+    for_each_field(
+        file_, tensor_.message, [&](const field& f) { read(f); }, *peek_);
     try {
       tensor_.bytes = bytes_of(tensor_.known);
       if (is_external_) {
@@ -14877,11 +14902,16 @@ class tensor_parser {
   }
 
  private:
+  field buffered(field f) const {
+    f.payload = (*peek_)(f.payload);
+    return f;
+  }
+
   void read(const field& f) {
     switch (f.tag) {
-      case tensor_tag::dims: return add_dims(*tensor_.known.dims, f);
+      case tensor_tag::dims: return add_dims(*tensor_.known.dims, buffered(f));
       case tensor_tag::data_type: tensor_.known.type = dtype_of_code(f.integer()); return;
-      case tensor_tag::name: tensor_.name = f.bytes(); return;
+      case tensor_tag::name: tensor_.name = buffered(f).bytes(); return;
       case tensor_tag::data_location: is_external_ = f.integer() == 1; return;
       case tensor_tag::external_data: return read_place(parse_pair(file_, f.bytes()));
       case tensor_tag::raw_data:
@@ -14918,16 +14948,20 @@ class tensor_parser {
       throw input_error("its shape needs ", *tensor_.bytes, " bytes, and it holds ", held);
     }
     if (known.foldable_count() == 0) return;
-    if (tensor_.is_raw) return decode_elements(known, tensor_.data.front());
-    for_each_field(file_, tensor_.message, [&](const field& f) {
-      if (f.tag != tensor_tag::int32_data && f.tag != tensor_tag::int64_data) return;
-      f.for_each_integer([&](std::int64_t element) {
-        if (std::ssize(known.elements) <= max_terms) known.elements.emplace_back(element);
-      });
-    });
+    if (tensor_.is_raw) return decode_elements(known, (*peek_)(tensor_.data.front()));
+    for_each_field(
+        file_, tensor_.message,
+        [&](const field& f) {
+          if (f.tag != tensor_tag::int32_data && f.tag != tensor_tag::int64_data) return;
+          buffered(f).for_each_integer([&](std::int64_t element) {
+            if (std::ssize(known.elements) <= max_terms) known.elements.emplace_back(element);
+          });
+        },
+        *peek_);
     known.settle();
   }
 
+  window* peek_;
   std::string_view file_;
   tensor_proto tensor_;
   external_place place_;
@@ -16595,7 +16629,7 @@ inline constexpr byte_count max_file_bytes = 2_GiB - 1;
 /// Turns the bytes of a file into its messages. Linear in the metadata.
 class parser {
  public:
-  explicit parser(std::string_view file) : file_(file) {}
+  explicit parser(const byte_source& source) : file_(source.bytes()), peek_(source) {}
 
   model_proto parse() {
     if (file_.size() > max_file_bytes) {
@@ -16642,7 +16676,7 @@ class parser {
   graph_proto parse_graph(std::string_view message, int depth) {
     if (depth > max_nesting) throw input_error("its graphs nest over ", max_nesting, " deep");
     graph_proto read;
-    for_each_field(file_, message, [&](const field& f) {
+    const auto add_field = [&](const field& f) {
       switch (f.tag) {
         case graph_tag::node: return read.nodes.push_back(parse_node(f, depth));
         case graph_tag::input: return read.inputs.push_back(parse_value(f.bytes()));
@@ -16653,7 +16687,8 @@ class parser {
           return read.initializers.push_back({parse_sparse(f), f.whole});
         default: read.other_fields.push_back(f.whole);
       }
-    });
+    };
+    for_each_field(file_, message, add_field, peek_);
     resolve_names(read, model_.tensors);
     return read;
   }
@@ -16759,7 +16794,7 @@ class parser {
     return model_.tensors.size() - 1;
   }
 
-  tensor_index parse_tensor(const field& f) { return add(tensor_parser(file_, f.bytes()).parse()); }
+  tensor_index parse_tensor(const field& f) { return add(tensor_parser(peek_, f.bytes()).parse()); }
 
   /// One tensor of the dense shape, which is what a runtime makes of it.
   tensor_index parse_sparse(const field& whole) {
@@ -16767,8 +16802,8 @@ class parser {
     tensor_proto indices;
     terms dims;
     for_each_field(file_, whole.bytes(), [&](const field& f) {
-      if (f.tag == sparse_tag::values) values = tensor_parser(file_, f.bytes()).parse();
-      if (f.tag == sparse_tag::indices) indices = tensor_parser(file_, f.bytes()).parse();
+      if (f.tag == sparse_tag::values) values = tensor_parser(peek_, f.bytes()).parse();
+      if (f.tag == sparse_tag::indices) indices = tensor_parser(peek_, f.bytes()).parse();
       if (f.tag == sparse_tag::dims) add_dims(dims, f);
     });
     if (values.message.empty()) whole.refuse();
@@ -16823,6 +16858,7 @@ class parser {
   }
 
   std::string_view file_;
+  window peek_;
   model_proto model_;
   bool has_opsets_ = false;
 };
@@ -16865,22 +16901,22 @@ class expansion_check {
   }
 
  private:
+  static constexpr std::size_t item_bytes = 512;
+
   explicit expansion_check(const model_proto& model) : model_(&model) {}
 
   void visit(const graph_proto& body, int depth, bool in_function) {
     if (depth > max_nesting) {
       throw input_error("its functions call themselves, or nest over ", max_nesting, " deep");
     }
-    if (in_function)
-      spend(body.inputs.size() + body.initializers.size() + body.inner_values.size());
+    if (in_function) spend_on(body);
     const auto visit_graphs = [&](const std::vector<attribute_proto>& attributes, bool repeated) {
-      if (repeated) spend(attributes.size());
       for (const attribute_proto& given : attributes) {
+        if (repeated) spend(1, given.name.size() + text_of(given).size());
         for (const graph_proto& inner : given.graphs) visit(inner, depth + 1, repeated);
       }
     };
     for (const node_proto& caller : body.nodes) {
-      if (in_function) spend(1 + caller.outputs.size() + caller.inputs.size() / 4);
       visit_graphs(caller.attributes, in_function);
       const auto found = model_->functions.find(caller.id());
       if (found == model_->functions.end()) continue;
@@ -16889,8 +16925,23 @@ class expansion_check {
     }
   }
 
-  void spend(std::size_t count) {
-    if ((spent_ += count) <= max_expansion) return;
+  void spend_on(const graph_proto& body) {
+    for (const auto* list : {&body.inputs, &body.outputs, &body.inner_values}) {
+      for (const value_proto& declared : *list) spend(1, declared.name.size());
+    }
+    for (const initializer& stored : body.initializers)
+      spend(1, model_->tensors[stored.tensor].name.size());
+    for (const node_proto& step : body.nodes) {
+      spend(1 + step.inputs.size() / 4, step.name.size() + step.op.size() + step.domain.size());
+      for (const std::string_view name : step.outputs) spend(1, name.size());
+      for (const auto& [key, text] : step.metadata) spend(0, 64 + key.size() + text.size());
+    }
+  }
+
+  /// Long text counts too, since each call gets a copy of it.
+  void spend(std::size_t items, std::size_t text_bytes) {
+    spent_ += items * item_bytes + text_bytes;
+    if (spent_ <= max_expansion * item_bytes) return;
     throw input_error("its function calls expand to over ", max_expansion, " nodes and values");
   }
 
@@ -17193,7 +17244,7 @@ class graph_reader {
 
 namespace fxgraph::onnx {
 
-/// The bytes of a message that is being written. Long runs of a file are only referred to, so a
+/// The bytes of a message that is being written. Runs of a file are only referred to, so a
 /// message's length is known without its weights ever being in memory.
 class rope {
  public:
@@ -17233,13 +17284,20 @@ class rope {
   }
 
   void write(output_file& out) const {
+    std::string pending;  // Short pieces are gathered into one write.
     for (const piece& next : pieces_) {
-      out.write(next.text);
-      if (next.run) out.copy(*next.run);
+      const bool is_long = next.run && next.run->size() >= gathered;
+      pending += next.text;
+      if (next.run && !is_long) pending += next.run->copy();
+      if (is_long || pending.size() >= gathered) out.write(std::exchange(pending, {}));
+      if (is_long) out.copy(*next.run);
     }
+    out.write(pending);
   }
 
  private:
+  static constexpr std::uint64_t gathered = 64_KiB;
+
   struct piece {
     std::string text{};
     std::optional<byte_source> run{};
@@ -17319,7 +17377,6 @@ class field_copier {
   }
 
   void copy_plain(std::string_view fields, rope& out) const {
-    if (fields.size() < 4_KiB) return out.append(fields);
     out.append(
         source_->file.slice(offset_in(source_->file.bytes(), fields), fields.size(), "a field"));
   }
@@ -17444,6 +17501,7 @@ class writer final : public shard_writer {
     for (const node_id id : part.nodes)
       collect_functions(model, *source_->origins.nodes[id], needed);
     std::vector<std::string_view> functions;
+    functions.reserve(needed.size());
     for (const function_proto* called : needed) functions.push_back(called->field);
     std::ranges::sort(functions, {}, &std::string_view::data);
     for (const std::string_view called : functions) copier.copy(message_kind::model, called, out);
@@ -17582,8 +17640,8 @@ struct onnx_format {
   }
 
   static model read(const byte_source& source, const read_options& options) {
-    const auto program = std::make_shared<onnx::program>(
-        onnx::program{source, onnx::parser(source.bytes()).parse()});
+    const auto program =
+        std::make_shared<onnx::program>(onnx::program{source, onnx::parser(source).parse()});
     model loaded{.files = {{source}}};
     onnx::storage_mapper(program->model, loaded).map();
     onnx::expansion_check::apply(program->model);

@@ -224,3 +224,17 @@ def test_weights_past_4_gib_and_their_alignment(tmp_path):
     (tmp_path / "torch.py").write_text("raise ImportError('ONNX shards must run without torch')")
     script = [sys.executable, "run_plan.py", "out", "--inputs", "inputs.npz", "--compare", "inline.onnx"]
     assert "equal the original" in subprocess.check_output(script, text=True, cwd=tmp_path)
+
+
+def test_sparse_and_attribute_weights_go_with_their_nodes(split):
+    text = """g (float[2, 16] x) => (float[2, 1] y) <float[2, 16] b> {
+        a = MatMul(x, sparse)
+        b = MatMul(a, w0)
+        y = ai.onnx.ml.LinearRegressor(b) }"""
+    model = model_of(text, **layers(1))
+    values = onnx.numpy_helper.from_array(randoms(3), "sparse")
+    indices = onnx.numpy_helper.from_array(np.array([3, 70, 200]))
+    model.graph.sparse_initializer.append(helper.make_sparse_tensor(values, indices, [16, 16]))
+    model.graph.node[2].attribute.append(helper.make_attribute("coefficients", randoms(16).tolist()))
+    plan, _ = split(model, ["--budget", LAYER], X)
+    assert weights_of(plan) == [LAYER, LAYER, 64]

@@ -78,7 +78,6 @@ class field_copier {
   }
 
   void copy_plain(std::string_view fields, rope& out) const {
-    if (fields.size() < 4_KiB) return out.append(fields);
     out.append(
         source_->file.slice(offset_in(source_->file.bytes(), fields), fields.size(), "a field"));
   }

@@ -65,8 +65,8 @@ struct onnx_format {
   }
 
   static model read(const byte_source& source, const read_options& options) {
-    const auto program = std::make_shared<onnx::program>(
-        onnx::program{source, onnx::parser(source.bytes()).parse()});
+    const auto program =
+        std::make_shared<onnx::program>(onnx::program{source, onnx::parser(source).parse()});
     model loaded{.files = {{source}}};
     onnx::storage_mapper(program->model, loaded).map();
     onnx::expansion_check::apply(program->model);

@@ -21,7 +21,7 @@ inline constexpr byte_count max_file_bytes = 2_GiB - 1;
 /// Turns the bytes of a file into its messages. Linear in the metadata.
 class parser {
  public:
-  explicit parser(std::string_view file) : file_(file) {}
+  explicit parser(const byte_source& source) : file_(source.bytes()), peek_(source) {}
 
   model_proto parse() {
     if (file_.size() > max_file_bytes) {
@@ -68,7 +68,7 @@ class parser {
   graph_proto parse_graph(std::string_view message, int depth) {
     if (depth > max_nesting) throw input_error("its graphs nest over ", max_nesting, " deep");
     graph_proto read;
-    for_each_field(file_, message, [&](const field& f) {
+    const auto add_field = [&](const field& f) {
       switch (f.tag) {
         case graph_tag::node: return read.nodes.push_back(parse_node(f, depth));
         case graph_tag::input: return read.inputs.push_back(parse_value(f.bytes()));
@@ -79,7 +79,8 @@ class parser {
           return read.initializers.push_back({parse_sparse(f), f.whole});
         default: read.other_fields.push_back(f.whole);
       }
-    });
+    };
+    for_each_field(file_, message, add_field, peek_);
     resolve_names(read, model_.tensors);
     return read;
   }
@@ -185,7 +186,7 @@ class parser {
     return model_.tensors.size() - 1;
   }
 
-  tensor_index parse_tensor(const field& f) { return add(tensor_parser(file_, f.bytes()).parse()); }
+  tensor_index parse_tensor(const field& f) { return add(tensor_parser(peek_, f.bytes()).parse()); }
 
   /// One tensor of the dense shape, which is what a runtime makes of it.
   tensor_index parse_sparse(const field& whole) {
@@ -193,8 +194,8 @@ class parser {
     tensor_proto indices;
     terms dims;
     for_each_field(file_, whole.bytes(), [&](const field& f) {
-      if (f.tag == sparse_tag::values) values = tensor_parser(file_, f.bytes()).parse();
-      if (f.tag == sparse_tag::indices) indices = tensor_parser(file_, f.bytes()).parse();
+      if (f.tag == sparse_tag::values) values = tensor_parser(peek_, f.bytes()).parse();
+      if (f.tag == sparse_tag::indices) indices = tensor_parser(peek_, f.bytes()).parse();
       if (f.tag == sparse_tag::dims) add_dims(dims, f);
     });
     if (values.message.empty()) whole.refuse();
@@ -249,6 +250,7 @@ class parser {
   }
 
   std::string_view file_;
+  window peek_;
   model_proto model_;
   bool has_opsets_ = false;
 };

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <protozero/pbf_writer.hpp>
@@ -12,7 +13,7 @@
 
 namespace fxgraph::onnx {
 
-/// The bytes of a message that is being written. Long runs of a file are only referred to, so a
+/// The bytes of a message that is being written. Runs of a file are only referred to, so a
 /// message's length is known without its weights ever being in memory.
 class rope {
  public:
@@ -52,13 +53,20 @@ class rope {
   }
 
   void write(output_file& out) const {
+    std::string pending;  // Short pieces are gathered into one write.
     for (const piece& next : pieces_) {
-      out.write(next.text);
-      if (next.run) out.copy(*next.run);
+      const bool is_long = next.run && next.run->size() >= gathered;
+      pending += next.text;
+      if (next.run && !is_long) pending += next.run->copy();
+      if (is_long || pending.size() >= gathered) out.write(std::exchange(pending, {}));
+      if (is_long) out.copy(*next.run);
     }
+    out.write(pending);
   }
 
  private:
+  static constexpr std::uint64_t gathered = 64_KiB;
+
   struct piece {
     std::string text{};
     std::optional<byte_source> run{};

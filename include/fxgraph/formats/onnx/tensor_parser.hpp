@@ -62,11 +62,12 @@ inline void decode_elements(facts& known, std::string_view raw) {
 /// Reads a TensorProto, and touches its data only if there are `max_terms` elements or fewer.
 class tensor_parser {
  public:
-  tensor_parser(std::string_view file, std::string_view message)
-      : file_(file), tensor_{.message = message, .known = {.dims = terms()}} {}
+  tensor_parser(window& peek, std::string_view message)
+      : peek_(&peek), file_(peek.file()), tensor_{.message = message, .known = {.dims = terms()}} {}
 
   tensor_proto parse() {
-    for_each_field(file_, tensor_.message, [&](const field& f) { read(f); });
+    for_each_field(
+        file_, tensor_.message, [&](const field& f) { read(f); }, *peek_);
     try {
       tensor_.bytes = bytes_of(tensor_.known);
       if (is_external_) {
@@ -84,11 +85,16 @@ class tensor_parser {
   }
 
  private:
+  field buffered(field f) const {
+    f.payload = (*peek_)(f.payload);
+    return f;
+  }
+
   void read(const field& f) {
     switch (f.tag) {
-      case tensor_tag::dims: return add_dims(*tensor_.known.dims, f);
+      case tensor_tag::dims: return add_dims(*tensor_.known.dims, buffered(f));
       case tensor_tag::data_type: tensor_.known.type = dtype_of_code(f.integer()); return;
-      case tensor_tag::name: tensor_.name = f.bytes(); return;
+      case tensor_tag::name: tensor_.name = buffered(f).bytes(); return;
       case tensor_tag::data_location: is_external_ = f.integer() == 1; return;
       case tensor_tag::external_data: return read_place(parse_pair(file_, f.bytes()));
       case tensor_tag::raw_data:
@@ -125,16 +131,20 @@ class tensor_parser {
       throw input_error("its shape needs ", *tensor_.bytes, " bytes, and it holds ", held);
     }
     if (known.foldable_count() == 0) return;
-    if (tensor_.is_raw) return decode_elements(known, tensor_.data.front());
-    for_each_field(file_, tensor_.message, [&](const field& f) {
-      if (f.tag != tensor_tag::int32_data && f.tag != tensor_tag::int64_data) return;
-      f.for_each_integer([&](std::int64_t element) {
-        if (std::ssize(known.elements) <= max_terms) known.elements.emplace_back(element);
-      });
-    });
+    if (tensor_.is_raw) return decode_elements(known, (*peek_)(tensor_.data.front()));
+    for_each_field(
+        file_, tensor_.message,
+        [&](const field& f) {
+          if (f.tag != tensor_tag::int32_data && f.tag != tensor_tag::int64_data) return;
+          buffered(f).for_each_integer([&](std::int64_t element) {
+            if (std::ssize(known.elements) <= max_terms) known.elements.emplace_back(element);
+          });
+        },
+        *peek_);
     known.settle();
   }
 
+  window* peek_;
   std::string_view file_;
   tensor_proto tensor_;
   external_place place_;

@@ -1,13 +1,15 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
+#include <functional>
+#include <string>
 #include <string_view>
 
 #include <protozero/pbf_reader.hpp>
 
-#include <fxgraph/core/error.hpp>
+#include <fxgraph/formats/io/byte_source.hpp>
 
 namespace fxgraph::onnx {
 
@@ -26,6 +28,7 @@ struct field {
   std::string_view whole{};    ///< With its key and length.
   std::string_view payload{};  ///< Without them.
   std::uint64_t place = 0;     ///< In the file.
+  std::int64_t number = 0;     ///< If it is a varint.
 
   std::string_view bytes() const {
     if (type != wire_type::length_delimited) refuse();
@@ -34,8 +37,7 @@ struct field {
 
   std::int64_t integer() const {
     if (type != wire_type::varint) refuse();
-    const char* start = payload.data();
-    return static_cast<std::int64_t>(protozero::decode_varint(&start, start + payload.size()));
+    return number;
   }
 
   /// The integers of a repeated field, packed or not.
@@ -55,72 +57,97 @@ struct field {
   }
 };
 
-/// Reads the fields of `message`, a part of `file`, in turn. Payloads are skipped, not touched.
-class field_reader {
+/// Reads the few bytes between weights through a small buffer. Touching them in the mapping could
+/// bring in megabytes of their neighbours.
+class window {
  public:
-  field_reader(std::string_view file, std::string_view message)
-      : file_(file), rest_(message), reader_(message.data(), message.size()) {}
+  explicit window(const byte_source& source) : source_(&source) {}
 
-  /// False at the end. Throws `input_error` with the place of a field that is cut off or damaged.
-  bool next(field& read) try {
-    if (!reader_.next()) return false;
-    read = {reader_.tag(), reader_.wire_type(), {}, {}, offset_in(file_, rest_)};
-    const char* start = reader_.data().data();
-    if (read.type == wire_type::length_delimited) {
-      const char* const end = rest_.data() + rest_.size();
-      const std::uint64_t length = protozero::decode_varint(&start, end);
-      if (length > static_cast<std::uint64_t>(end - start)) refuse_length(start, length);
+  std::string_view file() const { return source_->bytes(); }
+
+  /// The same bytes as `part` of the file, valid until the next call.
+  std::string_view operator()(std::string_view part) {
+    const std::uint64_t start = offset_in(file(), part);
+    if (start < start_ || start + part.size() > start_ + buffer_.size()) {
+      const auto length = std::max(part.size(), std::min<std::size_t>(4096, file().size() - start));
+      buffer_ = source_->slice(start_ = start, length, "a field").copy();
     }
-    reader_.skip();
-    read.payload = {start, reader_.data().data()};
-    read.whole = {rest_.data(), reader_.data().data()};
-    rest_.remove_prefix(read.whole.size());
-    return true;
-  } catch (const protozero::exception&) {
-    throw input_error("no field can be read at byte ", offset_in(file_, rest_),
-                      "; the file is cut off or damaged");
+    return std::string_view(buffer_).substr(start - start_, part.size());
   }
 
  private:
-  [[noreturn]] void refuse_length(const char* start, std::uint64_t length) const {
-    const std::uint64_t place = offset_in(file_, {start, 0});
-    const std::uint64_t end = offset_in(file_, rest_) + rest_.size();
-    if (end == file_.size() && length <= UINT32_MAX) {
-      throw input_error("the file is cut off: it should have at least ", place + length,
-                        " bytes, and has ", end);
-    }
-    throw input_error("a field takes ", length, " bytes from byte ", place,
-                      ", but its message ends at byte ", end, "; the file is damaged");
-  }
-
-  std::string_view file_;
-  std::string_view rest_;
-  protozero::pbf_reader reader_;
+  const byte_source* source_;
+  std::string buffer_;
+  std::uint64_t start_ = 0;
 };
 
-void for_each_field(std::string_view file, std::string_view message, auto visit) {
-  field_reader fields(file, message);
-  for (field read; fields.next(read);) visit(read);
+[[noreturn]] inline void refuse_length(std::uint64_t place, std::uint64_t length, std::uint64_t end,
+                                       std::uint64_t file_size) {
+  if (end == file_size && length <= UINT32_MAX) {
+    throw input_error("the file is cut off: it should have at least ", place + length,
+                      " bytes, and has ", end);
+  }
+  throw input_error("a field takes ", length, " bytes from byte ", place,
+                    ", but its message ends at byte ", end, "; the file is damaged");
+}
+
+/// The most that a key and a length, or a key and a number, can take.
+inline constexpr std::size_t max_head = 20;
+
+/// The first field of `rest`, a part of `file`. Only `head`, which has its first bytes, is touched.
+/// Throws `input_error` with the place if the field is cut off or damaged.
+inline field first_field(std::string_view file, std::string_view rest, std::string_view head) try {
+  protozero::pbf_reader reader(head.data(), head.size());
+  reader.next();
+  field read{.tag = reader.tag(), .type = reader.wire_type(), .place = offset_in(file, rest)};
+  const char* start = reader.data().data();
+  std::uint64_t length = 0;
+  if (read.type == wire_type::length_delimited) {
+    length = protozero::decode_varint(&start, head.data() + head.size());
+  } else {
+    if (read.type == wire_type::varint) read.number = protozero::pbf_reader(reader).get_int64();
+    reader.skip();
+    length = static_cast<std::uint64_t>(reader.data().data() - start);
+  }
+  const auto skipped = static_cast<std::size_t>(start - head.data());
+  if (length > rest.size() - skipped) {
+    refuse_length(read.place + skipped, length, read.place + rest.size(), file.size());
+  }
+  read.whole = rest.substr(0, skipped + length);
+  read.payload = read.whole.substr(skipped);
+  return read;
+} catch (const protozero::exception&) {
+  throw input_error("no field can be read at byte ", offset_in(file, rest),
+                    "; the file is cut off or damaged");
+}
+
+/// Visits the fields of `message`, a part of `file`. `peek` gives the bytes of each one's head.
+template <class Peek = std::identity>
+void for_each_field(std::string_view file, std::string_view message, auto visit, Peek&& peek = {}) {
+  while (!message.empty()) {
+    const field read = first_field(file, message, peek(message.substr(0, max_head)));
+    message.remove_prefix(read.whole.size());
+    visit(read);
+  }
 }
 
 // The field numbers of onnx.proto that are read or written here.
 // clang-format off
 struct model_tag { enum : std::uint32_t {
-  ir_version = 1, producer_name = 2, producer_version = 3, domain = 4, model_version = 5,
-  doc_string = 6, graph = 7, opset_import = 8, metadata = 14, training_info = 20, function = 25,
-  configuration = 26 }; };
+  ir_version = 1, model_version = 5, graph = 7, opset_import = 8, metadata = 14,
+  training_info = 20, function = 25 }; };
 struct graph_tag { enum : std::uint32_t {
   node = 1, name = 2, initializer = 5, input = 11, output = 12, value_info = 13,
   quantization_annotation = 14, sparse_initializer = 15 }; };
 struct node_tag { enum : std::uint32_t {
-  input = 1, output = 2, name = 3, op_type = 4, attribute = 5, doc_string = 6, domain = 7,
+  input = 1, output = 2, name = 3, op_type = 4, attribute = 5, domain = 7,
   overload = 8, metadata = 9 }; };
 struct attribute_tag { enum : std::uint32_t {
   name = 1, real = 2, integer = 3, text = 4, tensor = 5, graph = 6, reals = 7, integers = 8,
   texts = 9, tensors = 10, graphs = 11, reference = 21, sparse_tensor = 22,
   sparse_tensors = 23 }; };
 struct function_tag { enum : std::uint32_t {
-  name = 1, input = 4, output = 5, node = 7, domain = 10, default_attribute = 11, value_info = 12,
+  name = 1, input = 4, output = 5, node = 7, domain = 10, default_attribute = 11,
   overload = 13 }; };
 struct tensor_tag { enum : std::uint32_t {
   dims = 1, data_type = 2, float_data = 4, int32_data = 5, string_data = 6, int64_data = 7,

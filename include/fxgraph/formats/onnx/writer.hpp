@@ -86,6 +86,7 @@ class writer final : public shard_writer {
     for (const node_id id : part.nodes)
       collect_functions(model, *source_->origins.nodes[id], needed);
     std::vector<std::string_view> functions;
+    functions.reserve(needed.size());
     for (const function_proto* called : needed) functions.push_back(called->field);
     std::ranges::sort(functions, {}, &std::string_view::data);
     for (const std::string_view called : functions) copier.copy(message_kind::model, called, out);
