@@ -113,6 +113,7 @@
 #include <fxgraph/formats/onnx/parser.hpp>
 #include <fxgraph/formats/onnx/rope.hpp>
 #include <fxgraph/formats/onnx/scopes.hpp>
+#include <fxgraph/formats/onnx/sequence_rules.hpp>
 #include <fxgraph/formats/onnx/storages.hpp>
 #include <fxgraph/formats/onnx/tensor_parser.hpp>
 #include <fxgraph/formats/onnx/type_rules.hpp>

@@ -14501,7 +14501,7 @@ struct facts {
   dtype type = dtype::unknown;
   std::optional<terms> dims{};
   terms elements{};       ///< In row-major order, if it is small and any are known; else empty.
-  bool is_tensor = true;  ///< If not, `type` is that of a sequence's members, or unknown.
+  bool is_tensor = true;  ///< If not, the rest is about a sequence's members, or unknown.
 
   /// How many elements to follow: none unless it is small and of a type that sizes are made from.
   std::size_t foldable_count() const {
@@ -14527,8 +14527,7 @@ struct facts {
   /// Forgets whatever is impossible or useless, so that no rule need check what another gave.
   void settle() {
     const auto is_negative = [](const term& size) { return size.number.value_or(0) < 0; };
-    if (dims &&
-        (!is_tensor || std::ssize(*dims) > max_terms || std::ranges::any_of(*dims, is_negative))) {
+    if (dims && (std::ssize(*dims) > max_terms || std::ranges::any_of(*dims, is_negative))) {
       dims.reset();
     }
     for (term& element : elements) {
@@ -16099,6 +16098,42 @@ inline void group_query_attention(call& c) {
 
 }  // namespace fxgraph::onnx::rules
 
+// ---- fxgraph/formats/onnx/sequence_rules.hpp
+
+// A sequence never crosses, but the tensors that come out of one may. Its `dims` are what holds of
+// every member.
+
+namespace fxgraph::onnx::rules {
+
+inline void split_to_sequence(call& c) {
+  terms dims = c.dims();
+  const std::size_t axis = axis_of(c.integer("axis", 0), dims.size());
+  dims[axis] = c.has(1) ? term() : 1;
+  if (!c.has(1) && c.integer("keepdims", 1) == 0) {
+    dims.erase(dims.begin() + static_cast<std::ptrdiff_t>(axis));
+  }
+  c.out().dims = dims;
+}
+
+inline void collect(call& c) {
+  const std::size_t count = c.op == "SequenceInsert" ? 2 : c.inputs.size();  // Not the position.
+  facts common = c.in(0);
+  for (std::size_t i = 1; i < count; ++i) common = either(common, c.in(i));
+  c.out().dims = common.dims;
+}
+
+inline void concat_sequence(call& c) {
+  terms dims = c.dims();
+  if (c.integer("new_axis", 0) != 0) {
+    const std::size_t axis = axis_of(c.integer("axis"), dims.size() + 1);
+    dims.emplace(dims.begin() + static_cast<std::ptrdiff_t>(axis));
+  }
+  pick(dims, c.integer("axis")) = {};
+  c.out().dims = dims;
+}
+
+}  // namespace fxgraph::onnx::rules
+
 // ---- fxgraph/formats/onnx/type_rules.hpp
 
 // Rules for dtypes. They run first, and apart, so that an unknown shape never costs a dtype.
@@ -16264,9 +16299,12 @@ inline constexpr auto standard_operators = std::to_array<operator_row>({
     {layout, like<0>, same_rank, "CenterCropPad"},
     {layout, like<0>, move_blocks, "DepthToSpace SpaceToDepth"},
     {layout, like<0>, compress, "Compress"},
-    {layout, sequence, nothing,
-     "SequenceConstruct SequenceEmpty SequenceErase SequenceInsert SplitToSequence"},
-    {layout, like<0>, nothing, "ConcatFromSequence SequenceAt"},
+    {layout, sequence, nothing, "SequenceEmpty"},
+    {layout, sequence, collect, "SequenceConstruct SequenceInsert"},
+    {layout, sequence, same_shape, "SequenceErase"},
+    {layout, sequence, split_to_sequence, "SplitToSequence"},
+    {layout, like<0>, same_shape, "SequenceAt"},
+    {layout, like<0>, concat_sequence, "ConcatFromSequence"},
 
     {quantize, quantized, same_shape, "QuantizeLinear"},
     {quantize, dynamically_quantized, dynamic_quantize, "DynamicQuantizeLinear"},
@@ -16525,6 +16563,7 @@ class dimension_table {
     value made{.name = std::string(name),
                .dtype = sure.is_tensor ? sure.type : dtype::unknown,
                .may_cross = sure.is_tensor && sure.type != dtype::unknown && sure.dims};
+    if (!sure.is_tensor) return made;
     const auto& likely = known[last_pass()].dims;
     if (!sure.dims) {  // A rank that follows from an assumption gives a size, but no shape.
       if (likely) made.bytes = tensor_bytes(made.dtype, shape_of(*likely));

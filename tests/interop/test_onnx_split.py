@@ -178,6 +178,22 @@ def test_quantised_groups_stay_whole_and_still_fuse(split, tmp_path):
         assert "QLinearMatMul" in {node.op_type for node in onnx.load(tmp_path / "fused.onnx").graph.node}
 
 
+def test_a_sequence_never_crosses_but_its_members_do(split):
+    text = """g (float[n, 16] x) => (float[?, ?, 16] y) {
+        a = MatMul(x, w0)
+        rows = SplitToSequence<keepdims = 0>(a)
+        first = SequenceAt(rows, zero)
+        b = MatMul(first, w1)
+        more = SequenceInsert(rows, b)
+        stacked = ConcatFromSequence<axis = 0, new_axis = 1>(more)
+        both = SequenceConstruct(stacked, stacked)
+        c = ConcatFromSequence<axis = 1, new_axis = 1>(both)
+        y = MatMul(c, w2) }"""
+    model = model_of(text, zero=np.int64(0), **layers(3))
+    plan, _ = split(model, ["--shards", 3, "--cut-after", "c"], X, [randoms(5, 16)])
+    assert {port["name"]: port["shape"] for port in crossings(plan)}["c"] == [None, None, 16]
+
+
 def test_random_nodes_are_never_copied(split):
     text = """g (float[2, 16] x) => (float[2, 16] y) {
         noise = RandomNormal<shape = [2, 16], seed = 1.0>()

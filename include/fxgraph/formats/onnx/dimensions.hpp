@@ -80,6 +80,7 @@ class dimension_table {
     value made{.name = std::string(name),
                .dtype = sure.is_tensor ? sure.type : dtype::unknown,
                .may_cross = sure.is_tensor && sure.type != dtype::unknown && sure.dims};
+    if (!sure.is_tensor) return made;
     const auto& likely = known[last_pass()].dims;
     if (!sure.dims) {  // A rank that follows from an assumption gives a size, but no shape.
       if (likely) made.bytes = tensor_bytes(made.dtype, shape_of(*likely));

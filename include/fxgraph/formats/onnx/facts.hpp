@@ -96,7 +96,7 @@ struct facts {
   dtype type = dtype::unknown;
   std::optional<terms> dims{};
   terms elements{};       ///< In row-major order, if it is small and any are known; else empty.
-  bool is_tensor = true;  ///< If not, `type` is that of a sequence's members, or unknown.
+  bool is_tensor = true;  ///< If not, the rest is about a sequence's members, or unknown.
 
   /// How many elements to follow: none unless it is small and of a type that sizes are made from.
   std::size_t foldable_count() const {
@@ -122,8 +122,7 @@ struct facts {
   /// Forgets whatever is impossible or useless, so that no rule need check what another gave.
   void settle() {
     const auto is_negative = [](const term& size) { return size.number.value_or(0) < 0; };
-    if (dims &&
-        (!is_tensor || std::ssize(*dims) > max_terms || std::ranges::any_of(*dims, is_negative))) {
+    if (dims && (std::ssize(*dims) > max_terms || std::ranges::any_of(*dims, is_negative))) {
       dims.reset();
     }
     for (term& element : elements) {

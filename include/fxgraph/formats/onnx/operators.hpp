@@ -8,6 +8,7 @@
 
 #include <fxgraph/core/operation.hpp>
 #include <fxgraph/formats/onnx/layer_rules.hpp>
+#include <fxgraph/formats/onnx/sequence_rules.hpp>
 #include <fxgraph/formats/onnx/type_rules.hpp>
 
 namespace fxgraph::onnx {
@@ -95,9 +96,12 @@ inline constexpr auto standard_operators = std::to_array<operator_row>({
     {layout, like<0>, same_rank, "CenterCropPad"},
     {layout, like<0>, move_blocks, "DepthToSpace SpaceToDepth"},
     {layout, like<0>, compress, "Compress"},
-    {layout, sequence, nothing,
-     "SequenceConstruct SequenceEmpty SequenceErase SequenceInsert SplitToSequence"},
-    {layout, like<0>, nothing, "ConcatFromSequence SequenceAt"},
+    {layout, sequence, nothing, "SequenceEmpty"},
+    {layout, sequence, collect, "SequenceConstruct SequenceInsert"},
+    {layout, sequence, same_shape, "SequenceErase"},
+    {layout, sequence, split_to_sequence, "SplitToSequence"},
+    {layout, like<0>, same_shape, "SequenceAt"},
+    {layout, like<0>, concat_sequence, "ConcatFromSequence"},
 
     {quantize, quantized, same_shape, "QuantizeLinear"},
     {quantize, dynamically_quantized, dynamic_quantize, "DynamicQuantizeLinear"},
