@@ -39,16 +39,17 @@ def save_checkpoint(path: Path, mebibytes: int) -> None:
 def row_for(bench: Bench, path: Path) -> Row:
     ours: Command = [bench.fxgraph, "bits", path, "--encoder", "encoder", "--json"]
     theirs: Command = [sys.executable, "-c", BASELINE, path]
-    found = json.loads(run(theirs))
-    if json.loads(run(ours))["model"] != found["model"]:
+    if json.loads(run(ours))["model"] != json.loads(run(theirs))["model"]:
         sys.exit(f"the figures for {path.name} differ")
-    fast, slow = least_of_each(bench.runs, lambda: seconds(ours), lambda: seconds(theirs))
+    fast, slow, imported = least_of_each(
+        bench.runs, lambda: seconds(ours), lambda: seconds(theirs), lambda: json.loads(run(theirs))["seconds"]
+    )
     return (
         path.name,
         f"{fast * 1000:.1f} ms, {bench.peak_mib(ours):.1f} MiB",
         f"{slow:.2f} s, {bench.peak_mib(theirs):.0f} MiB",
         f"{slow / fast:.0f}",
-        f"{found['seconds'] / fast:.0f}",
+        f"{imported / fast:.1f}",
     )
 
 

@@ -12020,6 +12020,7 @@ using builtin_delegates = registry<xnnpack_deserializer>;
 namespace fxgraph::pickle {
 
 inline constexpr std::size_t max_objects = std::size_t{1} << 23;
+inline constexpr std::size_t max_nesting = 256;
 
 enum class kind : std::uint8_t {
   none,
@@ -12040,7 +12041,8 @@ using object_id = std::uint32_t;
 /// Objects refer to each other by id, since a pickle may share them and fill them in later.
 struct object {
   pickle::kind kind = pickle::kind::none;
-  object_id callee = 0;  // Object 0 is always None.
+  std::uint16_t nesting = 0;  ///< Of the items that it was made with.
+  object_id callee = 0;       // Object 0 is always None.
   object_id arguments = 0;
   object_id state = 0;
   std::int64_t number = 0;
@@ -12053,7 +12055,7 @@ struct object {
 /// The objects of one pickle of protocol 2 to 5. The bytes must outlive it.
 class document {
  public:
-  /// Linear, and without recursion. Throws `input_error` for damage, and past `max_objects`.
+  /// Linear, and without recursion. Throws `input_error` for damage, and past the limits.
   explicit document(std::string_view bytes) : in_(bytes, "the pickle"), objects_(1) {
     for (auto code = in_.read<std::uint8_t>(); code != '.'; code = in_.read<std::uint8_t>()) {
       if (!read_scalar(code) && !read_container(code) && !read_call(code) && !read_control(code)) {
@@ -12171,6 +12173,10 @@ class document {
 
   bool push(object made) {
     if (objects_.size() == max_objects) fail("holds over 2^23 objects");
+    for (const object_id item : made.items) {
+      if (objects_[item].nesting == max_nesting) fail("nests over 256 deep");
+      made.nesting = std::max(made.nesting, static_cast<std::uint16_t>(objects_[item].nesting + 1));
+    }
     references_ += made.items.size();
     stack_.push_back(static_cast<object_id>(objects_.size()));
     objects_.push_back(std::move(made));
@@ -12232,7 +12238,7 @@ class document {
   }
 
   binary_reader in_;
-  std::vector<object> objects_;
+  std::deque<object> objects_;  // A vector would need thrice the memory as it grew.
   std::vector<object_id> stack_;
   std::vector<std::size_t> marks_;
   std::unordered_map<std::uint32_t, object_id> memo_;
@@ -20228,8 +20234,6 @@ inline std::optional<tensor> as_quantised_tensor(const pickle::document& objects
 
 namespace fxgraph::torch_save {
 
-inline constexpr std::size_t max_nesting = 256;
-
 /// What a pickle holds, each thing under the dotted path that leads to it.
 struct contents {
   std::vector<std::pair<std::string, tensor>> tensors{};
@@ -20241,7 +20245,7 @@ struct contents {
 class content_finder {
  public:
   /// A pickle may refer to one object many times over, so time and memory are capped at a multiple
-  /// of its length. Throws `input_error` past that, and past `max_nesting`.
+  /// of its length. Throws `input_error` past that, and past `pickle::max_nesting`.
   static contents search(const pickle::document& objects) {
     content_finder finder(objects);
     finder.visit(objects.root_id(), "");
@@ -20295,7 +20299,7 @@ class content_finder {
     // An instance may well refer to its owner. Plain data that holds itself meets the limit.
     const bool leads_back = marks_[object] == mark::open && open_instances_ > 0;
     if (leads_back || marks_[object] == mark::without_tensors) return;
-    if (++depth_ > max_nesting) throw input_error("the pickle nests over ", max_nesting, " deep");
+    if (++depth_ > pickle::max_nesting) throw input_error("the pickle nests over 256 deep");
     const std::size_t outer = path_.size();
     path_.append(outer == 0 || step.empty() ? "" : joint).append(step);
     const std::size_t tensors = found_.tensors.size();

@@ -82,6 +82,8 @@ TEST_CASE("a call is listed, even if the pickle drops its result") {
 TEST_CASE("a pickle that nests or repeats without bound is refused") {
   using fxgraph::input_error;
   CHECK_REFUSES(load_pickle("N" + repeated("\x85", 100'000)), input_error, "nests over 256");
+  CHECK_REFUSES(load_pickle(repeated("]", 300) + repeated("a", 299)), input_error,
+                "nests over 256");
   CHECK_REFUSES(load_pickle("]2a"), input_error, "nests over 256");  // A list that holds itself.
   CHECK_REFUSES(load_pickle("]" + repeated("2\x86", 60)), input_error, "repeats");
 }

@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include <fxgraph/core/graph_view.hpp>
 #include <fxgraph/formats/model.hpp>
 
 namespace fxgraph {

@@ -13,8 +13,6 @@
 
 namespace fxgraph::torch_save {
 
-inline constexpr std::size_t max_nesting = 256;
-
 /// What a pickle holds, each thing under the dotted path that leads to it.
 struct contents {
   std::vector<std::pair<std::string, tensor>> tensors{};
@@ -26,7 +24,7 @@ struct contents {
 class content_finder {
  public:
   /// A pickle may refer to one object many times over, so time and memory are capped at a multiple
-  /// of its length. Throws `input_error` past that, and past `max_nesting`.
+  /// of its length. Throws `input_error` past that, and past `pickle::max_nesting`.
   static contents search(const pickle::document& objects) {
     content_finder finder(objects);
     finder.visit(objects.root_id(), "");
@@ -80,7 +78,7 @@ class content_finder {
     // An instance may well refer to its owner. Plain data that holds itself meets the limit.
     const bool leads_back = marks_[object] == mark::open && open_instances_ > 0;
     if (leads_back || marks_[object] == mark::without_tensors) return;
-    if (++depth_ > max_nesting) throw input_error("the pickle nests over ", max_nesting, " deep");
+    if (++depth_ > pickle::max_nesting) throw input_error("the pickle nests over 256 deep");
     const std::size_t outer = path_.size();
     path_.append(outer == 0 || step.empty() ? "" : joint).append(step);
     const std::size_t tensors = found_.tensors.size();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -17,6 +18,7 @@
 namespace fxgraph::pickle {
 
 inline constexpr std::size_t max_objects = std::size_t{1} << 23;
+inline constexpr std::size_t max_nesting = 256;
 
 enum class kind : std::uint8_t {
   none,
@@ -37,7 +39,8 @@ using object_id = std::uint32_t;
 /// Objects refer to each other by id, since a pickle may share them and fill them in later.
 struct object {
   pickle::kind kind = pickle::kind::none;
-  object_id callee = 0;  // Object 0 is always None.
+  std::uint16_t nesting = 0;  ///< Of the items that it was made with.
+  object_id callee = 0;       // Object 0 is always None.
   object_id arguments = 0;
   object_id state = 0;
   std::int64_t number = 0;
@@ -50,7 +53,7 @@ struct object {
 /// The objects of one pickle of protocol 2 to 5. The bytes must outlive it.
 class document {
  public:
-  /// Linear, and without recursion. Throws `input_error` for damage, and past `max_objects`.
+  /// Linear, and without recursion. Throws `input_error` for damage, and past the limits.
   explicit document(std::string_view bytes) : in_(bytes, "the pickle"), objects_(1) {
     for (auto code = in_.read<std::uint8_t>(); code != '.'; code = in_.read<std::uint8_t>()) {
       if (!read_scalar(code) && !read_container(code) && !read_call(code) && !read_control(code)) {
@@ -168,6 +171,10 @@ class document {
 
   bool push(object made) {
     if (objects_.size() == max_objects) fail("holds over 2^23 objects");
+    for (const object_id item : made.items) {
+      if (objects_[item].nesting == max_nesting) fail("nests over 256 deep");
+      made.nesting = std::max(made.nesting, static_cast<std::uint16_t>(objects_[item].nesting + 1));
+    }
     references_ += made.items.size();
     stack_.push_back(static_cast<object_id>(objects_.size()));
     objects_.push_back(std::move(made));
@@ -229,7 +236,7 @@ class document {
   }
 
   binary_reader in_;
-  std::vector<object> objects_;
+  std::deque<object> objects_;  // A vector would need thrice the memory as it grew.
   std::vector<object_id> stack_;
   std::vector<std::size_t> marks_;
   std::unordered_map<std::uint32_t, object_id> memo_;
