@@ -4005,7 +4005,7 @@ class task_layout {
   std::string describe(task_id task) const {
     const auto nodes = members[task];
     if (nodes.empty()) return "the output " + graph.value(returned_weight(task)).label();
-    const std::string first = "node " + graph.node(nodes.front()).label();
+    std::string first = "node " + graph.node(nodes.front()).label();
     if (nodes.size() == 1) return first;
     for (const selection& kept : kept_) {
       const auto inside = [&](node_id place) { return task_of[wires.order[place]] == task; };
@@ -7198,8 +7198,7 @@ plan make_plan(const G& source, const partition& parts, std::string_view extensi
               .least_shards = parts.least_shards};
 
   const auto name_of = [](const auto& view, const char* prefix) {
-    const std::string name(view.name());
-    return name.empty() ? detail::concat(prefix, view.id()) : name;
+    return view.name().empty() ? detail::concat(prefix, view.id()) : std::string(view.name());
   };
   std::vector<tensor_id> tensor_of(graph.value_count(), no_id);
 
@@ -9862,9 +9861,9 @@ class data_store {
   }
 
   /// Makes up a name for a storage, unless it has one already. Returns the one that holds.
-  const std::string& name(std::size_t id, std::string made_up) {
+  const std::string& name(std::size_t id, const std::string& made_up) {
     (*storages_)[id].is_anonymous = true;
-    return names_.try_emplace(id, std::move(made_up)).first->second;
+    return names_.try_emplace(id, made_up).first->second;
   }
 
   void label(byte_ledger& ledger) const {
@@ -13926,7 +13925,7 @@ class graph_json_reader {
     if (name == "input") return value_kind::input;
     if (name == "weight") return value_kind::weight;
     if (name.empty() || name == "activation") return value_kind::activation;
-    kind.fail("expected \"input\" or \"weight\", found \"", kind.string(), "\"");
+    kind.fail(R"(expected "input" or "weight", found )", kind.text());
   }
 
   static dtype read_dtype(json_view type) {
@@ -21474,7 +21473,7 @@ inline std::string cost_of(const partition& parts) {
 
 inline std::string proof_of(const partition& parts) {
   if (parts.optimal == optimality::all_orders) return "optimal over all orders";
-  const std::string claim =
+  std::string claim =
       parts.optimal == optimality::this_order ? "optimal for this order" : "not proved optimal";
   if (parts.least_shards >= parts.size()) return claim;
   return claim + "; any order needs at least " + counted(parts.least_shards, "shard");

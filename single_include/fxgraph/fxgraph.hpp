@@ -3954,7 +3954,7 @@ class task_layout {
   std::string describe(task_id task) const {
     const auto nodes = members[task];
     if (nodes.empty()) return "the output " + graph.value(returned_weight(task)).label();
-    const std::string first = "node " + graph.node(nodes.front()).label();
+    std::string first = "node " + graph.node(nodes.front()).label();
     if (nodes.size() == 1) return first;
     for (const selection& kept : kept_) {
       const auto inside = [&](node_id place) { return task_of[wires.order[place]] == task; };
@@ -7147,8 +7147,7 @@ plan make_plan(const G& source, const partition& parts, std::string_view extensi
               .least_shards = parts.least_shards};
 
   const auto name_of = [](const auto& view, const char* prefix) {
-    const std::string name(view.name());
-    return name.empty() ? detail::concat(prefix, view.id()) : name;
+    return view.name().empty() ? detail::concat(prefix, view.id()) : std::string(view.name());
   };
   std::vector<tensor_id> tensor_of(graph.value_count(), no_id);
 

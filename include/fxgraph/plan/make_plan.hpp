@@ -44,8 +44,7 @@ plan make_plan(const G& source, const partition& parts, std::string_view extensi
               .least_shards = parts.least_shards};
 
   const auto name_of = [](const auto& view, const char* prefix) {
-    const std::string name(view.name());
-    return name.empty() ? detail::concat(prefix, view.id()) : name;
+    return view.name().empty() ? detail::concat(prefix, view.id()) : std::string(view.name());
   };
   std::vector<tensor_id> tensor_of(graph.value_count(), no_id);
 

@@ -62,7 +62,7 @@ inline std::string cost_of(const partition& parts) {
 
 inline std::string proof_of(const partition& parts) {
   if (parts.optimal == optimality::all_orders) return "optimal over all orders";
-  const std::string claim =
+  std::string claim =
       parts.optimal == optimality::this_order ? "optimal for this order" : "not proved optimal";
   if (parts.least_shards >= parts.size()) return claim;
   return claim + "; any order needs at least " + counted(parts.least_shards, "shard");

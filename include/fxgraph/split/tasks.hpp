@@ -61,7 +61,7 @@ class task_layout {
   std::string describe(task_id task) const {
     const auto nodes = members[task];
     if (nodes.empty()) return "the output " + graph.value(returned_weight(task)).label();
-    const std::string first = "node " + graph.node(nodes.front()).label();
+    std::string first = "node " + graph.node(nodes.front()).label();
     if (nodes.size() == 1) return first;
     for (const selection& kept : kept_) {
       const auto inside = [&](node_id place) { return task_of[wires.order[place]] == task; };

@@ -48,9 +48,9 @@ class data_store {
   }
 
   /// Makes up a name for a storage, unless it has one already. Returns the one that holds.
-  const std::string& name(std::size_t id, std::string made_up) {
+  const std::string& name(std::size_t id, const std::string& made_up) {
     (*storages_)[id].is_anonymous = true;
-    return names_.try_emplace(id, std::move(made_up)).first->second;
+    return names_.try_emplace(id, made_up).first->second;
   }
 
   void label(byte_ledger& ledger) const {

@@ -81,7 +81,7 @@ class graph_json_reader {
     if (name == "input") return value_kind::input;
     if (name == "weight") return value_kind::weight;
     if (name.empty() || name == "activation") return value_kind::activation;
-    kind.fail("expected \"input\" or \"weight\", found \"", kind.string(), "\"");
+    kind.fail(R"(expected "input" or "weight", found )", kind.text());
   }
 
   static dtype read_dtype(json_view type) {
