@@ -4,6 +4,8 @@
 Needs executorch, torchvision, GNU time and 2 GiB of scratch space. A time is the least of several runs.
 """
 
+# mypy: disable-error-code="import-untyped, import-not-found"
+
 import argparse
 import sys
 import tempfile

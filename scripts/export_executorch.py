@@ -1,6 +1,8 @@
 #!/usr/bin/env python3
 """Exports the small ExecuTorch programs of tests/fixtures/executorch, with seeded random weights."""
 
+# mypy: disable-error-code="import-untyped, import-not-found"
+
 import argparse
 import copy
 from collections.abc import Callable
@@ -45,7 +47,8 @@ class Branches(nn.Module):
 
     def forward(self, x: Tensor) -> Any:
         chosen = torch.cond(x.sum() > 0, lambda y: y.sin() * self.scale, lambda y: y.cos(), (x,))
-        return torch._higher_order_ops.map(lambda row: row.tanh(), chosen) + 1
+        for_each_row: Any = torch._higher_order_ops.map
+        return for_each_row(lambda row: row.tanh(), chosen) + 1
 
 
 class Counter(nn.Module):

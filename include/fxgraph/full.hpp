@@ -78,6 +78,7 @@
 #include <fxgraph/formats/executorch/method_reader.hpp>
 #include <fxgraph/formats/executorch/ptd.hpp>
 #include <fxgraph/formats/executorch/pte.hpp>
+#include <fxgraph/formats/executorch/record_repairs.hpp>
 #include <fxgraph/formats/executorch/schema.hpp>
 #include <fxgraph/formats/executorch/scope.hpp>
 #include <fxgraph/formats/executorch/xnnpack.hpp>

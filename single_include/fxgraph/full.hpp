@@ -9422,6 +9422,14 @@ inline shape read_shape(const flat::table& owner, flat::field sizes) {
   return {numbers.begin(), numbers.end()};
 }
 
+/// A name that is copied for each of its uses, and so must be short.
+inline std::string_view read_name(const flat::table& owner, flat::field name) {
+  constexpr std::size_t longest = 1024;
+  const std::string_view text = owner.string(name);
+  if (text.size() > longest) owner.fail(name.name, " is over ", longest, " bytes long");
+  return text;
+}
+
 /// The item of `list` that `owner` refers to. Throws `input_error` if there is none.
 auto& item_at(auto& list, std::size_t index, const flat::table& owner, const char* noun) {
   if (index >= list.size()) owner.fail("it uses ", noun, " ", index, " of only ", list.size());
@@ -9537,6 +9545,7 @@ struct container {
   /// Throws `input_error` if one is not in the file.
   std::vector<byte_source> segments(const flat::table& root, flat::field list) const {
     std::vector<byte_source> found;
+    std::uint64_t end = 0;
     for (const flat::table& entry : root.tables(list)) {
       const auto size = entry.scalar<std::uint64_t>(slot::segment_size);
       if (size > 0 && segment_base == 0) entry.fail("no header says where the segments begin");
@@ -9544,6 +9553,9 @@ struct container {
           checked_sum(segment_base, entry.scalar<std::uint64_t>(slot::segment_offset));
       found.push_back(
           whole.slice(size == 0 ? 0 : start, size, detail::concat("segment ", found.size())));
+      if (size == 0) continue;
+      if (start < end) entry.fail("it begins before the segment before it ends");
+      end = start + size;
     }
     return found;
   }
@@ -9992,7 +10004,7 @@ class execution_plan {
  public:
   /// Throws `input_error`.
   explicit execution_plan(const flat::table& fields)
-      : name(fields.string(slot::plan_name)), delegates(fields.tables(slot::delegates)) {
+      : name(read_name(fields, slot::plan_name)), delegates(fields.tables(slot::delegates)) {
     const std::vector<flat::table> entries = fields.tables(slot::values);
     value_count_ = entries.size();
     values.reserve(entries.size());
@@ -10000,9 +10012,9 @@ class execution_plan {
     inputs = indices(fields, fields.numbers<std::int32_t>(slot::inputs));
     outputs = indices(fields, fields.numbers<std::int32_t>(slot::outputs));
     for (const flat::table& entry : fields.tables(slot::operators)) {
-      const std::string_view overload = entry.string(slot::overload);
-      operators.push_back(
-          detail::concat(entry.string(slot::operator_name), overload.empty() ? "" : ".", overload));
+      const std::string_view overload = read_name(entry, slot::overload);
+      operators.push_back(detail::concat(read_name(entry, slot::operator_name),
+                                         overload.empty() ? "" : ".", overload));
     }
     for (const flat::table& chain : fields.tables(slot::chains)) read_chain(chain);
     const auto arenas = fields.numbers<std::uint64_t>(slot::arena_sizes);
@@ -11463,6 +11475,10 @@ class graph_reader {
       return read;
     }
     for_each_name(given, [&](json_view name) {
+      // In 2023, when graphs had this field, a call could name a stored tensor that is no input.
+      if (!has_name(name.string()) && fields_.find("constants")) {
+        draft().values[define(name, value_kind::weight)].may_cross = true;
+      }
       const auto found = scope_.find(name.string());
       if (found == scope_.end() || !found->second.is_ignored) read.values.push_back(resolve(name));
     });
@@ -11719,297 +11735,6 @@ class lowered_reader {
 };
 
 }  // namespace fxgraph::executorch
-
-// ---- fxgraph/formats/executorch/xnnpack_schema.hpp
-
-// The slots that are read of the XNNPACK backend's schema.fbs.
-
-namespace fxgraph::xnnpack {
-namespace slot {
-
-using flat::field;
-
-inline constexpr field nodes{1, "XNNGraph.xnodes"};
-inline constexpr field values{2, "XNNGraph.xvalues"};
-inline constexpr field inputs{4, "XNNGraph.input_ids"};
-inline constexpr field outputs{5, "XNNGraph.output_ids"};
-inline constexpr field buffers{6, "XNNGraph.constant_buffer"};
-inline constexpr field constants{8, "XNNGraph.constant_data"};
-
-inline constexpr field buffer_bytes{0, "Buffer.storage"};
-inline constexpr field offset{0, "ConstantDataOffset.offset"};
-inline constexpr field size{1, "ConstantDataOffset.size"};
-inline constexpr field key{2, "ConstantDataOffset.named_key"};
-
-inline constexpr field call{0, "XNode.xnode_union"};
-inline constexpr field groups{12, "_XNNNodeConv.groups"};
-inline constexpr field content{0, "XValue.xvalue_union"};
-inline constexpr field plain_tensor{0, "XNNQuantizedTensorValue.tensor_value"};
-inline constexpr field quantisation{1, "XNNQuantizedTensorValue.quant_params"};
-inline constexpr field channel_scales{2, "PerChannelQuant.scale_buffer_idx"};
-inline constexpr field group_scales{4, "PerChannelGroupQuant.scale_buffer_idx"};
-
-inline constexpr field type{0, "XNNTensorValue.datatype"};
-inline constexpr field dims{2, "XNNTensorValue.dims"};
-inline constexpr field constant{3, "XNNTensorValue.constant_buffer_idx"};
-inline constexpr field external_id{4, "XNNTensorValue.external_id"};
-inline constexpr field id{6, "XNNTensorValue.id_out"};
-
-}  // namespace slot
-
-inline constexpr unsigned quantised_value = 2;
-inline constexpr unsigned per_channel = 1;
-inline constexpr unsigned per_group = 4;
-
-inline dtype dtype_of_code(std::size_t code) {
-  using enum dtype;
-  static constexpr std::array<dtype, 15> types{unknown, float32, float16, int8,    uint8,
-                                               int32,   int8,    int32,   int4,    int8,
-                                               int4,    int8,    int32,   float32, bfloat16};
-  return code < types.size() ? types[code] : unknown;
-}
-
-/// A kind of node. The ids of its inputs are in a run of slots, and those of its outputs follow.
-struct node_kind {
-  std::string_view name;
-  op_family family = op_family::elementwise;
-  unsigned first_input = 0;
-  unsigned inputs = 1;
-  unsigned outputs = 1;
-  unsigned late_input = 0;  ///< The slot of an input that was added to the table afterwards.
-};
-
-/// In the order of the union XNodeUnion.
-inline constexpr auto node_kinds = [] {
-  using enum op_family;
-  const auto binary = [](std::string_view name) { return node_kind{name, elementwise, 0, 2}; };
-  return std::to_array<node_kind>({
-      // clang-format off
-      binary("Add"), {"FullyConnected", matmul, 0, 3}, {"Softmax", reduction}, {"Sigmoid"},
-      {"StaticTranspose", layout, 2}, {"Clamp"}, {"Conv2d", convolution, 15, 3}, binary("Div"),
-      {"StaticResizeBilinear2D", other, 2}, {"StaticConstantPad", layout, 3},
-      {"AvgPooling2d", pooling, 10}, binary("Minimum"), {"DepthwiseConv2d", convolution, 15, 3},
-      {"MaxPooling2d", pooling, 10}, binary("Multiply"), binary("Subtract"), {"Floor"},
-      {"Convert", layout}, {"GlobalAvgPooling2d", pooling}, {"StaticReshape", layout, 2},
-      {"ArgMaxPooling2d", pooling, 6, 1, 2}, {"SquareRoot"}, {"Ceiling"}, {"Hardswish"},
-      {"LeakyReLU", elementwise, 1}, binary("Maximum"), {"Negate"}, {"Square"},
-      {"ELU", elementwise, 1}, {"Abs"}, binary("PReLU"), {"Concatenate2", layout, 1, 4},
-      {"Concatenate3", layout, 1, 4}, {"Concatenate4", layout, 1, 4}, {"StaticSlice", layout, 3},
-      {"ScaledDotProductAttention", attention, 0, 5}, {"BatchMatrixMultiply", matmul, 0, 2},
-      {"Concatenate5", layout, 1, 4, 1, 7}, {"ConvTranspose2d", convolution, 15, 3},
-      {"ReciprocalSquareRoot"}, {"Log"}, {"Gelu"}, {"Tanh"}, {"Exp"}, {"Sin"}, {"Copy", layout},
-      {"Cos"}, {"ApproxGelu"}, {"DepthToSpace2d", layout, 1}, {"StaticMean", reduction, 1},
-      // clang-format on
-  });
-}();
-
-}  // namespace fxgraph::xnnpack
-
-// ---- fxgraph/formats/executorch/xnnpack.hpp
-
-namespace fxgraph {
-namespace xnnpack {
-
-/// Reads one XNNGraph. `data` is the part of the blob that its constants' offsets count from.
-class blob_reader {
- public:
-  blob_reader(const flat::table& root, byte_source data)
-      : root_(root),
-        data_(std::move(data)),
-        entries_(root.tables(slot::constants)),
-        buffers_(root.tables(slot::buffers)) {}
-
-  delegate_contents read() {
-    const std::vector<flat::table> values = root_.tables(slot::values);
-    for (const flat::table& entry : values) tensors_.emplace(id_of(entry), tensor{plain(entry)});
-    for (const std::uint32_t id : externals(slot::inputs)) define(at(id), value_kind::input);
-    for (const flat::table& entry : values) add_constants(entry);
-    for (const flat::table& entry : root_.tables(slot::nodes)) add_node(entry);
-    for (const std::uint32_t id : externals(slot::outputs)) builder_.output(use(at(id)));
-    found_.body = builder_.build();
-    found_.details["operators"] = static_cast<std::int64_t>(found_.body->nodes.size());
-    return std::move(found_);
-  }
-
- private:
-  struct tensor {
-    flat::table fields;
-    value_id current = no_id;
-    value_id scales = no_id;
-  };
-
-  static flat::table plain(const flat::table& entry) {
-    const flat::table fields = entry.chosen(slot::content);
-    return entry.choice(slot::content) == quantised_value ? fields[slot::plain_tensor] : fields;
-  }
-
-  static std::uint32_t id_of(const flat::table& entry) {
-    return plain(entry).scalar<std::uint32_t>(slot::id);
-  }
-
-  tensor& at(std::uint32_t id) {
-    const auto found = tensors_.find(id);
-    if (found == tensors_.end()) root_.fail("no value has the id ", id);
-    return found->second;
-  }
-
-  /// In the order of the call's arguments.
-  std::vector<std::uint32_t> externals(flat::field list) {
-    auto ids = root_.numbers<std::uint32_t>(list);
-    std::ranges::stable_sort(ids, {}, [this](std::uint32_t id) {
-      return at(id).fields.scalar<std::uint32_t>(slot::external_id);
-    });
-    return ids;
-  }
-
-  value_id add_value(value_kind kind, dtype type, shape dims) {
-    return builder_.add_value({.name = detail::concat("value_", builder_.draft().values.size()),
-                               .kind = kind,
-                               .dtype = type,
-                               .shape = std::move(dims)});
-  }
-
-  value_id define(tensor& target, value_kind kind) {
-    return target.current =
-               add_value(kind, dtype_of_code(target.fields.scalar<std::uint16_t>(slot::type)),
-                         executorch::read_shape(target.fields, slot::dims));
-  }
-
-  /// What a node of an unknown kind wrote has no writer here, so it enters as an input.
-  value_id use(tensor& source) {
-    return source.current == no_id ? define(source, value_kind::input) : source.current;
-  }
-
-  delegate_constant locate(std::uint32_t index, const flat::table& user) const {
-    if (entries_.empty()) {
-      const flat::table& buffer = executorch::item_at(buffers_, index, user, "constant");
-      const byte_source bytes = buffer.bytes(slot::buffer_bytes);
-      return {.data = bytes, .bytes = bytes.size()};
-    }
-    const flat::table& entry = executorch::item_at(entries_, index, user, "constant");
-    const auto size = entry.scalar<std::uint64_t>(slot::size);
-    if (size > max_bytes) entry.fail("its size is over 1 EiB");
-    const std::string_view key = entry.string(slot::key);
-    if (!key.empty()) return {.key = std::string(key), .bytes = size};
-    return {.data = data_.slice(entry.scalar<std::uint64_t>(slot::offset), size, "a constant"),
-            .bytes = size};
-  }
-
-  void add_constants(const flat::table& entry) {
-    tensor& target = at(id_of(entry));
-    if (const auto index = target.fields.scalar<std::uint32_t>(slot::constant); index > 0) {
-      const value_id id = define(target, value_kind::input);
-      delegate_constant& weight = found_.constants.emplace_back(locate(index, target.fields));
-      weight.dtype = builder_.draft().values[id].dtype;
-      weight.shape = builder_.draft().values[id].shape;
-    }
-    if (entry.choice(slot::content) == quantised_value) {
-      add_scales(entry.chosen(slot::content), target);
-    }
-  }
-
-  void add_scales(const flat::table& quantised, tensor& target) {
-    const unsigned scheme = quantised.choice(slot::quantisation);
-    if (scheme != per_channel && scheme != per_group) return;
-    const flat::table fields = quantised.chosen(slot::quantisation);
-    const auto index = fields.scalar<std::uint32_t>(scheme == per_group ? slot::group_scales
-                                                                        : slot::channel_scales);
-    if (index == 0) return;  // Older blobs have them among their tables.
-    delegate_constant& scales = found_.constants.emplace_back(locate(index, fields));
-    scales.dtype = scheme == per_group ? dtype::bfloat16 : dtype::float32;
-    scales.shape = shape{dim(*scales.bytes / (*bits_of(scales.dtype) / 8))};
-    target.scales = add_value(value_kind::input, scales.dtype, *scales.shape);
-  }
-
-  void add_node(const flat::table& entry) {
-    const unsigned code = entry.choice(slot::call);
-    node made{.name = detail::concat("node_", builder_.draft().nodes.size())};
-    if (code == 0 || code > node_kinds.size()) {
-      made.op = detail::concat("xnnpack::node_kind_", code);
-    } else {
-      connect(entry.chosen(slot::call), node_kinds[code - 1], made);
-    }
-    builder_.add_node(std::move(made));
-  }
-
-  /// Filters are [out, height, width, in], and depthwise ones [1, height, width, out].
-  static std::vector<dot_products> products_of(const flat::table& fields, const node_kind& kind) {
-    if (kind.family == op_family::matmul) return {{.along = 0}};
-    if (kind.name == "Conv2d") return {{.along = 1, .first = 1}};
-    if (kind.name == "DepthwiseConv2d") return {{.along = 1, .first = 0, .last = 2}};
-    if (kind.name == "ConvTranspose2d" && fields.scalar<std::uint32_t>(slot::groups) == 1) {
-      return {{.along = 1, .first = 0, .last = 2, .per_input = 0}};
-    }
-    return {};
-  }
-
-  void connect(const flat::table& fields, const node_kind& kind, node& made) {
-    made.op = detail::concat("xnnpack::", kind.name);
-    made.family = kind.family;
-    made.pure = true;
-    made.products = products_of(fields, kind);
-    const auto id_in = [&](unsigned position) {
-      return fields.scalar<std::uint32_t>({position, "the id of a node's value"});
-    };
-    // The table of a concatenation has four slots, however many of them its name says are in use.
-    const bool is_join = kind.name.starts_with("Concatenate");
-    const unsigned count =
-        is_join ? std::min(static_cast<unsigned>(kind.name.back() - '0'), kind.inputs)
-                : kind.inputs;
-    std::vector<value_id> scales;
-    for (unsigned i = 0; i < count + (kind.late_input > 0 ? 1 : 0); ++i) {
-      const std::uint32_t id = id_in(i < count ? kind.first_input + i : kind.late_input);
-      if (id == UINT32_MAX) continue;  // An absent bias or mask.
-      made.inputs.push_back(use(at(id)));
-      if (at(id).scales != no_id) scales.push_back(at(id).scales);
-    }
-    made.inputs.insert(made.inputs.end(), scales.begin(), scales.end());
-    for (unsigned i = 0; i < kind.outputs; ++i) {
-      tensor& result = at(id_in(kind.first_input + kind.inputs + i));
-      made.outputs.push_back(define(result, value_kind::activation));
-    }
-  }
-
-  flat::table root_;
-  byte_source data_;
-  std::vector<flat::table> entries_;
-  std::vector<flat::table> buffers_;
-  std::map<std::uint32_t, tensor> tensors_;
-  graph_builder builder_;
-  delegate_contents found_;
-};
-
-}  // namespace xnnpack
-
-/// Finds the operators and weights of an XNNPACK delegate. A later version's blob stays opaque.
-struct xnnpack_deserializer {
-  static constexpr std::string_view key = "XnnpackBackend";
-
-  static delegate_contents read(const byte_source& blob) {
-    byte_source tables = blob;
-    byte_source data = blob.slice(0, 0, "");
-    if (flat::has_identifier(blob.bytes(), "XH00")) {
-      binary_reader header(blob.bytes(), "the blob's header");
-      header.take(10);  // Four zeros, the identifier and the header's length.
-      const auto table_start = header.read<std::uint32_t>();
-      tables = blob.slice(table_start, header.read<std::uint32_t>(), "the graph");
-      const auto data_start = header.read<std::uint32_t>();
-      const auto data_size = header.read<std::uint64_t>();
-      if (data_size > 0) data = blob.slice(data_start, data_size, "the constant data");
-    }
-    if (!flat::has_identifier(tables.bytes(), "XN00") &&
-        !flat::has_identifier(tables.bytes(), "XN01")) {
-      return {};
-    }
-    flat::buffer buffer(tables);
-    return xnnpack::blob_reader(buffer.root(), data).read();
-  }
-};
-
-/// The built-in deserializers. Add your own with `builtin_delegates{}.with(...)`.
-using builtin_delegates = registry<xnnpack_deserializer>;
-
-}  // namespace fxgraph
 
 // ---- fxgraph/formats/torch_save/pickle.hpp
 
@@ -12747,6 +12472,609 @@ class payload_reader {
 
 }  // namespace fxgraph::pt2
 
+// ---- fxgraph/formats/torch_save/special_tensors.hpp
+
+// The tensors that a checkpoint may hold beside plain ones. Each function throws `input_error`.
+
+namespace fxgraph::torch_save {
+
+/// A storage, as a flat tensor of all its elements.
+inline std::optional<tensor> as_storage(const pickle::document& objects,
+                                        const pickle::object& candidate) {
+  const auto& id = objects[candidate.arguments].items;  // "storage", class, key, device, count
+  if (candidate.kind != pickle::kind::persistent || id.size() < 5) return std::nullopt;
+  const std::string_view kind = objects[id[1]].text;
+  const dtype type = kind == "UntypedStorage" ? dtype::uint8 : dtype_of_storage(kind);
+  return tensor{.layout = {type, {count_in(objects[id[4]])}, {1}},
+                .storage_key = objects[id[2]].text};
+}
+
+/// A tensor of the meta device, which has a shape and no storage.
+inline std::optional<tensor> as_meta_tensor(const pickle::document& objects,
+                                            const pickle::object& candidate) {
+  const auto* found = arguments_to(objects, candidate, "_rebuild_meta_tensor_no_storage", 3);
+  if (found == nullptr) return std::nullopt;
+  return tensor{.layout = {dtype_named(objects[(*found)[0]].text).value_or(dtype::unknown),
+                           counts_in(objects, (*found)[1]), counts_in(objects, (*found)[2])},
+                .device = "meta"};
+}
+
+/// The integers of a quantised tensor. Its fifth argument holds its scales and zero points.
+inline std::optional<tensor> as_quantised_tensor(const pickle::document& objects,
+                                                 const pickle::object& candidate) {
+  const auto* found = arguments_to(objects, candidate, "_rebuild_qtensor", 5);
+  auto read = found ? as_storage(objects, objects[(*found)[0]]) : std::nullopt;
+  if (!read) return std::nullopt;
+  read->layout = {read->layout.dtype, counts_in(objects, (*found)[2]),
+                  counts_in(objects, (*found)[3]), count_in(objects[(*found)[1]])};
+  return read;
+}
+
+}  // namespace fxgraph::torch_save
+
+// ---- fxgraph/formats/torch_save/contents.hpp
+
+namespace fxgraph::torch_save {
+
+/// What a pickle holds, each thing under the dotted path that leads to it.
+struct contents {
+  std::vector<std::pair<std::string, tensor>> tensors{};
+  std::vector<stored_object> objects{};
+};
+
+/// Finds the tensors of a pickle, and lists what else is in it: every call that loading it would
+/// make, other than to rebuild a tensor or a dict, and the outermost plain data that holds neither.
+class content_finder {
+ public:
+  /// A pickle may refer to one object many times over, so time and memory are capped at a multiple
+  /// of its length. Throws `input_error` past that, and past `pickle::max_nesting`.
+  static contents search(const pickle::document& objects) {
+    content_finder finder(objects);
+    finder.visit(objects.root_id(), "");
+    // A call is made even if its result is dropped, which is how code is hidden in a checkpoint.
+    for (auto object = static_cast<id>(objects.size()); object-- > 0;) {
+      if (finder.marks_[object] != mark::unseen || !finder.is_instance(objects[object])) continue;
+      finder.visit(object, "(unnamed)");
+    }
+    return std::move(finder.found_);
+  }
+
+ private:
+  using id = pickle::object_id;
+  using kind = pickle::kind;
+  enum class mark : std::uint8_t { unseen, open, closed, without_tensors };
+
+  explicit content_finder(const pickle::document& objects)
+      : objects_(&objects), marks_(objects.size()), allowance_(64_MiB + 64 * objects.length()) {}
+
+  const pickle::object& at(id object) const { return (*objects_)[object]; }
+
+  /// Costs are in bytes, about as many as the work takes in memory.
+  void spend(byte_count cost) {
+    if (cost > allowance_) throw input_error("the pickle repeats its objects without bound");
+    allowance_ -= cost;
+  }
+
+  bool is_instance(const pickle::object& object) const {
+    const pickle::object& callee = at(object.callee);
+    return object.kind == kind::call &&
+           (callee.module != "collections" || callee.text != "OrderedDict");
+  }
+
+  std::string type_of(const pickle::object& object) const {
+    static constexpr std::array<std::string_view, 11> names{
+        "None", "bool", "int", "number", "str", "bytes", "", "list", "dict", "call", "reference"};
+    const pickle::object& named = object.kind == kind::call ? at(object.callee) : object;
+    if (named.kind == kind::global) return detail::concat(named.module, ".", named.text);
+    return std::string(names[static_cast<std::size_t>(object.kind)]);
+  }
+
+  std::string name() const { return path_.empty() ? "(root)" : path_; }
+
+  void list(const pickle::object& object) {
+    found_.objects.push_back({name(), type_of(object)});
+    spend(128 + path_.size() + found_.objects.back().type.size());
+  }
+
+  void visit(id object, std::string_view step, const char* joint = ".") {
+    spend(16 + step.size());
+    // An instance may well refer to its owner. Plain data that holds itself meets the limit.
+    const bool leads_back = marks_[object] == mark::open && open_instances_ > 0;
+    if (leads_back || marks_[object] == mark::without_tensors) return;
+    if (++depth_ > pickle::max_nesting) throw input_error("the pickle nests over 256 deep");
+    const std::size_t outer = path_.size();
+    path_.append(outer == 0 || step.empty() ? "" : joint).append(step);
+    const std::size_t tensors = found_.tensors.size();
+
+    marks_[object] = mark::open;
+    is_instance(at(object)) ? look_into_call(at(object)) : look_into_data(at(object));
+    const bool is_settled = is_instance(at(object)) && found_.tensors.size() == tensors;
+    marks_[object] = is_settled ? mark::without_tensors : mark::closed;
+    path_.resize(outer);
+    --depth_;
+  }
+
+  void look_into_data(const pickle::object& data) {
+    if (const auto storage = as_storage(*objects_, data)) return add(*storage);
+    const std::size_t listed = found_.objects.size();
+    const std::size_t notable = notable_;
+    visit_members(data);
+    if (const auto& given = at(data.arguments).items; !given.empty()) visit_pairs(at(given[0]));
+    const bool is_top_level_dict =
+        depth_ == 1 && found_.objects.size() > listed && data.items.empty();
+    if (notable_ > notable || open_instances_ > 0 || is_top_level_dict) return;
+    found_.objects.resize(listed);
+    list(data);
+  }
+
+  void look_into_call(const pickle::object& call) {
+    const pickle::document& objects = *objects_;
+    const auto& arguments = at(call.arguments).items;
+    for (const auto read : {as_bare_tensor, as_meta_tensor, as_quantised_tensor}) {
+      const auto found = within(name(), [&] { return read(objects, call); });
+      if (!found) continue;
+      add(*found);
+      if (read == as_quantised_tensor) visit_scales(at(arguments[4]).items);
+      return;
+    }
+    ++open_instances_;
+    if (arguments_to(objects, call, "_rebuild_parameter", 1) ||
+        arguments_to(objects, call, "_rebuild_parameter_with_state", 1)) {
+      visit(arguments[0], "");
+    } else if (is_tensor_with_attributes(call)) {
+      look_into_call({.kind = kind::call, .callee = arguments[0], .arguments = arguments[2]});
+      visit(arguments[3], "");
+    } else {
+      list(call);
+      ++notable_;
+      for (const id part : {call.arguments, call.state}) visit(part, "");
+      visit_members(call);
+    }
+    --open_instances_;
+  }
+
+  /// It is rebuilt by `function(*arguments)`, from (function, class, arguments, attributes).
+  bool is_tensor_with_attributes(const pickle::object& call) const {
+    const auto& arguments = at(call.arguments).items;
+    return at(call.callee).module == "torch._tensor" && arguments.size() == 4 &&
+           at(call.callee).text == "_rebuild_from_type_v2" &&
+           at(arguments[0]).module == "torch._utils";
+  }
+
+  /// For each channel they are tensors; for a whole tensor, plain numbers.
+  void visit_scales(const std::vector<id>& scheme) {
+    if (scheme.size() < 3 || at(scheme[1]).kind != kind::call) return;
+    visit(scheme[1], "scales", "#");
+    visit(scheme[2], "zero_points", "#");
+  }
+
+  void visit_members(const pickle::object& holder) {
+    spend(holder.items.size());
+    for (std::size_t i = 0; i < holder.items.size(); ++i) {
+      if (at(holder.items[i]).kind >= kind::sequence) visit(holder.items[i], std::to_string(i));
+    }
+    for (std::size_t i = 0; i < holder.entries.size(); i += 2) {
+      visit(holder.entries[i + 1], step_for(at(holder.entries[i])));
+    }
+  }
+
+  /// Python 2 gave an OrderedDict its entries as an argument.
+  void visit_pairs(const pickle::object& pairs) {
+    spend(pairs.items.size());
+    for (const id pair : pairs.items) {
+      const auto& parts = at(pair).items;
+      if (parts.size() == 2) visit(parts[1], step_for(at(parts[0])));
+    }
+  }
+
+  /// A module that was saved whole gets the names of its state dict.
+  std::string step_for(const pickle::object& key) const {
+    if (key.kind == kind::integer) return std::to_string(key.number);
+    if (key.kind != kind::text) return "(" + type_of(key) + ")";
+    const bool is_table =
+        key.text == "_modules" || key.text == "_parameters" || key.text == "_buffers";
+    return std::string(is_table && open_instances_ > 0 ? "" : key.text);
+  }
+
+  void add(const tensor& found) {
+    spend(512 + 64 * found.layout.sizes.size() + 2 * path_.size());
+    found_.tensors.emplace_back(name(), found);
+    ++notable_;
+  }
+
+  const pickle::document* objects_;
+  std::vector<mark> marks_;
+  byte_count allowance_;
+  contents found_;
+  std::string path_;
+  std::size_t depth_ = 0;
+  std::size_t open_instances_ = 0;
+  std::size_t notable_ = 0;  // Tensors and calls so far.
+};
+
+}  // namespace fxgraph::torch_save
+
+// ---- fxgraph/formats/executorch/record_repairs.hpp
+
+// Where an ETRecord departs from what the reader of .pt2 programs expects.
+
+namespace fxgraph::executorch {
+
+/// The strict JSON of a graph. The last stage of an export turns the write to a buffer into a node,
+/// and leaves in the signature an output that the graph no longer has. Such outputs are dropped.
+inline byte_source without_stale_outputs(const byte_source& source) {
+  const std::string_view bytes = source.bytes();
+  if (bytes.find("\"memory.alloc\"") == std::string_view::npos) return source;
+  std::string text = pt2::quote_non_finite(bytes).value_or(std::string(bytes));
+  const json_document document(text);
+  const json_view fields = document.root()["graph_module"];
+  std::set<std::string_view> defined;
+  for (const json_view meta : fields["graph"].members_of("tensor_values"))
+    defined.insert(meta.key());
+  const json_view specs = fields["signature"]["output_specs"];
+  std::string kept;
+  for (const json_view spec : specs.items()) {
+    const json_view chosen = pt2::alternative(spec);
+    if (chosen.key().ends_with("_mutation") && !defined.contains(chosen["arg"]["name"].string()))
+      continue;
+    kept.append(kept.empty() ? "" : ",").append(spec.source());
+  }
+  const auto start = static_cast<std::size_t>(specs.source().data() - text.data());
+  text.replace(start + 1, specs.source().size() - 2, kept);
+  return byte_source::own(source.name(), std::move(text));
+}
+
+/// Finds the data of the entries of `saved` that are pickled as objects: a tensor with attributes,
+/// as `nn.Buffer` makes, or a subclass that holds several.
+inline void find_wrapped_tensors(const zip::blob& saved, pt2::payload_table& table, model& loaded) {
+  const auto is_wrapped = [&](const auto& entry) {
+    return !loaded.storages[entry.second.storage.id].disk_bytes;
+  };
+  if (saved.size == 0 || std::ranges::none_of(table, is_wrapped)) return;
+  const torch_save::archive pickled(saved.unpacked());
+  std::map<std::string_view, zip::blob> blobs;
+  for (const zip::entry& file : pickled.files().entries()) {
+    if (const auto key = pickled.storage_key(file)) blobs.emplace(*key, pickled.files().open(file));
+  }
+  const torch_save::contents found = torch_save::content_finder::search(pickled.objects());
+  std::map<std::string_view, std::size_t> counted;
+  for (const auto& [path, tensor] : found.tensors) {
+    const auto plain = table.find(path);
+    if (plain != table.end() && plain->second.layout)
+      counted.emplace(tensor.storage_key, plain->second.storage.id);
+  }
+
+  for (const auto& [path, tensor] : found.tensors) {
+    std::string_view name = path;
+    while (!name.empty() && !table.contains(name)) name = parent_path(name);
+    const auto owner = table.find(name);
+    const auto blob = blobs.find(tensor.storage_key);
+    if (owner == table.end() || owner->second.layout || blob == blobs.end()) continue;
+    storage_info& storage = owner->second.storage;
+    stored_data& data = loaded.storages[storage.id];
+    const auto [first, is_new] = counted.emplace(tensor.storage_key, storage.id);
+    data.disk_bytes = data.disk_bytes.value_or(0) + (is_new ? blob->second.packed.size() : 0);
+    if (name != path) {
+      if (is_new) storage.bytes = storage.bytes.value_or(0) + blob->second.size;
+      continue;
+    }
+    if (is_new && blob->second.method == zip::stored) data.raw = blob->second.packed;
+    storage = {first->second, blob->second.size, tensor.layout.offset_bytes()};
+    owner->second.layout = tensor.layout;
+  }
+}
+
+/// A graph of 2023 reads stored tensors by name, and says nothing of their types.
+inline void attach_tensors(const pt2::payload_table& table, graph& target) {
+  for (value& weight : target.values) {
+    if (weight.kind != value_kind::weight || weight.storage) continue;
+    const auto found = table.find(weight.name);
+    if (found == table.end()) throw input_error("the archive does not hold '", weight.name, "'");
+    weight.storage = found->second.storage;
+    if (const auto& layout = found->second.layout) {
+      weight.dtype = layout->dtype;
+      weight.shape.emplace(layout->sizes.begin(), layout->sizes.end());
+      weight.bytes = tensor_bytes(weight.dtype, *weight.shape);
+    }
+  }
+  for (node& call : target.nodes) {
+    for (graph& body : call.bodies) attach_tensors(table, body);
+  }
+}
+
+}  // namespace fxgraph::executorch
+
+// ---- fxgraph/formats/executorch/xnnpack_schema.hpp
+
+// The slots that are read of the XNNPACK backend's schema.fbs.
+
+namespace fxgraph::xnnpack {
+namespace slot {
+
+using flat::field;
+
+inline constexpr field nodes{1, "XNNGraph.xnodes"};
+inline constexpr field values{2, "XNNGraph.xvalues"};
+inline constexpr field inputs{4, "XNNGraph.input_ids"};
+inline constexpr field outputs{5, "XNNGraph.output_ids"};
+inline constexpr field buffers{6, "XNNGraph.constant_buffer"};
+inline constexpr field constants{8, "XNNGraph.constant_data"};
+
+inline constexpr field buffer_bytes{0, "Buffer.storage"};
+inline constexpr field offset{0, "ConstantDataOffset.offset"};
+inline constexpr field size{1, "ConstantDataOffset.size"};
+inline constexpr field key{2, "ConstantDataOffset.named_key"};
+
+inline constexpr field call{0, "XNode.xnode_union"};
+inline constexpr field groups{12, "_XNNNodeConv.groups"};
+inline constexpr field content{0, "XValue.xvalue_union"};
+inline constexpr field plain_tensor{0, "XNNQuantizedTensorValue.tensor_value"};
+inline constexpr field quantisation{1, "XNNQuantizedTensorValue.quant_params"};
+inline constexpr field channel_scales{2, "PerChannelQuant.scale_buffer_idx"};
+inline constexpr field group_scales{4, "PerChannelGroupQuant.scale_buffer_idx"};
+
+inline constexpr field type{0, "XNNTensorValue.datatype"};
+inline constexpr field dims{2, "XNNTensorValue.dims"};
+inline constexpr field constant{3, "XNNTensorValue.constant_buffer_idx"};
+inline constexpr field external_id{4, "XNNTensorValue.external_id"};
+inline constexpr field id{6, "XNNTensorValue.id_out"};
+
+}  // namespace slot
+
+inline constexpr unsigned quantised_value = 2;
+inline constexpr unsigned per_channel = 1;
+inline constexpr unsigned per_group = 4;
+
+inline dtype dtype_of_code(std::size_t code) {
+  using enum dtype;
+  static constexpr std::array<dtype, 15> types{unknown, float32, float16, int8,    uint8,
+                                               int32,   int8,    int32,   int4,    int8,
+                                               int4,    int8,    int32,   float32, bfloat16};
+  return code < types.size() ? types[code] : unknown;
+}
+
+/// A kind of node. The ids of its inputs are in a run of slots, and those of its outputs follow.
+struct node_kind {
+  std::string_view name;
+  op_family family = op_family::elementwise;
+  unsigned first_input = 0;
+  unsigned inputs = 1;
+  unsigned outputs = 1;
+  unsigned late_input = 0;  ///< The slot of an input that was added to the table afterwards.
+};
+
+/// In the order of the union XNodeUnion.
+inline constexpr auto node_kinds = [] {
+  using enum op_family;
+  const auto binary = [](std::string_view name) { return node_kind{name, elementwise, 0, 2}; };
+  return std::to_array<node_kind>({
+      // clang-format off
+      binary("Add"), {"FullyConnected", matmul, 0, 3}, {"Softmax", reduction}, {"Sigmoid"},
+      {"StaticTranspose", layout, 2}, {"Clamp"}, {"Conv2d", convolution, 15, 3}, binary("Div"),
+      {"StaticResizeBilinear2D", other, 2}, {"StaticConstantPad", layout, 3},
+      {"AvgPooling2d", pooling, 10}, binary("Minimum"), {"DepthwiseConv2d", convolution, 15, 3},
+      {"MaxPooling2d", pooling, 10}, binary("Multiply"), binary("Subtract"), {"Floor"},
+      {"Convert", layout}, {"GlobalAvgPooling2d", pooling}, {"StaticReshape", layout, 2},
+      {"ArgMaxPooling2d", pooling, 6, 1, 2}, {"SquareRoot"}, {"Ceiling"}, {"Hardswish"},
+      {"LeakyReLU", elementwise, 1}, binary("Maximum"), {"Negate"}, {"Square"},
+      {"ELU", elementwise, 1}, {"Abs"}, binary("PReLU"), {"Concatenate2", layout, 1, 4},
+      {"Concatenate3", layout, 1, 4}, {"Concatenate4", layout, 1, 4}, {"StaticSlice", layout, 3},
+      {"ScaledDotProductAttention", attention, 0, 5}, {"BatchMatrixMultiply", matmul, 0, 2},
+      {"Concatenate5", layout, 1, 4, 1, 7}, {"ConvTranspose2d", convolution, 15, 3},
+      {"ReciprocalSquareRoot"}, {"Log"}, {"Gelu"}, {"Tanh"}, {"Exp"}, {"Sin"}, {"Copy", layout},
+      {"Cos"}, {"ApproxGelu"}, {"DepthToSpace2d", layout, 1}, {"StaticMean", reduction, 1},
+      // clang-format on
+  });
+}();
+
+}  // namespace fxgraph::xnnpack
+
+// ---- fxgraph/formats/executorch/xnnpack.hpp
+
+namespace fxgraph {
+namespace xnnpack {
+
+/// Reads one XNNGraph. `data` is the part of the blob that its constants' offsets count from.
+class blob_reader {
+ public:
+  blob_reader(const flat::table& root, byte_source data)
+      : root_(root),
+        data_(std::move(data)),
+        entries_(root.tables(slot::constants)),
+        buffers_(root.tables(slot::buffers)) {}
+
+  delegate_contents read() {
+    const std::vector<flat::table> values = root_.tables(slot::values);
+    for (const flat::table& entry : values) tensors_.emplace(id_of(entry), tensor{plain(entry)});
+    for (const std::uint32_t id : externals(slot::inputs)) define(at(id), value_kind::input);
+    for (const flat::table& entry : values) add_constants(entry);
+    for (const flat::table& entry : root_.tables(slot::nodes)) add_node(entry);
+    for (const std::uint32_t id : externals(slot::outputs)) builder_.output(use(at(id)));
+    found_.body = builder_.build();
+    found_.details["operators"] = static_cast<std::int64_t>(found_.body->nodes.size());
+    return std::move(found_);
+  }
+
+ private:
+  struct tensor {
+    flat::table fields;
+    value_id current = no_id;
+    value_id scales = no_id;
+  };
+
+  static flat::table plain(const flat::table& entry) {
+    const flat::table fields = entry.chosen(slot::content);
+    return entry.choice(slot::content) == quantised_value ? fields[slot::plain_tensor] : fields;
+  }
+
+  static std::uint32_t id_of(const flat::table& entry) {
+    return plain(entry).scalar<std::uint32_t>(slot::id);
+  }
+
+  tensor& at(std::uint32_t id) {
+    const auto found = tensors_.find(id);
+    if (found == tensors_.end()) root_.fail("no value has the id ", id);
+    return found->second;
+  }
+
+  /// In the order of the call's arguments.
+  std::vector<std::uint32_t> externals(flat::field list) {
+    auto ids = root_.numbers<std::uint32_t>(list);
+    std::ranges::stable_sort(ids, {}, [this](std::uint32_t id) {
+      return at(id).fields.scalar<std::uint32_t>(slot::external_id);
+    });
+    return ids;
+  }
+
+  value_id add_value(value_kind kind, dtype type, shape dims) {
+    return builder_.add_value({.name = detail::concat("value_", builder_.draft().values.size()),
+                               .kind = kind,
+                               .dtype = type,
+                               .shape = std::move(dims)});
+  }
+
+  value_id define(tensor& target, value_kind kind) {
+    return target.current =
+               add_value(kind, dtype_of_code(target.fields.scalar<std::uint16_t>(slot::type)),
+                         executorch::read_shape(target.fields, slot::dims));
+  }
+
+  /// What a node of an unknown kind wrote has no writer here, so it enters as an input.
+  value_id use(tensor& source) {
+    return source.current == no_id ? define(source, value_kind::input) : source.current;
+  }
+
+  delegate_constant locate(std::uint32_t index, const flat::table& user) const {
+    if (entries_.empty()) {
+      const flat::table& buffer = executorch::item_at(buffers_, index, user, "constant");
+      const byte_source bytes = buffer.bytes(slot::buffer_bytes);
+      return {.data = bytes, .bytes = bytes.size()};
+    }
+    const flat::table& entry = executorch::item_at(entries_, index, user, "constant");
+    const auto size = entry.scalar<std::uint64_t>(slot::size);
+    if (size > max_bytes) entry.fail("its size is over 1 EiB");
+    const std::string_view key = entry.string(slot::key);
+    if (!key.empty()) return {.key = std::string(key), .bytes = size};
+    return {.data = data_.slice(entry.scalar<std::uint64_t>(slot::offset), size, "a constant"),
+            .bytes = size};
+  }
+
+  void add_constants(const flat::table& entry) {
+    tensor& target = at(id_of(entry));
+    if (const auto index = target.fields.scalar<std::uint32_t>(slot::constant); index > 0) {
+      const value_id id = define(target, value_kind::input);
+      delegate_constant& weight = found_.constants.emplace_back(locate(index, target.fields));
+      weight.dtype = builder_.draft().values[id].dtype;
+      weight.shape = builder_.draft().values[id].shape;
+    }
+    if (entry.choice(slot::content) == quantised_value) {
+      add_scales(entry.chosen(slot::content), target);
+    }
+  }
+
+  void add_scales(const flat::table& quantised, tensor& target) {
+    const unsigned scheme = quantised.choice(slot::quantisation);
+    if (scheme != per_channel && scheme != per_group) return;
+    const flat::table fields = quantised.chosen(slot::quantisation);
+    const auto index = fields.scalar<std::uint32_t>(scheme == per_group ? slot::group_scales
+                                                                        : slot::channel_scales);
+    if (index == 0) return;  // Older blobs have them among their tables.
+    delegate_constant& scales = found_.constants.emplace_back(locate(index, fields));
+    scales.dtype = scheme == per_group ? dtype::bfloat16 : dtype::float32;
+    scales.shape = shape{dim(*scales.bytes / (*bits_of(scales.dtype) / 8))};
+    target.scales = add_value(value_kind::input, scales.dtype, *scales.shape);
+  }
+
+  void add_node(const flat::table& entry) {
+    const unsigned code = entry.choice(slot::call);
+    node made{.name = detail::concat("node_", builder_.draft().nodes.size())};
+    if (code == 0 || code > node_kinds.size()) {
+      made.op = detail::concat("xnnpack::node_kind_", code);
+    } else {
+      connect(entry.chosen(slot::call), node_kinds[code - 1], made);
+    }
+    builder_.add_node(std::move(made));
+  }
+
+  /// Filters are [out, height, width, in], and depthwise ones [1, height, width, out].
+  static std::vector<dot_products> products_of(const flat::table& fields, const node_kind& kind) {
+    if (kind.family == op_family::matmul) return {{.along = 0}};
+    if (kind.name == "Conv2d") return {{.along = 1, .first = 1}};
+    if (kind.name == "DepthwiseConv2d") return {{.along = 1, .first = 0, .last = 2}};
+    if (kind.name == "ConvTranspose2d" && fields.scalar<std::uint32_t>(slot::groups) == 1) {
+      return {{.along = 1, .first = 0, .last = 2, .per_input = 0}};
+    }
+    return {};
+  }
+
+  void connect(const flat::table& fields, const node_kind& kind, node& made) {
+    made.op = detail::concat("xnnpack::", kind.name);
+    made.family = kind.family;
+    made.pure = true;
+    made.products = products_of(fields, kind);
+    const auto id_in = [&](unsigned position) {
+      return fields.scalar<std::uint32_t>({position, "the id of a node's value"});
+    };
+    // The table of a concatenation has four slots, however many of them its name says are in use.
+    const bool is_join = kind.name.starts_with("Concatenate");
+    const unsigned count =
+        is_join ? std::min(static_cast<unsigned>(kind.name.back() - '0'), kind.inputs)
+                : kind.inputs;
+    std::vector<value_id> scales;
+    for (unsigned i = 0; i < count + (kind.late_input > 0 ? 1 : 0); ++i) {
+      const std::uint32_t id = id_in(i < count ? kind.first_input + i : kind.late_input);
+      if (id == UINT32_MAX) continue;  // An absent bias or mask.
+      made.inputs.push_back(use(at(id)));
+      if (at(id).scales != no_id) scales.push_back(at(id).scales);
+    }
+    made.inputs.insert(made.inputs.end(), scales.begin(), scales.end());
+    for (unsigned i = 0; i < kind.outputs; ++i) {
+      tensor& result = at(id_in(kind.first_input + kind.inputs + i));
+      made.outputs.push_back(define(result, value_kind::activation));
+    }
+  }
+
+  flat::table root_;
+  byte_source data_;
+  std::vector<flat::table> entries_;
+  std::vector<flat::table> buffers_;
+  std::map<std::uint32_t, tensor> tensors_;
+  graph_builder builder_;
+  delegate_contents found_;
+};
+
+}  // namespace xnnpack
+
+/// Finds the operators and weights of an XNNPACK delegate. A later version's blob stays opaque.
+struct xnnpack_deserializer {
+  static constexpr std::string_view key = "XnnpackBackend";
+
+  static delegate_contents read(const byte_source& blob) {
+    byte_source tables = blob;
+    byte_source data = blob.slice(0, 0, "");
+    if (flat::has_identifier(blob.bytes(), "XH00")) {
+      binary_reader header(blob.bytes(), "the blob's header");
+      header.take(10);  // Four zeros, the identifier and the header's length.
+      const auto table_start = header.read<std::uint32_t>();
+      tables = blob.slice(table_start, header.read<std::uint32_t>(), "the graph");
+      const auto data_start = header.read<std::uint32_t>();
+      const auto data_size = header.read<std::uint64_t>();
+      if (data_size > 0) data = blob.slice(data_start, data_size, "the constant data");
+    }
+    if (!flat::has_identifier(tables.bytes(), "XN00") &&
+        !flat::has_identifier(tables.bytes(), "XN01")) {
+      return {};
+    }
+    flat::buffer buffer(tables);
+    return xnnpack::blob_reader(buffer.root(), data).read();
+  }
+};
+
+/// The built-in deserializers. Add your own with `builtin_delegates{}.with(...)`.
+using builtin_delegates = registry<xnnpack_deserializer>;
+
+}  // namespace fxgraph
+
 // ---- fxgraph/formats/pt2/size_carrier.hpp
 
 namespace fxgraph::pt2 {
@@ -13024,11 +13352,15 @@ class record_reader {
     for (const std::string_view suffix : {"_state_dict", "_constants"}) {
       const zip::entry* saved = sibling(file, suffix);
       if (saved == nullptr) continue;
-      within(saved->name, [&] { payloads_.read_pickled(*saved, suffix == "_constants", table); });
+      within(saved->name, [&] {
+        payloads_.read_pickled(*saved, suffix == "_constants", table);
+        find_wrapped_tensors(files_.open(*saved), table, model_);
+      });
     }
     const zip::blob stored = files_.open(file);
-    pt2::program source(stored.verified(), std::move(table));
+    pt2::program source(without_stale_outputs(stored.verified()), table);
     method& added = model_.methods.emplace_back(source.read(std::string(file.name), *options_));
+    attach_tensors(table, added.graph);
     lowered_reader(model_, stored, ledger_, *readers_)
         .add_delegates(source.root()["graph_module"]["graph"], added.graph);
     if (stored.method == zip::stored) ledger_.fill(section::graph, stored.packed);
@@ -13218,6 +13550,7 @@ class scope {
     const evalue& given = plan_->values[id];
     const std::size_t version = versions_[id]++;
     value made{.name = detail::concat("value_", id), .kind = kind};
+    made.is_buffer = kind == value_kind::weight;  // Other weights come with their data.
     if (version > 0) made.name += detail::concat("_", version);
     if (given.is_tensor()) {
       made.dtype = dtype_of_code(given.scalar_type);
@@ -13489,12 +13822,13 @@ class method_reader {
 
     const bool is_view =
         call.code == opcode::move || (call.code == opcode::kernel && kernels_[call.target].is_view);
+    std::set<value_id> read(made.inputs.begin(), made.inputs.end());
     for (const evalue_id id : step.results) {
       const bool overwrites = into.knows(id) && plan_->values[id].is_tensor();
       const value_id before = overwrites ? into.read(id) : no_id;
       made.outputs.push_back(into.write(id));
       if (before != no_id) {
-        if (std::ranges::count(made.inputs, before) == 0) made.inputs.push_back(before);
+        if (read.insert(before).second) made.inputs.push_back(before);
         effects.writes.push_back(before);
         effects.views.emplace_back(made.outputs.back(), before);
       } else if (is_view && !made.inputs.empty()) {
@@ -13688,7 +14022,7 @@ class program_reader {
       store_.offer(entry.string(slot::key), segment_of(entry, slot::key_segment));
     }
     for (const flat::table& fields : plans_of(root_)) {
-      within(detail::concat("method ", fields.string(slot::plan_name)),
+      within(detail::concat("method ", read_name(fields, slot::plan_name)),
              [&] { add_method(fields); });
     }
     add_unclaimed_data();
@@ -13753,6 +14087,7 @@ class program_reader {
       weight.name = store_.name(id, detail::concat(tensor.place ? "buffer_" : "constant_", index));
     }
     weight.storage = storage_info{id};
+    weight.is_buffer = tensor.place.has_value();
     claimed_.insert(id);
     return weight;
   }
@@ -13764,7 +14099,7 @@ class program_reader {
     const byte_source blob =
         is_in_segment ? segment_of(reference, slot::blob_index)
                       : item_at(inline_blobs_, index, reference, "blob").bytes(slot::inline_bytes);
-    const std::string backend_id(fields.string(slot::backend_id));
+    const std::string backend_id(read_name(fields, slot::backend_id));
     const auto [found, is_new] = delegates_.try_emplace({blob.offset(), backend_id});
     if (!is_new) return found->second;
 
@@ -20188,228 +20523,6 @@ struct tflite_format {
 };
 
 }  // namespace fxgraph
-
-// ---- fxgraph/formats/torch_save/special_tensors.hpp
-
-// The tensors that a checkpoint may hold beside plain ones. Each function throws `input_error`.
-
-namespace fxgraph::torch_save {
-
-/// A storage, as a flat tensor of all its elements.
-inline std::optional<tensor> as_storage(const pickle::document& objects,
-                                        const pickle::object& candidate) {
-  const auto& id = objects[candidate.arguments].items;  // "storage", class, key, device, count
-  if (candidate.kind != pickle::kind::persistent || id.size() < 5) return std::nullopt;
-  const std::string_view kind = objects[id[1]].text;
-  const dtype type = kind == "UntypedStorage" ? dtype::uint8 : dtype_of_storage(kind);
-  return tensor{.layout = {type, {count_in(objects[id[4]])}, {1}},
-                .storage_key = objects[id[2]].text};
-}
-
-/// A tensor of the meta device, which has a shape and no storage.
-inline std::optional<tensor> as_meta_tensor(const pickle::document& objects,
-                                            const pickle::object& candidate) {
-  const auto* found = arguments_to(objects, candidate, "_rebuild_meta_tensor_no_storage", 3);
-  if (found == nullptr) return std::nullopt;
-  return tensor{.layout = {dtype_named(objects[(*found)[0]].text).value_or(dtype::unknown),
-                           counts_in(objects, (*found)[1]), counts_in(objects, (*found)[2])},
-                .device = "meta"};
-}
-
-/// The integers of a quantised tensor. Its fifth argument holds its scales and zero points.
-inline std::optional<tensor> as_quantised_tensor(const pickle::document& objects,
-                                                 const pickle::object& candidate) {
-  const auto* found = arguments_to(objects, candidate, "_rebuild_qtensor", 5);
-  auto read = found ? as_storage(objects, objects[(*found)[0]]) : std::nullopt;
-  if (!read) return std::nullopt;
-  read->layout = {read->layout.dtype, counts_in(objects, (*found)[2]),
-                  counts_in(objects, (*found)[3]), count_in(objects[(*found)[1]])};
-  return read;
-}
-
-}  // namespace fxgraph::torch_save
-
-// ---- fxgraph/formats/torch_save/contents.hpp
-
-namespace fxgraph::torch_save {
-
-/// What a pickle holds, each thing under the dotted path that leads to it.
-struct contents {
-  std::vector<std::pair<std::string, tensor>> tensors{};
-  std::vector<stored_object> objects{};
-};
-
-/// Finds the tensors of a pickle, and lists what else is in it: every call that loading it would
-/// make, other than to rebuild a tensor or a dict, and the outermost plain data that holds neither.
-class content_finder {
- public:
-  /// A pickle may refer to one object many times over, so time and memory are capped at a multiple
-  /// of its length. Throws `input_error` past that, and past `pickle::max_nesting`.
-  static contents search(const pickle::document& objects) {
-    content_finder finder(objects);
-    finder.visit(objects.root_id(), "");
-    // A call is made even if its result is dropped, which is how code is hidden in a checkpoint.
-    for (auto object = static_cast<id>(objects.size()); object-- > 0;) {
-      if (finder.marks_[object] != mark::unseen || !finder.is_instance(objects[object])) continue;
-      finder.visit(object, "(unnamed)");
-    }
-    return std::move(finder.found_);
-  }
-
- private:
-  using id = pickle::object_id;
-  using kind = pickle::kind;
-  enum class mark : std::uint8_t { unseen, open, closed, without_tensors };
-
-  explicit content_finder(const pickle::document& objects)
-      : objects_(&objects), marks_(objects.size()), allowance_(64_MiB + 64 * objects.length()) {}
-
-  const pickle::object& at(id object) const { return (*objects_)[object]; }
-
-  /// Costs are in bytes, about as many as the work takes in memory.
-  void spend(byte_count cost) {
-    if (cost > allowance_) throw input_error("the pickle repeats its objects without bound");
-    allowance_ -= cost;
-  }
-
-  bool is_instance(const pickle::object& object) const {
-    const pickle::object& callee = at(object.callee);
-    return object.kind == kind::call &&
-           (callee.module != "collections" || callee.text != "OrderedDict");
-  }
-
-  std::string type_of(const pickle::object& object) const {
-    static constexpr std::array<std::string_view, 11> names{
-        "None", "bool", "int", "number", "str", "bytes", "", "list", "dict", "call", "reference"};
-    const pickle::object& named = object.kind == kind::call ? at(object.callee) : object;
-    if (named.kind == kind::global) return detail::concat(named.module, ".", named.text);
-    return std::string(names[static_cast<std::size_t>(object.kind)]);
-  }
-
-  std::string name() const { return path_.empty() ? "(root)" : path_; }
-
-  void list(const pickle::object& object) {
-    found_.objects.push_back({name(), type_of(object)});
-    spend(128 + path_.size() + found_.objects.back().type.size());
-  }
-
-  void visit(id object, std::string_view step, const char* joint = ".") {
-    spend(16 + step.size());
-    // An instance may well refer to its owner. Plain data that holds itself meets the limit.
-    const bool leads_back = marks_[object] == mark::open && open_instances_ > 0;
-    if (leads_back || marks_[object] == mark::without_tensors) return;
-    if (++depth_ > pickle::max_nesting) throw input_error("the pickle nests over 256 deep");
-    const std::size_t outer = path_.size();
-    path_.append(outer == 0 || step.empty() ? "" : joint).append(step);
-    const std::size_t tensors = found_.tensors.size();
-
-    marks_[object] = mark::open;
-    is_instance(at(object)) ? look_into_call(at(object)) : look_into_data(at(object));
-    const bool is_settled = is_instance(at(object)) && found_.tensors.size() == tensors;
-    marks_[object] = is_settled ? mark::without_tensors : mark::closed;
-    path_.resize(outer);
-    --depth_;
-  }
-
-  void look_into_data(const pickle::object& data) {
-    if (const auto storage = as_storage(*objects_, data)) return add(*storage);
-    const std::size_t listed = found_.objects.size();
-    const std::size_t notable = notable_;
-    visit_members(data);
-    if (const auto& given = at(data.arguments).items; !given.empty()) visit_pairs(at(given[0]));
-    const bool is_top_level_dict =
-        depth_ == 1 && found_.objects.size() > listed && data.items.empty();
-    if (notable_ > notable || open_instances_ > 0 || is_top_level_dict) return;
-    found_.objects.resize(listed);
-    list(data);
-  }
-
-  void look_into_call(const pickle::object& call) {
-    const pickle::document& objects = *objects_;
-    const auto& arguments = at(call.arguments).items;
-    for (const auto read : {as_bare_tensor, as_meta_tensor, as_quantised_tensor}) {
-      const auto found = within(name(), [&] { return read(objects, call); });
-      if (!found) continue;
-      add(*found);
-      if (read == as_quantised_tensor) visit_scales(at(arguments[4]).items);
-      return;
-    }
-    ++open_instances_;
-    if (arguments_to(objects, call, "_rebuild_parameter", 1) ||
-        arguments_to(objects, call, "_rebuild_parameter_with_state", 1)) {
-      visit(arguments[0], "");
-    } else if (is_tensor_with_attributes(call)) {
-      look_into_call({.kind = kind::call, .callee = arguments[0], .arguments = arguments[2]});
-      visit(arguments[3], "");
-    } else {
-      list(call);
-      ++notable_;
-      for (const id part : {call.arguments, call.state}) visit(part, "");
-      visit_members(call);
-    }
-    --open_instances_;
-  }
-
-  /// It is rebuilt by `function(*arguments)`, from (function, class, arguments, attributes).
-  bool is_tensor_with_attributes(const pickle::object& call) const {
-    const auto& arguments = at(call.arguments).items;
-    return at(call.callee).module == "torch._tensor" && arguments.size() == 4 &&
-           at(call.callee).text == "_rebuild_from_type_v2" &&
-           at(arguments[0]).module == "torch._utils";
-  }
-
-  /// For each channel they are tensors; for a whole tensor, plain numbers.
-  void visit_scales(const std::vector<id>& scheme) {
-    if (scheme.size() < 3 || at(scheme[1]).kind != kind::call) return;
-    visit(scheme[1], "scales", "#");
-    visit(scheme[2], "zero_points", "#");
-  }
-
-  void visit_members(const pickle::object& holder) {
-    spend(holder.items.size());
-    for (std::size_t i = 0; i < holder.items.size(); ++i) {
-      if (at(holder.items[i]).kind >= kind::sequence) visit(holder.items[i], std::to_string(i));
-    }
-    for (std::size_t i = 0; i < holder.entries.size(); i += 2) {
-      visit(holder.entries[i + 1], step_for(at(holder.entries[i])));
-    }
-  }
-
-  /// Python 2 gave an OrderedDict its entries as an argument.
-  void visit_pairs(const pickle::object& pairs) {
-    spend(pairs.items.size());
-    for (const id pair : pairs.items) {
-      const auto& parts = at(pair).items;
-      if (parts.size() == 2) visit(parts[1], step_for(at(parts[0])));
-    }
-  }
-
-  /// A module that was saved whole gets the names of its state dict.
-  std::string step_for(const pickle::object& key) const {
-    if (key.kind == kind::integer) return std::to_string(key.number);
-    if (key.kind != kind::text) return "(" + type_of(key) + ")";
-    const bool is_table =
-        key.text == "_modules" || key.text == "_parameters" || key.text == "_buffers";
-    return std::string(is_table && open_instances_ > 0 ? "" : key.text);
-  }
-
-  void add(const tensor& found) {
-    spend(512 + 64 * found.layout.sizes.size() + 2 * path_.size());
-    found_.tensors.emplace_back(name(), found);
-    ++notable_;
-  }
-
-  const pickle::document* objects_;
-  std::vector<mark> marks_;
-  byte_count allowance_;
-  contents found_;
-  std::string path_;
-  std::size_t depth_ = 0;
-  std::size_t open_instances_ = 0;
-  std::size_t notable_ = 0;  // Tensors and calls so far.
-};
-
-}  // namespace fxgraph::torch_save
 
 // ---- fxgraph/formats/torch_save/format.hpp
 

@@ -7,6 +7,8 @@
 
 #include <flatbuffers/flatbuffer_builder.h>
 
+#include <fxgraph/analysis/analyze.hpp>
+#include <fxgraph/analysis/operation_counts.hpp>
 #include <fxgraph/formats/executorch/kernel_keys.hpp>
 #include <fxgraph/formats/executorch/pte.hpp>
 #include <fxgraph/report/size_json.hpp>
@@ -134,6 +136,15 @@ TEST_CASE("XNNPACK's weights are tensors of their delegate") {
   CHECK(quantised.tensors[0].dtype == dtype::int8);
   CHECK(quantised.tensor_bytes.bytes ==
         8 * 16 + 16 * 4 + (16 + 4) * 3 * 4);  // A bias and two scales.
+}
+
+TEST_CASE("an XNNPACK delegate's body can be analysed like any graph") {
+  const model loaded = programs::load("quantised.pte");
+  const node& call = loaded.select().graph.nodes.at(0);
+  REQUIRE(call.bodies.size() == 1);
+  CHECK(call.bodies[0].inputs.size() == call.inputs.size());
+  CHECK(std::get<0>(analyze(call.bodies[0], multiply_accumulates{}, total_weight{})).total ==
+        2 * 8 * 16);
 }
 
 TEST_CASE("a backend is opaque without a deserializer, and a user's own adds to its row") {

@@ -48,7 +48,7 @@ inline std::vector<std::string> ops_of(const fxgraph::graph& source) {
 
 /// The folder of files from ExecuTorch's own tests, or an empty path if it is not there.
 inline std::filesystem::path public_folder() {
-  const std::filesystem::path folder = FXGRAPH_SOURCE_DIR "/../shared/public/executorch";
+  std::filesystem::path folder = FXGRAPH_SOURCE_DIR "/../shared/public/executorch";
   if (std::filesystem::exists(folder)) return folder;
   MESSAGE("skipped: the public ExecuTorch files are not there");
   return {};

@@ -5,6 +5,7 @@ import io
 import json
 import shutil
 import sys
+import zipfile
 from pathlib import Path
 
 import export_executorch
@@ -173,6 +174,42 @@ def test_the_size_tools_list(exported, folder, tmp_path):
     assert len(ours[1]["delegate_blob_data"]) == 2
 
 
+def test_a_record_of_the_last_stage_with_a_buffer(tmp_path):
+    manager = lower({"forward": traced(export_executorch.Counter(), torch.randn(64))}, record=True).manager
+    record = manager.get_etrecord()
+    record.add_extra_export_modules({"last": manager.exported_program()})
+    record.save(tmp_path / "record.bin")
+    size = printed("size", tmp_path / "record.bin")
+    assert not size["overview"]["partial"]
+    assert [(row["name"], row["stored_bytes"]) for row in size["tensor_data"]] == [("total", 256)] * 3
+
+
+def test_a_record_of_2023_reads_tensors_by_name(tmp_path):
+    meta = {
+        "dtype": 7,
+        "sizes": [{"as_int": 3}],
+        "strides": [{"as_int": 1}],
+        "storage_offset": 0,
+        "layout": 7,
+    }
+    x, scale, y = ({"as_none": None, "as_tensor": {"name": name}} for name in ("x", "_constant0", "y"))
+    call = {"target": "torch.ops.aten.mul.Tensor", "outputs": [y]}
+    call["inputs"] = [{"name": "self", "arg": x}, {"name": "other", "arg": scale}]
+    graph = {"inputs": [x], "outputs": [y], "nodes": [call], "constants": {}}
+    graph["tensor_values"] = {"x": {"meta": meta}, "y": {"meta": meta}}
+    signature = {"input_specs": [{"user_input": {"arg": x}}], "output_specs": [{"user_output": {"arg": y}}]}
+    weights = io.BytesIO()
+    torch.save({"_constant0": torch.ones(3)}, weights)
+    with zipfile.ZipFile(tmp_path / "record.bin", "w") as record:
+        record.writestr("ETRECORD_V0", "")
+        program = {"graph_module": {"graph": graph, "signature": signature}, "schema_version": 1}
+        record.writestr("edge_dialect_exported_program", json.dumps(program))
+        record.writestr("edge_dialect_exported_program_state_dict", weights.getvalue())
+    [row] = printed("size", tmp_path / "record.bin")["tensor_data"]
+    assert (row["name"], row["shape"], row["stored_bytes"]) == ("_constant0", [3], 12)
+    assert printed("split", tmp_path / "record.bin", "--shards", "1")["shards"][0]["weight_bytes"] == 12
+
+
 class Convolutions(nn.Module):
     def __init__(self):
         super().__init__()
@@ -185,7 +222,7 @@ class Convolutions(nn.Module):
 
 
 @pytest.mark.parametrize("xnnpack", [False, True])
-def test_names_and_work_survive_lowering(tmp_path, xnnpack):
+def test_names_survive_lowering(tmp_path, xnnpack):
     module = Convolutions()
     result = saved_program(tmp_path / "a.pte", module, torch.randn(1, 3, 6, 6), xnnpack=xnnpack)
     torch.export.save(result.sources["forward"], tmp_path / "a.pt2")

@@ -71,6 +71,7 @@ struct container {
   /// Throws `input_error` if one is not in the file.
   std::vector<byte_source> segments(const flat::table& root, flat::field list) const {
     std::vector<byte_source> found;
+    std::uint64_t end = 0;
     for (const flat::table& entry : root.tables(list)) {
       const auto size = entry.scalar<std::uint64_t>(slot::segment_size);
       if (size > 0 && segment_base == 0) entry.fail("no header says where the segments begin");
@@ -78,6 +79,9 @@ struct container {
           checked_sum(segment_base, entry.scalar<std::uint64_t>(slot::segment_offset));
       found.push_back(
           whole.slice(size == 0 ? 0 : start, size, detail::concat("segment ", found.size())));
+      if (size == 0) continue;
+      if (start < end) entry.fail("it begins before the segment before it ends");
+      end = start + size;
     }
     return found;
   }

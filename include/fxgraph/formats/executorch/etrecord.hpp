@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <fxgraph/formats/executorch/lowered_module.hpp>
+#include <fxgraph/formats/executorch/record_repairs.hpp>
 #include <fxgraph/formats/executorch/xnnpack.hpp>
 #include <fxgraph/formats/pt2/program.hpp>
 
@@ -47,11 +48,15 @@ class record_reader {
     for (const std::string_view suffix : {"_state_dict", "_constants"}) {
       const zip::entry* saved = sibling(file, suffix);
       if (saved == nullptr) continue;
-      within(saved->name, [&] { payloads_.read_pickled(*saved, suffix == "_constants", table); });
+      within(saved->name, [&] {
+        payloads_.read_pickled(*saved, suffix == "_constants", table);
+        find_wrapped_tensors(files_.open(*saved), table, model_);
+      });
     }
     const zip::blob stored = files_.open(file);
-    pt2::program source(stored.verified(), std::move(table));
+    pt2::program source(without_stale_outputs(stored.verified()), table);
     method& added = model_.methods.emplace_back(source.read(std::string(file.name), *options_));
+    attach_tensors(table, added.graph);
     lowered_reader(model_, stored, ledger_, *readers_)
         .add_delegates(source.root()["graph_module"]["graph"], added.graph);
     if (stored.method == zip::stored) ledger_.fill(section::graph, stored.packed);

@@ -45,7 +45,7 @@ class execution_plan {
  public:
   /// Throws `input_error`.
   explicit execution_plan(const flat::table& fields)
-      : name(fields.string(slot::plan_name)), delegates(fields.tables(slot::delegates)) {
+      : name(read_name(fields, slot::plan_name)), delegates(fields.tables(slot::delegates)) {
     const std::vector<flat::table> entries = fields.tables(slot::values);
     value_count_ = entries.size();
     values.reserve(entries.size());
@@ -53,9 +53,9 @@ class execution_plan {
     inputs = indices(fields, fields.numbers<std::int32_t>(slot::inputs));
     outputs = indices(fields, fields.numbers<std::int32_t>(slot::outputs));
     for (const flat::table& entry : fields.tables(slot::operators)) {
-      const std::string_view overload = entry.string(slot::overload);
-      operators.push_back(
-          detail::concat(entry.string(slot::operator_name), overload.empty() ? "" : ".", overload));
+      const std::string_view overload = read_name(entry, slot::overload);
+      operators.push_back(detail::concat(read_name(entry, slot::operator_name),
+                                         overload.empty() ? "" : ".", overload));
     }
     for (const flat::table& chain : fields.tables(slot::chains)) read_chain(chain);
     const auto arenas = fields.numbers<std::uint64_t>(slot::arena_sizes);

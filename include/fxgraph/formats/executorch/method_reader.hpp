@@ -188,12 +188,13 @@ class method_reader {
 
     const bool is_view =
         call.code == opcode::move || (call.code == opcode::kernel && kernels_[call.target].is_view);
+    std::set<value_id> read(made.inputs.begin(), made.inputs.end());
     for (const evalue_id id : step.results) {
       const bool overwrites = into.knows(id) && plan_->values[id].is_tensor();
       const value_id before = overwrites ? into.read(id) : no_id;
       made.outputs.push_back(into.write(id));
       if (before != no_id) {
-        if (std::ranges::count(made.inputs, before) == 0) made.inputs.push_back(before);
+        if (read.insert(before).second) made.inputs.push_back(before);
         effects.writes.push_back(before);
         effects.views.emplace_back(made.outputs.back(), before);
       } else if (is_view && !made.inputs.empty()) {

@@ -41,7 +41,7 @@ class program_reader {
       store_.offer(entry.string(slot::key), segment_of(entry, slot::key_segment));
     }
     for (const flat::table& fields : plans_of(root_)) {
-      within(detail::concat("method ", fields.string(slot::plan_name)),
+      within(detail::concat("method ", read_name(fields, slot::plan_name)),
              [&] { add_method(fields); });
     }
     add_unclaimed_data();
@@ -106,6 +106,7 @@ class program_reader {
       weight.name = store_.name(id, detail::concat(tensor.place ? "buffer_" : "constant_", index));
     }
     weight.storage = storage_info{id};
+    weight.is_buffer = tensor.place.has_value();
     claimed_.insert(id);
     return weight;
   }
@@ -117,7 +118,7 @@ class program_reader {
     const byte_source blob =
         is_in_segment ? segment_of(reference, slot::blob_index)
                       : item_at(inline_blobs_, index, reference, "blob").bytes(slot::inline_bytes);
-    const std::string backend_id(fields.string(slot::backend_id));
+    const std::string backend_id(read_name(fields, slot::backend_id));
     const auto [found, is_new] = delegates_.try_emplace({blob.offset(), backend_id});
     if (!is_new) return found->second;
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 #include <fxgraph/core/shape.hpp>
@@ -130,6 +131,14 @@ inline shape read_shape(const flat::table& owner, flat::field sizes) {
   const auto numbers = owner.numbers<std::int32_t>(sizes);
   if (numbers.size() > max_rank) owner.fail("a tensor has over ", max_rank, " dimensions");
   return {numbers.begin(), numbers.end()};
+}
+
+/// A name that is copied for each of its uses, and so must be short.
+inline std::string_view read_name(const flat::table& owner, flat::field name) {
+  constexpr std::size_t longest = 1024;
+  const std::string_view text = owner.string(name);
+  if (text.size() > longest) owner.fail(name.name, " is over ", longest, " bytes long");
+  return text;
 }
 
 /// The item of `list` that `owner` refers to. Throws `input_error` if there is none.

@@ -56,6 +56,7 @@ class scope {
     const evalue& given = plan_->values[id];
     const std::size_t version = versions_[id]++;
     value made{.name = detail::concat("value_", id), .kind = kind};
+    made.is_buffer = kind == value_kind::weight;  // Other weights come with their data.
     if (version > 0) made.name += detail::concat("_", version);
     if (given.is_tensor()) {
       made.dtype = dtype_of_code(given.scalar_type);

@@ -187,6 +187,10 @@ class graph_reader {
       return read;
     }
     for_each_name(given, [&](json_view name) {
+      // In 2023, when graphs had this field, a call could name a stored tensor that is no input.
+      if (!has_name(name.string()) && fields_.find("constants")) {
+        draft().values[define(name, value_kind::weight)].may_cross = true;
+      }
       const auto found = scope_.find(name.string());
       if (found == scope_.end() || !found->second.is_ignored) read.values.push_back(resolve(name));
     });
