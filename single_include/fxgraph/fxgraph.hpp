@@ -2385,13 +2385,16 @@ class keyed_states {
  public:
   /// The state of `key`, which starts as a copy of `fresh`. Valid until the next call.
   State& at(const lookup& key, const State& fresh = {}) {
+    // A model lists a module's parts together, so the key is mostly that of the last call.
+    if (last_ < rows_.size() && rows_[last_].first == key) return rows_[last_].second;
     if (2 * rows_.size() >= slots_.size()) grow();
     std::size_t& slot = slot_of(key);
     if (slot == 0) {
       rows_.emplace_back(key, fresh);
       slot = rows_.size();
     }
-    return rows_[slot - 1].second;
+    last_ = slot - 1;
+    return rows_[last_].second;
   }
 
   /// `finish(state)` for each key.
@@ -2424,6 +2427,7 @@ class keyed_states {
 
   std::vector<std::pair<Key, State>> rows_;
   std::vector<std::size_t> slots_;  // One more than an index into `rows_`, or 0 if free.
+  std::size_t last_ = 0;
 };
 
 }  // namespace fxgraph
