@@ -58,8 +58,10 @@ void run_ops(const ops_arguments& given) {
     json fields{{"operators", json_list(uses, operator_json)}};
     if (!given.against.empty()) fields["missing"] = json_list(missing, operator_json);
     print_result(json_text(fields));
+  } else if (!given.against.empty() && missing.empty() && style != table_style::csv) {
+    print_result("No kernel is missing.\n");
   } else {
-    print_result(render(operator_table(uses), style));
+    print_result(render(operator_table(given.against.empty() ? uses : missing), style));
   }
   for (const operator_use& use : missing) {
     print_message(detail::concat("no kernel for ", use.op, " (", counted(use.count, "call"), " in ",
