@@ -7122,10 +7122,13 @@ struct port {
 /// A tensor that no action computes.
 struct external {
   port tensor{};
-  std::string kind = "input";  ///< "input", "state", or "literal" for one that the model fixes.
-  std::string literal{};       ///< The JSON text of its value, if the model fixes one.
-  std::string path{};          ///< For a state: the file of its first value, relative to the plan.
-  tensor_id next = no_id;      ///< For a state: the tensor that is its value in the next run.
+  /// "input", "constant", "state", "literal" for one that the model fixes, or a kind of the user's
+  /// own, which the caller of the plan supplies as it does an input.
+  std::string kind = "input";
+  std::string literal{};   ///< The JSON text of its value, if the model fixes one.
+  std::string path{};      ///< For a constant or a state: its file, relative to the plan.
+  tensor_id next = no_id;  ///< For a state: the tensor that is its value in the next run.
+  std::string fields{};    ///< The JSON text of an object with fields of the user's own.
 };
 
 /// One shard file.
@@ -7147,6 +7150,8 @@ struct action {
   std::vector<port> outputs{};
   std::vector<tensor_id> release{};  ///< Tensors that nothing needs after this action.
   std::string signature{};           ///< The entry point to call, in a format that names them.
+  /// For a converted shard: the largest error of each output against the shard's source.
+  std::vector<double> max_abs_errors{};
 };
 
 /// What a device follows: it runs the actions in turn, and passes only tensors between them.
@@ -8787,6 +8792,9 @@ inline json external_json(const external& given) {
   if (!given.literal.empty()) fields["value"] = json::parse(given.literal);
   if (!given.path.empty()) fields["path"] = given.path;
   if (given.next != no_id) fields["next"] = tensor_key(given.next);
+  if (given.fields.empty()) return fields;
+  const json own = json::parse(given.fields);
+  for (const auto& [key, value] : own.items()) fields.emplace(key, value);
   return fields;
 }
 
@@ -8813,6 +8821,7 @@ inline json action_json(const action& step) {
               {"inputs", json_list(step.inputs, port_json)},
               {"outputs", json_list(step.outputs, typed_port)}};
   if (!step.signature.empty()) fields["signature"] = step.signature;
+  if (!step.max_abs_errors.empty()) fields["cpuMaxAbsErrors"] = step.max_abs_errors;
   return fields;
 }
 

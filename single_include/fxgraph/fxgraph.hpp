@@ -7071,10 +7071,13 @@ struct port {
 /// A tensor that no action computes.
 struct external {
   port tensor{};
-  std::string kind = "input";  ///< "input", "state", or "literal" for one that the model fixes.
-  std::string literal{};       ///< The JSON text of its value, if the model fixes one.
-  std::string path{};          ///< For a state: the file of its first value, relative to the plan.
-  tensor_id next = no_id;      ///< For a state: the tensor that is its value in the next run.
+  /// "input", "constant", "state", "literal" for one that the model fixes, or a kind of the user's
+  /// own, which the caller of the plan supplies as it does an input.
+  std::string kind = "input";
+  std::string literal{};   ///< The JSON text of its value, if the model fixes one.
+  std::string path{};      ///< For a constant or a state: its file, relative to the plan.
+  tensor_id next = no_id;  ///< For a state: the tensor that is its value in the next run.
+  std::string fields{};    ///< The JSON text of an object with fields of the user's own.
 };
 
 /// One shard file.
@@ -7096,6 +7099,8 @@ struct action {
   std::vector<port> outputs{};
   std::vector<tensor_id> release{};  ///< Tensors that nothing needs after this action.
   std::string signature{};           ///< The entry point to call, in a format that names them.
+  /// For a converted shard: the largest error of each output against the shard's source.
+  std::vector<double> max_abs_errors{};
 };
 
 /// What a device follows: it runs the actions in turn, and passes only tensors between them.

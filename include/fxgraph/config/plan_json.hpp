@@ -33,6 +33,9 @@ inline json external_json(const external& given) {
   if (!given.literal.empty()) fields["value"] = json::parse(given.literal);
   if (!given.path.empty()) fields["path"] = given.path;
   if (given.next != no_id) fields["next"] = tensor_key(given.next);
+  if (given.fields.empty()) return fields;
+  const json own = json::parse(given.fields);
+  for (const auto& [key, value] : own.items()) fields.emplace(key, value);
   return fields;
 }
 
@@ -59,6 +62,7 @@ inline json action_json(const action& step) {
               {"inputs", json_list(step.inputs, port_json)},
               {"outputs", json_list(step.outputs, typed_port)}};
   if (!step.signature.empty()) fields["signature"] = step.signature;
+  if (!step.max_abs_errors.empty()) fields["cpuMaxAbsErrors"] = step.max_abs_errors;
   return fields;
 }
 
