@@ -1,6 +1,4 @@
-#include <functional>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,7 +7,7 @@
 #include <fxgraph/split/sweep.hpp>
 
 #include "files.hpp"
-#include "lists.hpp"
+#include "planning.hpp"
 #include "terminal.hpp"
 
 namespace fxgraph::cli {
@@ -18,52 +16,16 @@ namespace {
 struct split_arguments : graph_arguments {
   split_options options;
   std::string budgets;
-  std::string strategy{default_strategy::key};
+  std::string strategy;
   double effort = 1;
   std::string folder;
   bool as_sweep = false;
   bool as_json = false;
 };
 
-using any_strategy = std::function<proposal(const split_problem&)>;
-
-any_strategy choose_strategy(const split_arguments& given) {
-  return within("--strategy", [&] {
-    return builtin_strategies{}.visit(detail::lower_case(given.strategy), [&](auto strategy) {
-      if constexpr (requires { strategy.effort; }) strategy.effort = given.effort;
-      return any_strategy(strategy);
-    });
-  });
-}
-
-std::vector<byte_count> parse_budgets(const std::string& text) {
-  std::vector<byte_count> budgets;
-  const auto items = split_at_commas(text);
-  for (const std::string& item : items) {
-    // As a list, 1,024 or 1,5G would be read as something that nobody meant.
-    if (items.size() > 1 && item.size() <= 3 &&
-        item.find_first_not_of("0123456789") == std::string::npos) {
-      throw input_error("'", text, "' is ambiguous: commas part the budgets of successive shards, ",
-                        "so give each a unit, as in 6GiB,2GiB, or write one size as 1.5G or 1024M");
-    }
-    budgets.push_back(parse_bytes(item));
-  }
-  return budgets;
-}
-
-std::optional<partition> try_greedy(const splitter<graph>& prepared) {
-  try {
-    return prepared.run(greedy{});
-  } catch (const budget_error&) {
-    return std::nullopt;
-  }
-}
-
 void run_split(split_arguments given) {
-  if (!given.budgets.empty()) {
-    given.options.budgets = within("--budget", [&] { return parse_budgets(given.budgets); });
-  }
-  const any_strategy strategy = choose_strategy(given);
+  given.options.budgets = parse_budgets(given.budgets);
+  const any_strategy strategy = choose_strategy(given.strategy, given.effort);
   const model loaded = open_model(given.file, given.dims);
   const method& source = loaded.select(given.method);
   for (const std::string& note : source.notes) print_message("note: " + note);
@@ -104,8 +66,7 @@ command split_command() {
            "The most weight in each shard; the last size repeats (256MiB)"},
           {"--shards", &options.shards, "N", "Exactly N shards, as even as possible"},
           {"-o,--output", &given->folder, "DIR", "Write the shards and plan.json here"},
-          {"--strategy", &given->strategy, "NAME",
-           detail::concat("One of ", builtin_strategies::key_list(), " (", given->strategy, ")")},
+          {"--strategy", &given->strategy, "NAME", strategy_help()},
           {"--effort", &given->effort, "FACTOR", "Scales how long best searches for a proof (1)"},
           {"--keep", &options.keep, "PATH", "Keep each matching module whole; * and ? match"},
           {"--cut-after", &options.cut_after, "NAME", "End a shard after this module or node"},

@@ -8794,7 +8794,7 @@ inline json external_json(const external& given) {
   if (given.next != no_id) fields["next"] = tensor_key(given.next);
   if (given.fields.empty()) return fields;
   const json own = json::parse(given.fields);
-  for (const auto& [key, value] : own.items()) fields.emplace(key, value);
+  for (const auto& [key, value] : own.items()) fields.emplace(key, json(value));
   return fields;
 }
 
