@@ -43,6 +43,7 @@
 #include <fxgraph/config/json_document.hpp>
 #include <fxgraph/config/json_tape.hpp>
 #include <fxgraph/config/plan_json.hpp>
+#include <fxgraph/config/plan_reader.hpp>
 #include <fxgraph/config/result_json.hpp>
 #include <fxgraph/config/settings.hpp>
 #include <fxgraph/core/adjacency.hpp>
@@ -95,6 +96,7 @@
 #include <fxgraph/formats/io/platform.hpp>
 #include <fxgraph/formats/io/replace_file.hpp>
 #include <fxgraph/formats/load.hpp>
+#include <fxgraph/formats/load_plan.hpp>
 #include <fxgraph/formats/model.hpp>
 #include <fxgraph/formats/onnx/call.hpp>
 #include <fxgraph/formats/onnx/control_flow.hpp>
@@ -164,6 +166,7 @@
 #include <fxgraph/formats/zip/archive.hpp>
 #include <fxgraph/formats/zip/blob.hpp>
 #include <fxgraph/formats/zip/writer.hpp>
+#include <fxgraph/plan/check_plan.hpp>
 #include <fxgraph/plan/make_plan.hpp>
 #include <fxgraph/plan/plan.hpp>
 #include <fxgraph/report/analysis.hpp>

@@ -49,6 +49,7 @@
 #include <fxgraph/core/traits.hpp>
 #include <fxgraph/core/value_view.hpp>
 #include <fxgraph/core/view_range.hpp>
+#include <fxgraph/plan/check_plan.hpp>
 #include <fxgraph/plan/make_plan.hpp>
 #include <fxgraph/plan/plan.hpp>
 #include <fxgraph/split/accounting.hpp>

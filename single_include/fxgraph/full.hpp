@@ -7173,6 +7173,123 @@ struct plan {
 
 }  // namespace fxgraph
 
+// ---- fxgraph/plan/check_plan.hpp
+
+namespace fxgraph {
+
+/// Whether an external's value, or its first value, is in a file of the plan.
+inline bool is_stored(const external& given) {
+  return given.kind == "constant" || given.kind == "state";
+}
+
+namespace detail {
+
+/// "actions[3] (shard-1.onnx)"
+inline std::string action_label(const plan& steps, std::size_t index) {
+  return concat("actions[", index, "] (", steps.actions[index].model, ")");
+}
+
+/// By Windows' rules too, since a plan is often followed on another system than wrote it.
+inline void check_plan_path(std::string_view path) {
+  if (path.empty()) throw input_error("the plan names a file by an empty path");
+  if (path.find('\0') != std::string_view::npos) throw input_error("a path has a zero byte");
+  bool leaves = path[0] == '/' || path[0] == '\\' || path.find(':') == 1;
+  for (std::string_view rest = path; !leaves && !rest.empty();) {
+    const std::string_view part = rest.substr(0, rest.find_first_of("/\\"));
+    leaves = part == "..";
+    rest.remove_prefix(part.size() < rest.size() ? part.size() + 1 : part.size());
+  }
+  if (leaves) throw input_error("the plan names ", path, ", which is outside its folder");
+}
+
+/// Follows a plan without running it. `who` is called for a name only when there is an error.
+class tensor_lives {
+ public:
+  explicit tensor_lives(const plan& steps) : steps_(&steps) {}
+
+  void make(tensor_id tensor, auto who) {
+    if (released_by_.try_emplace(tensor, alive).second) return;
+    throw input_error(who(), " makes t", tensor, " a second time");
+  }
+
+  void require(tensor_id tensor, auto who, const char* verb) const {
+    const auto found = released_by_.find(tensor);
+    if (found == released_by_.end()) {
+      throw input_error(who(), verb, "t", tensor, ", which nothing has made by then");
+    }
+    if (found->second == alive) return;
+    throw input_error(who(), verb, "t", tensor, ", which ", action_label(*steps_, found->second),
+                      " has released");
+  }
+
+  void follow(std::size_t index) {
+    const action& step = steps_->actions[index];
+    const auto who = [&] { return action_label(*steps_, index); };
+    for (const port& input : step.inputs) require(input.tensor, who, " reads ");
+    for (const port& output : step.outputs) make(output.tensor, who);
+    for (const tensor_id dead : step.release) {
+      require(dead, who, " releases ");
+      released_by_[dead] = index;
+    }
+  }
+
+ private:
+  static constexpr std::size_t alive = SIZE_MAX;
+
+  const plan* steps_;
+  std::unordered_map<tensor_id, std::size_t> released_by_;  // A damaged plan may skip many ids.
+};
+
+inline void check_external(const external& given) {
+  const auto refuse = [&](const char* cause) {
+    throw input_error("the ", given.kind, " t", given.tensor.tensor, cause);
+  };
+  if (given.kind.empty()) throw input_error("the external t", given.tensor.tensor, " has no kind");
+  if (is_stored(given) && given.path.empty()) refuse(" has no path");
+  if (given.kind == "state" && given.next == no_id) refuse(" has no next value");
+  if (given.kind == "literal" && given.literal.empty()) refuse(" has no value");
+  if (!given.path.empty()) check_plan_path(given.path);
+}
+
+}  // namespace detail
+
+/// Throws `input_error`, with the cause, unless a device can follow the plan: each tensor is made
+/// once, and is read only between then and its release; the outputs and the states' next values
+/// last to the end; each action calls a listed shard; and no path is absolute or has "..". Linear.
+inline void check_plan(const plan& steps) {
+  for (const std::string& file : steps.files) detail::check_plan_path(file);
+  std::unordered_set<std::string_view> shards;
+  for (const plan_shard& part : steps.shards) {
+    detail::check_plan_path(part.model);
+    if (!shards.insert(part.model).second) throw input_error("two shards are called ", part.model);
+  }
+
+  detail::tensor_lives lives(steps);
+  for (std::size_t i = 0; i < steps.externals.size(); ++i) {
+    detail::check_external(steps.externals[i]);
+    lives.make(steps.externals[i].tensor.tensor,
+               [&] { return detail::concat("externals[", i, "]"); });
+  }
+  for (std::size_t i = 0; i < steps.actions.size(); ++i) {
+    detail::check_plan_path(steps.actions[i].model);
+    if (!shards.contains(steps.actions[i].model)) {
+      throw input_error(detail::action_label(steps, i), " calls a file that is not a listed shard");
+    }
+    lives.follow(i);
+  }
+  for (const port& output : steps.outputs) {
+    lives.require(
+        output.tensor, [&] { return "the output '" + output.name + "'"; }, " is ");
+  }
+  for (const external& given : steps.externals) {
+    if (given.kind != "state") continue;
+    const auto who = [&] { return "the next value of the state '" + given.tensor.name + "'"; };
+    lives.require(given.next, who, " is ");
+  }
+}
+
+}  // namespace fxgraph
+
 // ---- fxgraph/plan/make_plan.hpp
 
 namespace fxgraph {
@@ -8844,6 +8961,192 @@ inline json plan_json(const plan& steps) {
           {"shards", json_list(steps.shards, detail::shard_json)},
           {"actions", json_list(steps.actions, detail::action_json)},
           {"outputs", json_list(steps.outputs, detail::port_json)}};
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/config/plan_reader.hpp
+
+namespace fxgraph {
+namespace detail {
+
+class plan_reader {
+ public:
+  plan read(json_view root) {
+    if (!root.is(json_kind::object) || !root.find("fxgraph_plan")) {
+      throw input_error("this JSON is not a plan: it has no field \"fxgraph_plan\"");
+    }
+    if (root["fxgraph_plan"].integer() != 1) root["fxgraph_plan"].fail("only version 1 is known");
+    plan steps{.budget = size_of(root, "budget"),
+               .traffic_bytes = size_of(root, "traffic_bytes"),
+               .unknown_crossings = is_set(root, "traffic_partial") ? 1U : 0U,
+               .duplicated_bytes = size_of(root, "duplicated_bytes"),
+               .least_shards = size_of(root, "least_shards")};
+    if (const auto proved = root.find("optimal")) steps.optimal = read_optimality(*proved);
+    for (const json_view symbol : root.members_of("dims")) {
+      steps.dims.emplace_back(std::string(symbol.key()), read_dim(symbol).size);
+    }
+    for (const json_view file : root.items_of("files")) steps.files.emplace_back(file.string());
+    for (const json_view item : root["externals"].items()) {
+      steps.externals.push_back(read_external(item));
+    }
+    for (const json_view item : root["shards"].items()) steps.shards.push_back(read_shard(item));
+    for (const json_view item : root["actions"].items()) steps.actions.push_back(read_action(item));
+    for (const json_view item : root["outputs"].items()) steps.outputs.push_back(read_use(item));
+    steps.tensor_count = tensor_count_;
+    return steps;
+  }
+
+ private:
+  static std::string text_of(json_view fields, std::string_view name, const char* absent = "") {
+    const auto field = fields.find(name);
+    return std::string(field ? field->string() : absent);
+  }
+
+  static bool is_set(json_view fields, std::string_view name) {
+    const auto field = fields.find(name);
+    return field && field->boolean();
+  }
+
+  static byte_count size_of(json_view fields, std::string_view name) {
+    const auto field = fields.find(name);
+    if (field && field->count() > max_bytes) field->fail("the size is over the limit of 1 EiB");
+    return field ? field->count() : 0;
+  }
+
+  /// Without the comments that the source may have. The parser has bounded the depth.
+  static std::string plain_text(json_view value) {
+    const bool is_list = value.is(json_kind::array);
+    if (!is_list && !value.is(json_kind::object)) return value.text();
+    std::string text;
+    for (const json_view part : is_list ? value.items() : value.members()) {
+      text += concat(text.empty() ? "" : ",", is_list ? plain_text(part) : member_text(part));
+    }
+    return concat(is_list ? "[" : "{", text, is_list ? "]" : "}");
+  }
+
+  static std::string member_text(json_view member) {
+    return concat(nlohmann::json(member.key()).dump(), ":", plain_text(member));
+  }
+
+  static optimality read_optimality(json_view name) {
+    using enum optimality;
+    for (const optimality proved : {unproven, this_order, all_orders}) {
+      if (name_of(proved) == name.string()) return proved;
+    }
+    name.fail(R"(expected "all orders", "this order" or "unproven", found )", name.text());
+  }
+
+  static dim read_dim(json_view size) { return size.is(json_kind::null) ? dim() : size.count(); }
+
+  static shape read_shape(json_view fields) {
+    shape dims;
+    for (const json_view size : fields["shape"].items()) dims.push_back(read_dim(size));
+    std::size_t axis = 0;
+    for (const json_view symbol : fields.items_of("symbols")) {
+      if (axis == dims.size()) symbol.fail("there are more symbols than dimensions");
+      if (!symbol.is(json_kind::null)) dims[axis].symbol = symbol.string();
+      ++axis;
+    }
+    return dims;
+  }
+
+  tensor_id read_tensor(json_view key) {
+    const std::string_view text = key.string();
+    tensor_id id = no_id;
+    if (!text.empty()) std::from_chars(text.data() + 1, text.data() + text.size(), id);
+    if (id >= max_count || text != concat("t", id)) {
+      key.fail(R"(expected a tensor such as "t3", found )", key.text().substr(0, 40));
+    }
+    if (id >= tensor_count_) tensor_count_ = id + 1;
+    return id;
+  }
+
+  /// A port that makes a tensor states its type.
+  port read_source(json_view fields) {
+    port made{.name = text_of(fields, "name"), .tensor = read_tensor(fields["tensor"])};
+    if (const auto type = fields.find("dtype")) {
+      const auto known = dtype_named(type->string());
+      if (!known) type->fail("'", type->string(), "' is not a dtype");
+      made.dtype = *known;
+    }
+    if (fields.find("shape")) made.shape = read_shape(fields);
+    sources_.emplace(made.tensor, made);
+    return made;
+  }
+
+  /// A port that reads a tensor takes the type from where it was made.
+  port read_use(json_view fields) {
+    const tensor_id tensor = read_tensor(fields["tensor"]);
+    const auto source = sources_.find(tensor);
+    port used = source == sources_.end() ? port{.tensor = tensor} : source->second;
+    used.name = text_of(fields, "name");
+    return used;
+  }
+
+  external read_external(json_view fields) {
+    external given{.tensor = read_source(fields), .kind = std::string(fields["kind"].string())};
+    if (is_stored(given)) given.path = fields["path"].string();
+    if (given.kind == "state") given.next = read_tensor(fields["next"]);
+    std::string own;
+    for (const json_view member : fields.members()) {
+      const std::string_view key = member.key();
+      const bool is_read = key == "tensor" || key == "kind" || key == "name" || key == "dtype" ||
+                           key == "shape" || key == "symbols" ||
+                           (key == "path" && is_stored(given)) ||
+                           (key == "next" && given.kind == "state");
+      if (key == "value" && (given.kind == "input" || given.kind == "literal")) {
+        given.literal = plain_text(member);
+      } else if (!is_read) {
+        own += concat(own.empty() ? "" : ",", member_text(member));
+      }
+    }
+    if (!own.empty()) given.fields = concat("{", own, "}");
+    return given;
+  }
+
+  static plan_shard read_shard(json_view fields) {
+    plan_shard part{.model = std::string(fields["model"].string()),
+                    .weight_bytes = size_of(fields, "weight_bytes"),
+                    .budget = size_of(fields, "budget"),
+                    .oversized = is_set(fields, "oversized")};
+    if (!fields.find("weight_bytes")) fields.fail("expected a field 'weight_bytes'");
+    part.peak_activations.bytes = size_of(fields, "peak_activation_bytes");
+    const bool is_partial =
+        !fields.find("peak_activation_bytes") || is_set(fields, "peak_activation_partial");
+    part.peak_activations.unknown = is_partial ? 1 : 0;
+    for (const json_view name : fields.items_of("nodes")) part.nodes.emplace_back(name.string());
+    return part;
+  }
+
+  action read_action(json_view fields) {
+    action step{.model = std::string(fields["model"].string()),
+                .phase = text_of(fields, "phase", "main"),
+                .step = size_of(fields, "step"),
+                .signature = text_of(fields, "signature")};
+    for (const json_view item : fields["inputs"].items()) step.inputs.push_back(read_use(item));
+    for (const json_view item : fields["outputs"].items()) {
+      step.outputs.push_back(read_source(item));
+    }
+    for (const json_view key : fields.items_of("release")) step.release.push_back(read_tensor(key));
+    for (const json_view largest : fields.items_of("cpuMaxAbsErrors")) {
+      step.max_abs_errors.push_back(largest.real());
+    }
+    return step;
+  }
+
+  std::unordered_map<tensor_id, port> sources_;
+  tensor_id tensor_count_ = 0;
+};
+
+}  // namespace detail
+
+/// The inverse of `plan_json`, checked by `check_plan`. A count of unknown sizes, which the file
+/// holds only as a flag, comes back as 1. Throws `input_error` with the place. Linear.
+inline plan read_plan_json(std::string_view text) {
+  plan steps = detail::plan_reader().read(json_document(text).root());
+  check_plan(steps);
+  return steps;
 }
 
 }  // namespace fxgraph
@@ -20739,6 +21042,68 @@ model read_model(const byte_source& source, const read_options& options,
 /// `read_model` on a file, with the built-in formats. Also throws `io_error`.
 inline model load_model(const std::filesystem::path& path, const read_options& options = {}) {
   return read_model(byte_source::open(path), options, builtin_formats{});
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/formats/load_plan.hpp
+
+namespace fxgraph {
+
+/// A plan, and the folder that its paths start from.
+struct plan_folder {
+  fxgraph::plan plan;
+  std::filesystem::path folder;
+
+  /// Where a file of the plan is. Throws `input_error` if it is missing, or if its path or a link
+  /// leads out of the folder.
+  std::filesystem::path file(const std::string& name) const {
+    namespace fs = std::filesystem;
+    detail::check_plan_path(name);
+    std::error_code failure;
+    const fs::path root = fs::canonical(folder / ".", failure);
+    const fs::path target = failure ? fs::path() : fs::canonical(root / name, failure);
+    if (failure) throw input_error("the plan names ", name, ": ", failure.message());
+    if (std::ranges::mismatch(root, target).in1 != root.end()) {
+      throw input_error("the plan names ", name, ", which links to outside its folder");
+    }
+    if (!fs::is_regular_file(target, failure)) {
+      throw input_error("the plan names ", name, ", which is not a plain file");
+    }
+    return folder / name;
+  }
+
+  /// The raw elements of a constant, or of a state's first value. Throws `input_error` unless they
+  /// are as many bytes as its dtype and shape take; and `io_error`.
+  byte_source elements(const external& given) const {
+    const port& tensor = given.tensor;
+    const auto bytes = tensor.shape ? tensor_bytes(tensor.dtype, *tensor.shape) : std::nullopt;
+    if (!tensor.shape || !bytes) {
+      throw input_error("the ", given.kind, " t", tensor.tensor, " needs a dtype and a full shape");
+    }
+    byte_source source = byte_source::open(file(given.path));
+    if (source.size() == *bytes) return source;
+    throw input_error(given.path, " has ", source.size(), " bytes, but ", name_of(tensor.dtype),
+                      " ", format_shape(*tensor.shape), " takes ", *bytes);
+  }
+};
+
+/// Reads a plan file, or the `plan.json` of a folder. Besides what `check_plan` refuses, throws
+/// `input_error` for a file of the plan that is missing, links to outside the folder, or is a
+/// constant or state of the wrong size; and `io_error`. Opens no shard.
+inline plan_folder load_plan(const std::filesystem::path& path) {
+  std::error_code absent;
+  const auto file = std::filesystem::is_directory(path, absent) ? path / "plan.json" : path;
+  const byte_source source = byte_source::open(file);
+  return within(source.name(), [&] {
+    plan_folder loaded{read_plan_json(source.bytes()), file.parent_path()};
+    for (const plan_shard& part : loaded.plan.shards) loaded.file(part.model);
+    for (const external& given : loaded.plan.externals) {
+      if (is_stored(given)) loaded.elements(given);
+    }
+    for (const std::string& name : loaded.plan.files) loaded.file(name);
+    return loaded;
+  });
 }
 
 }  // namespace fxgraph
