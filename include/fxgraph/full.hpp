@@ -166,9 +166,12 @@
 #include <fxgraph/formats/zip/archive.hpp>
 #include <fxgraph/formats/zip/blob.hpp>
 #include <fxgraph/formats/zip/writer.hpp>
+#include <fxgraph/plan/backend.hpp>
 #include <fxgraph/plan/check_plan.hpp>
+#include <fxgraph/plan/executor.hpp>
 #include <fxgraph/plan/make_plan.hpp>
 #include <fxgraph/plan/plan.hpp>
+#include <fxgraph/plan/residency.hpp>
 #include <fxgraph/report/analysis.hpp>
 #include <fxgraph/report/analyze_main.hpp>
 #include <fxgraph/report/cuts_text.hpp>

@@ -49,9 +49,12 @@
 #include <fxgraph/core/traits.hpp>
 #include <fxgraph/core/value_view.hpp>
 #include <fxgraph/core/view_range.hpp>
+#include <fxgraph/plan/backend.hpp>
 #include <fxgraph/plan/check_plan.hpp>
+#include <fxgraph/plan/executor.hpp>
 #include <fxgraph/plan/make_plan.hpp>
 #include <fxgraph/plan/plan.hpp>
+#include <fxgraph/plan/residency.hpp>
 #include <fxgraph/split/accounting.hpp>
 #include <fxgraph/split/best.hpp>
 #include <fxgraph/split/best/bounds.hpp>

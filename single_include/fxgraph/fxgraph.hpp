@@ -38,8 +38,10 @@
 #include <cstdint>
 #include <iterator>
 #include <limits>
+#include <memory>
 #include <optional>
 #include <ranges>
+#include <set>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -7124,6 +7126,76 @@ struct plan {
 
 }  // namespace fxgraph
 
+// ---- fxgraph/plan/backend.hpp
+
+namespace fxgraph {
+
+/// A backend's loaded shard, which is unloaded by being destroyed; and its tensor.
+template <class B>
+using shard_of_backend = decltype(std::declval<B&>().load(std::declval<const plan_shard&>()));
+template <class B>
+using tensor_of_backend = decltype(std::declval<B&>().read(std::declval<const external&>()));
+
+namespace detail {
+
+template <class T>
+concept owned_value = std::is_object_v<T> && std::move_constructible<T>;
+template <class B>
+concept loads_shards = owned_value<shard_of_backend<B>>;
+template <class B>
+concept reads_tensors = owned_value<tensor_of_backend<B>>;
+template <class B>
+concept runs_shards = requires(B& backend, shard_of_backend<B>& loaded, const action& step,
+                               std::span<const tensor_of_backend<B>* const> inputs) {
+  { backend.run(loaded, step, inputs) } -> std::same_as<std::vector<tensor_of_backend<B>>>;
+};
+
+}  // namespace detail
+
+/// What joins an `executor` to a runtime. Shards and tensors are any types that can be moved.
+///
+///   Shard load(const plan_shard&);
+///   Tensor read(const external&);  // A constant, a state's first value, or a literal.
+///   std::vector<Tensor> run(Shard&, const action&, std::span<const Tensor* const> inputs);
+///
+/// `run` takes and gives tensors in the action's order, and leaves its inputs as they were. Its
+/// results must outlive the shard.
+template <class B>
+concept plan_backend =
+    detail::loads_shards<B> && detail::reads_tensors<B> && detail::runs_shards<B>;
+
+namespace detail {
+
+/// Stands in for a backend that does not fit, so that one error is not followed by a hundred.
+struct unfit_backend {
+  struct anything {
+    anything(const auto&) {}
+  };
+  explicit unfit_backend(const auto&) {}
+  static anything load(const plan_shard&) { return 0; }
+  static anything read(const external&) { return 0; }
+  static std::vector<anything> run(const auto&...) { return {}; }
+};
+
+template <class B>
+void explain_backend() {
+  constexpr bool loads = loads_shards<B>;
+  static_assert(loads,
+                "fxgraph: a backend needs `Shard load(const fxgraph::plan_shard&)`, which returns "
+                "the loaded shard by value.");
+  constexpr bool reads = !loads || reads_tensors<B>;
+  static_assert(reads,
+                "fxgraph: a backend needs `Tensor read(const fxgraph::external&)`, which returns a "
+                "constant or a state's first value by value.");
+  constexpr bool runs = !loads || !reads || runs_shards<B>;
+  static_assert(runs,
+                "fxgraph: a backend needs `std::vector<Tensor> run(Shard&, const fxgraph::action&, "
+                "std::span<const Tensor* const>)`, with the types that load and read return.");
+}
+
+}  // namespace detail
+}  // namespace fxgraph
+
 // ---- fxgraph/plan/check_plan.hpp
 
 namespace fxgraph {
@@ -7238,6 +7310,353 @@ inline void check_plan(const plan& steps) {
     lives.require(given.next, who, " is ");
   }
 }
+
+}  // namespace fxgraph
+
+// ---- fxgraph/plan/residency.hpp
+
+namespace fxgraph::detail {
+
+/// Chooses the shards that stay loaded while a checked plan runs over and over.
+///
+/// A plan is a cycle, so the shard used least recently is the one needed soonest, and evicting it
+/// would reload every shard in every run. The future is known, so this follows Belady's rule: evict
+/// the shard whose next call is furthest off.
+class residency {
+ public:
+  residency(const plan& steps, byte_count budget)
+      : budget_(budget), first_call_(steps.shards.size()), gap_(steps.actions.size()) {
+    std::unordered_map<std::string_view, std::size_t> index_of;
+    for (const plan_shard& part : steps.shards) {
+      index_of.emplace(part.model, weight_.size());
+      weight_.push_back(part.weight_bytes);
+    }
+    for (const action& step : steps.actions) shard_of_.push_back(index_of.at(step.model));
+    // Backward over two runs, so that a shard's last call sees its first in the following run.
+    const std::size_t count = shard_of_.size();
+    for (std::size_t time = 2 * count; time-- > 0;) {
+      std::size_t& following = first_call_[shard_of_[time % count]];
+      if (time < count) gap_[time] = following - time;
+      following = time;
+    }
+  }
+
+  std::size_t shard_of(std::size_t action) const { return shard_of_[action]; }
+
+  /// Before an action: the shards to unload, so that its own fits beside the rest.
+  std::vector<std::size_t> make_room(std::size_t action) {
+    const std::size_t wanted = shard_of_[action];
+    if (idle_.erase({now_, wanted}) > 0) idle_bytes_ -= weight_[wanted];
+    const auto is_over = [&](byte_count more) {
+      return budget_ == 0 || idle_bytes_ + weight_[wanted] + more > budget_;
+    };
+    std::vector<entry> victims;
+    while (!idle_.empty() && is_over(0)) {
+      victims.push_back(idle_.extract(std::prev(idle_.end())).value());
+      idle_bytes_ -= weight_[victims.back().second];
+    }
+    // A large victim may have made room for the small ones that were taken before it.
+    std::vector<std::size_t> unload;
+    for (auto i = victims.size(); i-- > 0;) {
+      if (is_over(weight_[victims[i].second])) {
+        unload.push_back(victims[i].second);
+      } else {
+        keep(victims[i]);
+      }
+    }
+    return unload;
+  }
+
+  /// After an action has run: whether its shard stays. One that is over the budget stays only for
+  /// the very next action of this run.
+  bool keeps(std::size_t action) {
+    const std::size_t used = shard_of_[action];
+    const std::size_t next_call = now_++ + gap_[action];
+    const bool is_called_next = gap_[action] == 1 && action + 1 < gap_.size();
+    if (!is_called_next && (budget_ == 0 || weight_[used] > budget_)) return false;
+    keep({next_call, used});
+    return true;
+  }
+
+  /// Goes back to the first action.
+  void rewind() {
+    now_ = idle_bytes_ = 0;
+    for (const entry& idle : std::exchange(idle_, {}))
+      keep({first_call_[idle.second], idle.second});
+  }
+
+ private:
+  using entry = std::pair<std::size_t, std::size_t>;  // The time of the next call, and the shard.
+
+  void keep(entry idle) {
+    idle_.insert(idle);
+    idle_bytes_ += weight_[idle.second];
+  }
+
+  byte_count budget_;
+  std::vector<byte_count> weight_;       // By shard.
+  std::vector<std::size_t> first_call_;  // By shard.
+  std::vector<std::size_t> shard_of_;    // By action.
+  std::vector<std::size_t> gap_;         // By action: how many actions until its shard's next call.
+  std::set<entry> idle_;
+  byte_count idle_bytes_ = 0;
+  std::size_t now_ = 0;
+};
+
+}  // namespace fxgraph::detail
+
+// ---- fxgraph/plan/executor.hpp
+
+namespace fxgraph {
+
+struct executor_options {
+  /// Shards stay loaded while their weights, with those of the one that runs, fit in this. With
+  /// zero, one is loaded at a time; with `max_bytes`, none is ever unloaded.
+  byte_count resident_bytes = 0;
+};
+
+/// Follows a plan on a `plan_backend`: loads each shard when it is needed, frees tensors when they
+/// die, and carries state from run to run.
+///
+/// A call that does not fit the plan throws `input_error`. If that or the backend stops a run, it
+/// stands at the action that failed, and may go on from there. An action costs O(its ports + log
+/// shards), besides the shards that it evicts.
+template <class Backend>
+class executor {
+  using backend_type = std::conditional_t<plan_backend<Backend>, Backend, detail::unfit_backend>;
+
+ public:
+  using tensor = tensor_of_backend<backend_type>;
+  /// One tensor may be several outputs and a state at once, and need not be copyable.
+  using shared_tensor = std::shared_ptr<const tensor>;
+
+  /// Throws what `check_plan` throws. Loads nothing yet.
+  executor(fxgraph::plan steps, Backend backend, executor_options options = {})
+      : plan_(checked(std::move(steps))),
+        backend_(std::move(backend)),
+        residency_(plan_, options.resident_bytes),
+        loaded_(plan_.shards.size()) {
+    detail::explain_backend<Backend>();
+    for (std::size_t i = 0; i < plan_.externals.size(); ++i) {
+      external_at_.emplace(plan_.externals[i].tensor.tensor, i);
+    }
+    for (const port& output : plan_.outputs) output_names_.emplace(output.tensor, output.name);
+    reset();
+  }
+
+  const fxgraph::plan& plan() const { return plan_; }
+
+  /// One whole run. `inputs` are the externals of kind "input" or of the user's own kinds, in the
+  /// plan's order. Returns the plan's outputs.
+  std::vector<shared_tensor> operator()(std::vector<tensor> inputs) {
+    if (position_ > 0) throw input_error("a run is under way: call next_run or reset first");
+    const auto wanted = static_cast<std::size_t>(std::ranges::count_if(plan_.externals, is_given));
+    if (wanted != inputs.size()) {
+      throw input_error("the plan takes ", wanted, " inputs, but ", inputs.size(), " were given");
+    }
+    auto input = inputs.begin();
+    for (const external& given : plan_.externals) {
+      if (is_given(given)) supply(given.tensor.tensor, std::move(*input++));
+    }
+    run();
+    auto results = outputs();
+    next_run();
+    return results;
+  }
+
+  /// Gives an external its value, at any time before the first action that reads it. A value for a
+  /// state replaces the one that was carried.
+  void supply(tensor_id id, tensor value) {
+    const external* given = external_of(id);
+    if (!given || (!is_given(*given) && given->kind != "state")) {
+      throw input_error("t", id, " is not an external that the caller supplies");
+    }
+    if (used_.contains(id)) throw input_error(label(*given), " has already been used in this run");
+    live_[id] = std::make_shared<const tensor>(std::move(value));
+    named_[given->tensor.name] = id;
+  }
+
+  /// Supplies the first input of this name that has no value yet: each step may have its own.
+  void supply(std::string_view name, tensor value) {
+    std::vector<tensor_id>& queue = awaited_[std::string(name)];
+    while (!queue.empty() && (live_.contains(queue.back()) || used_.contains(queue.back()))) {
+      queue.pop_back();
+    }
+    if (queue.empty()) throw input_error("this run awaits no input called '", name, "'");
+    supply(queue.back(), std::move(value));
+  }
+
+  /// The action that runs next, or null at the end of a run.
+  const action* upcoming() const {
+    return position_ < plan_.actions.size() ? &plan_.actions[position_] : nullptr;
+  }
+
+  /// Runs all the actions that are left.
+  void run() {
+    while (upcoming()) run_action();
+  }
+
+  /// Runs actions as long as they are of this phase, or of this step of it. The first must be.
+  void run_phase(std::string_view phase) { run_matching(phase, std::nullopt); }
+  void run_step(std::string_view phase, std::size_t step) { run_matching(phase, step); }
+
+  /// A tensor that is alive. A result that no action reads lives until the next step begins.
+  shared_tensor get(tensor_id id) {
+    if (const auto found = live_.find(id); found != live_.end()) return found->second;
+    const external* given = external_of(id);
+    if (!given || used_.contains(id)) {
+      throw input_error("t", id, " is not alive: it has been released, or not made yet");
+    }
+    if (is_given(*given) && given->literal.empty()) {
+      throw input_error(label(*given), " has not been supplied");
+    }
+    if (const auto found = constants_.find(id); found != constants_.end()) return found->second;
+    auto value = std::make_shared<const tensor>(backend_.read(*given));
+    return (given->kind == "constant" ? constants_ : live_)[id] = std::move(value);
+  }
+
+  /// The newest tensor that the plan's outputs, a shard's outputs or the inputs call `name`.
+  shared_tensor get(std::string_view name) {
+    const auto found = named_.find(std::string(name));
+    if (found == named_.end()) throw input_error("this run has no tensor called '", name, "' yet");
+    return get(found->second);
+  }
+
+  /// The plan's outputs, once they are all made.
+  std::vector<shared_tensor> outputs() {
+    std::vector<shared_tensor> results;
+    results.reserve(plan_.outputs.size());
+    for (const port& output : plan_.outputs) results.push_back(get(output.tensor));
+    return results;
+  }
+
+  /// Goes from the end of a run to the start of the next, with each state at its next value.
+  void next_run() {
+    if (upcoming()) throw input_error("the run is not over: finish it, or call reset");
+    std::unordered_map<tensor_id, shared_tensor> states;
+    for (const external& given : plan_.externals) {
+      if (given.kind == "state") states.emplace(given.tensor.tensor, get(given.next));
+    }
+    reset();
+    live_ = std::move(states);
+  }
+
+  /// Goes back to the start from anywhere, with each state at its first value. Shards stay loaded.
+  void reset() {
+    position_ = 0;
+    residency_.rewind();
+    live_.clear();
+    used_.clear();
+    unread_.clear();
+    named_.clear();
+    awaited_.clear();
+    for (auto i = plan_.externals.size(); i-- > 0;) {
+      const external& given = plan_.externals[i];
+      if (is_given(given)) awaited_[given.tensor.name].push_back(given.tensor.tensor);
+    }
+  }
+
+ private:
+  static fxgraph::plan checked(fxgraph::plan steps) {
+    check_plan(steps);
+    return steps;
+  }
+
+  static bool is_given(const external& given) {
+    return !is_stored(given) && given.kind != "literal";
+  }
+
+  static std::string label(const external& given) {
+    return detail::concat("the ", given.kind, " '", given.tensor.name, "' (t", given.tensor.tensor,
+                          ")");
+  }
+
+  const external* external_of(tensor_id id) const {
+    const auto found = external_at_.find(id);
+    return found == external_at_.end() ? nullptr : &plan_.externals[found->second];
+  }
+
+  bool is_upcoming(std::string_view phase, std::optional<std::size_t> step) const {
+    return upcoming() && upcoming()->phase == phase && (!step || upcoming()->step == *step);
+  }
+
+  void run_matching(std::string_view phase, std::optional<std::size_t> step) {
+    if (!upcoming()) throw input_error("the run is over: call next_run or reset");
+    if (!is_upcoming(phase, step)) {
+      throw input_error("what comes next is step ", upcoming()->step, " of the phase '",
+                        upcoming()->phase, "'");
+    }
+    while (is_upcoming(phase, step)) run_action();
+  }
+
+  void run_action() {
+    const action& step = *upcoming();
+    std::vector<const tensor*> inputs;
+    inputs.reserve(step.inputs.size());
+    for (const port& input : step.inputs) inputs.push_back(get(input.tensor).get());
+    const action& before = plan_.actions[position_ > 0 ? position_ - 1 : 0];
+    if (!is_upcoming(before.phase, before.step)) {
+      for (const tensor_id dead : std::exchange(unread_, {})) live_.erase(dead);
+    }
+    record(step, call(step, inputs));
+    ++position_;
+  }
+
+  std::vector<tensor> call(const action& step, std::span<const tensor* const> inputs) {
+    for (const std::size_t evicted : residency_.make_room(position_)) loaded_[evicted].reset();
+    // Held here while it runs, so that a shard which throws is unloaded.
+    const std::size_t index = residency_.shard_of(position_);
+    std::unique_ptr<shard> running = std::move(loaded_[index]);
+    if (!running) running = std::make_unique<shard>(backend_.load(plan_.shards[index]));
+    std::vector<tensor> results = backend_.run(*running, step, inputs);
+    if (results.size() != step.outputs.size()) {
+      throw input_error(detail::action_label(plan_, position_), " gave ", results.size(),
+                        " outputs, but the plan lists ", step.outputs.size());
+    }
+    if (residency_.keeps(position_)) loaded_[index] = std::move(running);
+    return results;
+  }
+
+  void record(const action& step, std::vector<tensor> results) {
+    std::unordered_set<tensor_id> made;
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      const port& output = step.outputs[i];
+      made.insert(output.tensor);
+      live_[output.tensor] = std::make_shared<const tensor>(std::move(results[i]));
+      named_[output.name] = output.tensor;
+      const auto [first, last] = output_names_.equal_range(output.tensor);
+      for (auto name = first; name != last; ++name) named_[name->second] = output.tensor;
+    }
+    for (const port& input : step.inputs) {
+      if (live_.contains(input.tensor) && external_of(input.tensor)) used_.insert(input.tensor);
+    }
+    for (const tensor_id dead : step.release) {
+      if (made.contains(dead)) {
+        unread_.push_back(dead);
+      } else if (live_.erase(dead) > 0 && external_of(dead)) {
+        used_.insert(dead);
+      }
+    }
+  }
+
+  using shard = shard_of_backend<backend_type>;
+
+  fxgraph::plan plan_;
+  backend_type backend_;  // Before the shards and tensors, which may need it until they are gone.
+  detail::residency residency_;
+  std::vector<std::unique_ptr<shard>> loaded_;
+  std::unordered_map<tensor_id, std::size_t> external_at_;
+  std::unordered_multimap<tensor_id, std::string> output_names_;
+  std::unordered_map<tensor_id, shared_tensor> constants_;
+
+  // The run that is under way.
+  std::size_t position_ = 0;
+  std::unordered_map<tensor_id, shared_tensor> live_;
+  std::unordered_set<tensor_id> used_;  // Externals, but for constants, that an action has read.
+  std::vector<tensor_id> unread_;       // Released, but kept for the caller until the next step.
+  std::unordered_map<std::string, tensor_id> named_;
+  std::unordered_map<std::string, std::vector<tensor_id>> awaited_;  // The last is the first.
+};
 
 }  // namespace fxgraph
 
