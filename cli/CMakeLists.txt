@@ -10,6 +10,10 @@ set_target_properties(fxgraph_command PROPERTIES EXPORT_NAME command
 target_compile_definitions(fxgraph_command PRIVATE FXGRAPH_VERSION="${PROJECT_VERSION}")
 target_compile_options(fxgraph_command PRIVATE ${fxgraph_warnings} $<$<CONFIG:Release>:-O2>)
 
+include(page/embed.cmake)
+fxgraph_embed_page(${CMAKE_CURRENT_SOURCE_DIR}/page ${CMAKE_CURRENT_BINARY_DIR}/page_text.hpp)
+target_include_directories(fxgraph_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
 # Loading these as shared libraries takes longer than most commands do.
 option(FXGRAPH_STATIC_RUNTIME "Link the C++ runtime and yaml-cpp into the command" ON)
 if(FXGRAPH_STATIC_RUNTIME)

@@ -37,6 +37,7 @@ struct command {
 command diff_command();
 command oplist_command();
 command ops_command();
+command report_command();
 command size_command();
 command split_command();
 command bits_command();

@@ -182,6 +182,8 @@
 #include <fxgraph/report/operator_list.hpp>
 #include <fxgraph/report/operators.hpp>
 #include <fxgraph/report/operators_text.hpp>
+#include <fxgraph/report/page.hpp>
+#include <fxgraph/report/page_split.hpp>
 #include <fxgraph/report/result_text.hpp>
 #include <fxgraph/report/size.hpp>
 #include <fxgraph/report/size_csv.hpp>

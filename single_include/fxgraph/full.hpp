@@ -23682,52 +23682,6 @@ inline json operator_json(const operator_use& use) {
 
 }  // namespace fxgraph
 
-// ---- fxgraph/report/size_csv.hpp
-
-namespace fxgraph {
-namespace detail {
-
-inline std::string exact(std::optional<byte_count> count) {
-  return count ? std::to_string(*count) : "";
-}
-
-inline void add_leaf_groups(table& cells, const std::vector<size_group>& groups,
-                            const std::string& outer) {
-  for (const size_group& group : groups) {
-    add_leaf_groups(cells, group.groups, outer + group.name + "/");
-    if (!group.groups.empty()) continue;
-    cells.rows.push_back({"group", outer + group.name, "", "", "",
-                          group.stored_bytes.unknown > 0 ? "" : exact(group.stored_bytes.bytes)});
-  }
-}
-
-}  // namespace detail
-
-/// One table in whole bytes: the innermost `groups` or else the tensors, the delegates, and the
-/// other sections. An unknown size is left empty.
-inline std::string size_csv(const size_report& report, const std::vector<size_group>& groups = {}) {
-  table cells{
-      {{"kind"}, {"name"}, {"module"}, {"dtype"}, {"shape"}, {"stored_bytes", align::right}}};
-  detail::add_leaf_groups(cells, groups, "");
-  for (const tensor_size& row : report.tensors) {
-    if (!groups.empty()) break;
-    cells.rows.push_back({"tensor", row.name, row.module, std::string(name_of(row.dtype)),
-                          row.shape ? format_shape(*row.shape) : "",
-                          detail::exact(row.stored_bytes)});
-  }
-  for (const delegate_size& blob : report.delegates) {
-    cells.rows.push_back({"delegate", blob.name, "", "", "",
-                          detail::exact(blob.encoded_bytes.value_or(blob.bytes))});
-  }
-  for (const auto& [label, bytes] : report.sections) {
-    if (label == section::tensors || label == section::delegates) continue;
-    cells.rows.push_back({"section", label, "", "", "", detail::exact(bytes)});
-  }
-  return table_csv(cells);
-}
-
-}  // namespace fxgraph
-
 // ---- fxgraph/report/size_json.hpp
 
 namespace fxgraph {
@@ -23832,6 +23786,233 @@ inline json method_sizes_json(const model& loaded) {
                       {"total_delegate_blob_data_size", report.delegate_bytes}}}});
   }
   return list;
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/report/page.hpp
+
+// The data of the page that `fxgraph report` writes. docs/report.md lists its fields.
+
+namespace fxgraph {
+namespace detail {
+
+/// Without its folder, since a page is made to be passed on.
+inline std::string file_name_of(const model& loaded) {
+  return std::filesystem::path(loaded.path()).filename().string();
+}
+
+/// One list for each field, which takes a fraction of the room of one object for each tensor.
+inline json tensor_columns(const std::vector<tensor_size>& rows) {
+  json columns;
+  const auto add = [&](const char* field, auto read) { columns[field] = json_list(rows, read); };
+  add("name", [](const tensor_size& row) { return row.name; });
+  add("aliases", [](const tensor_size& row) { return row.aliases; });
+  add("module", [](const tensor_size& row) { return row.module; });
+  add("dtype", [](const tensor_size& row) { return name_of(row.dtype); });
+  add("shape", [](const tensor_size& row) { return shape_json(row.shape); });
+  add("numel", [](const tensor_size& row) { return json_or_null(row.elements); });
+  add("num_bytes", [](const tensor_size& row) { return json_or_null(row.bytes); });
+  add("stored_bytes", [](const tensor_size& row) { return json_or_null(row.stored_bytes); });
+  add("op", [](const tensor_size& row) { return row.op; });
+  add("delegate", [](const tensor_size& row) { return row.delegate; });
+  return columns;
+}
+
+}  // namespace detail
+
+/// What the page shows of any model: the results of `size` and `ops`. O(n).
+inline json page_json(const model& loaded, model_version measured) {
+  const std::vector<tensor_size> tensors = std::exchange(measured.sizes.tensors, {});
+  json fields = size_json(measured.sizes);
+  fields["file"] = detail::file_name_of(loaded);
+  fields["format"] = loaded.format;
+  fields["operators"] = json_list(measured.operators, operator_json);
+  fields["tensor_data"] = detail::tensor_columns(tensors);
+  return fields;
+}
+
+/// The page's field "diff": how the model changed since `earlier`.
+inline json page_diff_json(const model& earlier, const diff_report& changes) {
+  json fields = diff_json(changes);
+  fields["file"] = detail::file_name_of(earlier);
+  return fields;
+}
+
+/// JSON that is safe inside an HTML `script` element: it is ASCII, and holds no `<`.
+inline std::string script_text(const json& document) {
+  std::string safe;
+  for (const char c : json_text(document, -1)) {
+    if (c == '<') {
+      safe += "\\u003c";
+    } else {
+      safe += c;
+    }
+  }
+  return safe;
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/report/page_split.hpp
+
+// What the page of `fxgraph report` shows of a split.
+
+namespace fxgraph {
+namespace detail {
+
+/// Describes the shards of one graph, with each weight as its place in a report's tensors.
+class shard_describer {
+ public:
+  shard_describer(const method& source, const size_report& sizes)
+      : whole_(source.graph), rows_(sizes.tensors) {
+    for (std::size_t place = 0; place < sizes.tensors.size(); ++place) {
+      const tensor_size& row = sizes.tensors[place];
+      if (!row.methods.empty() && std::ranges::count(row.methods, source.name) == 0) continue;
+      place_of_.emplace(row.name, place);
+      for (const std::string& alias : row.aliases) place_of_.emplace(alias, place);
+    }
+  }
+
+  json describe(const partition& parts) const {
+    std::vector<shard_id> sender(whole_.values.size(), no_id);
+    json shards = json::array();
+    for (shard_id id = 0; id < parts.size(); ++id) {
+      const shard& part = parts[id];
+      shards.push_back({{"weight_bytes", part.weight_bytes},
+                        {"budget", part.budget},
+                        {"oversized", part.oversized},
+                        {"traffic_bytes", part.traffic_bytes},
+                        {"traffic_partial", part.unknown_crossings > 0},
+                        {"tensors", tensors_of(part)},
+                        {"receives", received_by(part, sender)}});
+      for (const value_id output : part.outputs) sender[output] = id;
+      if (whole_.nodes.empty()) continue;
+      shards.back()["nodes"] = part.nodes.size();
+      shards.back()["span"] = span_of(whole_, part);
+      shards.back()["tied_modules"] = tied_modules_of(part);
+    }
+    return {{"traffic_bytes", parts.traffic_bytes},
+            {"traffic_partial", parts.unknown_crossings > 0},
+            {"duplicated_bytes", parts.duplicated_bytes},
+            {"proof", proof_of(parts)},
+            {"shards", std::move(shards)}};
+  }
+
+ private:
+  json tensors_of(const shard& part) const {
+    json places = json::array();
+    for (const value_id id : part.weights) {
+      const auto found = place_of_.find(whole_.values[id].name);
+      if (found != place_of_.end()) places.push_back(found->second);
+    }
+    return places;
+  }
+
+  /// A tied weight has several modules: for each, the first one that reads it in this shard.
+  json tied_modules_of(const shard& part) const {
+    std::map<std::size_t, std::string_view> readers;
+    for (const node_id reader : part.nodes) {
+      for (const value_id id : whole_.nodes[reader].inputs) {
+        if (whole_.values[id].kind != value_kind::weight) continue;
+        const auto found = place_of_.find(whole_.values[id].name);
+        if (found == place_of_.end() || rows_[found->second].aliases.empty()) continue;
+        readers.emplace(found->second, whole_.nodes[reader].module);
+      }
+    }
+    return readers;
+  }
+
+  json received_by(const shard& part, const std::vector<shard_id>& sender) const {
+    json received = json::array();
+    for (const value_id id : part.inputs) {
+      if (sender[id] == no_id) continue;
+      const value& tensor = whole_.values[id];
+      received.push_back({{"name", tensor.name},
+                          {"dtype", name_of(tensor.dtype)},
+                          {"shape", shape_json(tensor.shape)},
+                          {"bytes", json_or_null(tensor.bytes)},
+                          {"from", sender[id]}});
+    }
+    return received;
+  }
+
+  const graph& whole_;
+  const std::vector<tensor_size>& rows_;
+  std::unordered_map<std::string_view, std::size_t> place_of_;
+};
+
+}  // namespace detail
+
+/// The page's field "split": `parts`, beside what `greedy` gives if that is known. Weights are
+/// found in `sizes` by name, so call this before `recover_names`. O(n) for each shard's values.
+inline json page_split_json(const method& source, const size_report& sizes, const partition& parts,
+                            const std::optional<partition>& by_greedy = {}) {
+  const detail::shard_describer describer(source, sizes);
+  json assumed = json::array();
+  for (const symbol& given : source.symbols) {
+    if (given.size) assumed.push_back(detail::concat(given.name, "=", *given.size));
+  }
+  return {{"method", source.name},
+          {"is_checkpoint", source.graph.nodes.empty() && source.graph.outputs.empty()},
+          {"assumed", std::move(assumed)},
+          {"notes", source.notes},
+          {"plan", describer.describe(parts)},
+          {"greedy", by_greedy ? describer.describe(*by_greedy) : json()},
+          {"curves", json::array()}};
+}
+
+/// An entry of the split's "curves": what `sweep` gave with the strategy of this key.
+inline json page_curve_json(std::string_view strategy, const std::vector<sweep_point>& points) {
+  json fields = sweep_json(points);
+  fields["strategy"] = strategy;
+  return fields;
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/report/size_csv.hpp
+
+namespace fxgraph {
+namespace detail {
+
+inline std::string exact(std::optional<byte_count> count) {
+  return count ? std::to_string(*count) : "";
+}
+
+inline void add_leaf_groups(table& cells, const std::vector<size_group>& groups,
+                            const std::string& outer) {
+  for (const size_group& group : groups) {
+    add_leaf_groups(cells, group.groups, outer + group.name + "/");
+    if (!group.groups.empty()) continue;
+    cells.rows.push_back({"group", outer + group.name, "", "", "",
+                          group.stored_bytes.unknown > 0 ? "" : exact(group.stored_bytes.bytes)});
+  }
+}
+
+}  // namespace detail
+
+/// One table in whole bytes: the innermost `groups` or else the tensors, the delegates, and the
+/// other sections. An unknown size is left empty.
+inline std::string size_csv(const size_report& report, const std::vector<size_group>& groups = {}) {
+  table cells{
+      {{"kind"}, {"name"}, {"module"}, {"dtype"}, {"shape"}, {"stored_bytes", align::right}}};
+  detail::add_leaf_groups(cells, groups, "");
+  for (const tensor_size& row : report.tensors) {
+    if (!groups.empty()) break;
+    cells.rows.push_back({"tensor", row.name, row.module, std::string(name_of(row.dtype)),
+                          row.shape ? format_shape(*row.shape) : "",
+                          detail::exact(row.stored_bytes)});
+  }
+  for (const delegate_size& blob : report.delegates) {
+    cells.rows.push_back({"delegate", blob.name, "", "", "",
+                          detail::exact(blob.encoded_bytes.value_or(blob.bytes))});
+  }
+  for (const auto& [label, bytes] : report.sections) {
+    if (label == section::tensors || label == section::delegates) continue;
+    cells.rows.push_back({"section", label, "", "", "", detail::exact(bytes)});
+  }
+  return table_csv(cells);
 }
 
 }  // namespace fxgraph
