@@ -22,6 +22,7 @@ struct option {
   std::string help;
   bool required = false;
   std::vector<std::string> excludes{};  ///< Options earlier in the list.
+  std::string needs{};                  ///< One that is earlier too.
 };
 
 struct command {
@@ -43,5 +44,6 @@ command split_command();
 command bits_command();
 command analyze_command();
 command cuts_command();
+command compose_command();
 
 }  // namespace fxgraph::cli

@@ -7,6 +7,7 @@
 #include <fxgraph/report/cuts_text.hpp>
 
 #include "files.hpp"
+#include "publishing.hpp"
 #include "terminal.hpp"
 
 namespace fxgraph::cli {
@@ -33,7 +34,7 @@ void run_cuts(cuts_arguments given) {
 
   const auto cuts = about(loaded, [&] { return device_cuts(source.graph, given.options); });
   choice.cut = cuts.cheapest(choice.device_budget.value_or(max_bytes));
-  choice.steps = publish(loaded, source, choice.cut.parts, given.folder);
+  choice.steps = publish(loaded, source, choice.cut.parts, {given.folder});
   print_result(given.as_json ? json_text(cuts_json(source.graph, cuts, choice))
                              : cuts_text(source.graph, cuts, choice));
 }

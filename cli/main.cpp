@@ -20,8 +20,8 @@ enum exit_status : int { done = 0, cannot_be_met = 1, bad_input = 2 };
 
 std::vector<command> all_commands() {
   return {
-      size_command(), diff_command(),    ops_command(),  oplist_command(), split_command(),
-      bits_command(), analyze_command(), cuts_command(), report_command(),
+      size_command(),    diff_command(), ops_command(),     oplist_command(), split_command(),
+      compose_command(), bits_command(), analyze_command(), cuts_command(),   report_command(),
   };
 }
 
@@ -43,7 +43,8 @@ CLI::Option* add_option(CLI::App& app, const option& spec, Target* target) {
       return is_number && !text.empty() ? "" : "'" + text + "' is not a number of zero or more";
     };
     added->transform(CLI::Validator(check, ""));
-  } else if (spec.value_name == "DIR" || spec.value_name.starts_with("SIZE")) {
+  } else if (spec.value_name == "DIR" || spec.value_name == "PROGRAM" ||
+             spec.value_name.starts_with("SIZE")) {
     // An unset shell variable must not pass for an absent option.
     added->check([](const std::string& text) { return text.empty() ? "it is empty" : ""; });
   }
@@ -58,6 +59,7 @@ void add_command(CLI::App& app, const command& spec) {
         std::visit([&](auto* target) { return add_option(added, entry, target); }, entry.target);
     made->required(entry.required);
     for (const std::string& other : entry.excludes) made->excludes(other);
+    if (!entry.needs.empty()) made->needs(entry.needs);
   }
 }
 

@@ -8,6 +8,7 @@
 
 #include "files.hpp"
 #include "planning.hpp"
+#include "publishing.hpp"
 #include "terminal.hpp"
 
 namespace fxgraph::cli {
@@ -18,7 +19,7 @@ struct split_arguments : graph_arguments {
   std::string budgets;
   std::string strategy;
   double effort = 1;
-  std::string folder;
+  output_arguments output;
   bool as_sweep = false;
   bool as_json = false;
 };
@@ -32,9 +33,10 @@ void run_split(split_arguments given) {
 
   if (source.graph.nodes.empty() && source.graph.inputs.empty() && source.graph.outputs.empty() &&
       !source.graph.values.empty()) {
+    if (!given.output.converter.empty()) throw input_error("--convert: a checkpoint has no graph");
     if (given.as_sweep) throw input_error("--sweep: a checkpoint has no traffic to compare");
     return print_result(
-        split_checkpoint(loaded, source, given.options, given.folder, given.as_json));
+        split_checkpoint(loaded, source, given.options, given.output.folder, given.as_json));
   }
   if (given.as_sweep) {
     const auto points = about(loaded, [&] { return sweep(source.graph, given.options, strategy); });
@@ -43,7 +45,7 @@ void run_split(split_arguments given) {
   }
   const auto prepared = about(loaded, [&] { return splitter(source.graph, given.options); });
   const partition parts = about(loaded, [&] { return prepared.run(strategy); });
-  const plan steps = publish(loaded, source, parts, given.folder);
+  const plan steps = publish(loaded, source, parts, given.output);
   print_result(given.as_json ? json_text(plan_json(steps))
                              : split_text(source.graph, parts, steps, try_greedy(prepared)));
 }
@@ -59,13 +61,14 @@ command split_command() {
       "  fxgraph split model.pt2 --budget 256MiB -o out/      write the shards and plan.json\n"
       "  fxgraph split model.pt2 --shards 4 --keep 'layers.*' four even shards of whole layers\n"
       "  fxgraph split model.pt2 --budget 6GiB,2GiB           a large device, then small ones\n"
-      "  fxgraph split model.pt2 --sweep                      compare budgets\n"
+      "  fxgraph split model.pt2 -o out/ --convert fxgraph-to-tflite\n"
+      "  fxgraph split model.pt2 --sweep                       compare budgets\n"
       "  fxgraph split model.safetensors --budget 2G -o out/  write parts and their index",
-      given->options_with({
+      given->options_with(given->output.options_with({
           {"--budget", &given->budgets, "SIZE[,SIZE]",
            "The most weight in each shard; the last size repeats (256MiB)"},
           {"--shards", &options.shards, "N", "Exactly N shards, as even as possible"},
-          {"-o,--output", &given->folder, "DIR", "Write the shards and plan.json here"},
+
           {"--strategy", &given->strategy, "NAME", strategy_help()},
           {"--effort", &given->effort, "FACTOR", "Scales how long best searches for a proof (1)"},
           {"--keep", &options.keep, "PATH", "Keep each matching module whole; * and ? match"},
@@ -79,7 +82,7 @@ command split_command() {
            false,
            {"--budget", "--shards", "--output", "--allow-oversized"}},
           {"--json", &given->as_json, "", "Print the plan as JSON"},
-      }),
+      })),
       [given] { run_split(*given); }};
 }
 

@@ -67,6 +67,11 @@
 #include <fxgraph/core/value_view.hpp>
 #include <fxgraph/core/view_range.hpp>
 #include <fxgraph/formats/byte_map.hpp>
+#include <fxgraph/formats/convert/converter.hpp>
+#include <fxgraph/formats/convert/examples.hpp>
+#include <fxgraph/formats/convert/parity.hpp>
+#include <fxgraph/formats/convert/signature.hpp>
+#include <fxgraph/formats/convert/write_converted.hpp>
 #include <fxgraph/formats/diagnose.hpp>
 #include <fxgraph/formats/executorch/container.hpp>
 #include <fxgraph/formats/executorch/data_store.hpp>
@@ -84,6 +89,7 @@
 #include <fxgraph/formats/executorch/scope.hpp>
 #include <fxgraph/formats/executorch/xnnpack.hpp>
 #include <fxgraph/formats/executorch/xnnpack_schema.hpp>
+#include <fxgraph/formats/file_set.hpp>
 #include <fxgraph/formats/graph_json/format.hpp>
 #include <fxgraph/formats/graph_json/reader.hpp>
 #include <fxgraph/formats/graph_json/writer.hpp>
@@ -94,6 +100,7 @@
 #include <fxgraph/formats/io/output_file.hpp>
 #include <fxgraph/formats/io/output_folder.hpp>
 #include <fxgraph/formats/io/platform.hpp>
+#include <fxgraph/formats/io/process.hpp>
 #include <fxgraph/formats/io/replace_file.hpp>
 #include <fxgraph/formats/load.hpp>
 #include <fxgraph/formats/load_plan.hpp>
@@ -122,6 +129,10 @@
 #include <fxgraph/formats/onnx/type_rules.hpp>
 #include <fxgraph/formats/onnx/wire.hpp>
 #include <fxgraph/formats/onnx/writer.hpp>
+#include <fxgraph/formats/pipeline/composer.hpp>
+#include <fxgraph/formats/pipeline/declarations.hpp>
+#include <fxgraph/formats/pipeline/reader.hpp>
+#include <fxgraph/formats/pipeline/typed_values.hpp>
 #include <fxgraph/formats/plan_states.hpp>
 #include <fxgraph/formats/pt2/format.hpp>
 #include <fxgraph/formats/pt2/formula.hpp>
@@ -158,10 +169,12 @@
 #include <fxgraph/formats/tflite/writer.hpp>
 #include <fxgraph/formats/torch_save/archive.hpp>
 #include <fxgraph/formats/torch_save/contents.hpp>
+#include <fxgraph/formats/torch_save/elements.hpp>
 #include <fxgraph/formats/torch_save/format.hpp>
 #include <fxgraph/formats/torch_save/pickle.hpp>
 #include <fxgraph/formats/torch_save/special_tensors.hpp>
 #include <fxgraph/formats/torch_save/tensor.hpp>
+#include <fxgraph/formats/write_plan.hpp>
 #include <fxgraph/formats/write_split.hpp>
 #include <fxgraph/formats/zip/archive.hpp>
 #include <fxgraph/formats/zip/blob.hpp>
@@ -171,6 +184,8 @@
 #include <fxgraph/plan/executor.hpp>
 #include <fxgraph/plan/make_plan.hpp>
 #include <fxgraph/plan/plan.hpp>
+#include <fxgraph/plan/plan_builder.hpp>
+#include <fxgraph/plan/port_types.hpp>
 #include <fxgraph/plan/residency.hpp>
 #include <fxgraph/report/analysis.hpp>
 #include <fxgraph/report/analyze_main.hpp>
@@ -184,6 +199,7 @@
 #include <fxgraph/report/operators_text.hpp>
 #include <fxgraph/report/page.hpp>
 #include <fxgraph/report/page_split.hpp>
+#include <fxgraph/report/plan_text.hpp>
 #include <fxgraph/report/result_text.hpp>
 #include <fxgraph/report/size.hpp>
 #include <fxgraph/report/size_csv.hpp>

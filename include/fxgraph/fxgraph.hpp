@@ -54,6 +54,8 @@
 #include <fxgraph/plan/executor.hpp>
 #include <fxgraph/plan/make_plan.hpp>
 #include <fxgraph/plan/plan.hpp>
+#include <fxgraph/plan/plan_builder.hpp>
+#include <fxgraph/plan/port_types.hpp>
 #include <fxgraph/plan/residency.hpp>
 #include <fxgraph/split/accounting.hpp>
 #include <fxgraph/split/best.hpp>

@@ -35,9 +35,11 @@
 #include <bit>
 #include <cerrno>
 #include <charconv>
+#include <chrono>
 #include <cmath>
 #include <compare>
 #include <concepts>
+#include <csignal>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -50,6 +52,7 @@
 #include <iostream>
 #include <iterator>
 #include <limits>
+#include <list>
 #include <map>
 #include <memory>
 #include <numeric>
@@ -62,6 +65,7 @@
 #include <string>
 #include <string_view>
 #include <system_error>
+#include <thread>
 #include <tuple>
 #include <type_traits>
 #include <unordered_map>
@@ -94,8 +98,10 @@
 #include <range/v3/view/take.hpp>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 #include <yaml-cpp/yaml.h>
 #include <zlib.h>
@@ -7712,12 +7718,17 @@ class executor {
 namespace fxgraph {
 namespace detail {
 
-/// Releases each tensor after the last action that touches it, unless the plan returns it.
+/// Releases each tensor after the last action that touches it, unless the plan returns it or
+/// carries it into the next run.
 inline void schedule_releases(plan& steps) {
   std::vector<bool> needed_later(steps.tensor_count);
   for (const port& output : steps.outputs) needed_later[output.tensor] = true;
+  for (const external& given : steps.externals) {
+    if (given.next != no_id) needed_later[given.next] = true;
+  }
   for (auto index = steps.actions.size(); index-- > 0;) {
     action& step = steps.actions[index];
+    step.release.clear();
     for (const auto* ports : {&step.inputs, &step.outputs}) {
       for (const port& touched : *ports) {
         if (!needed_later[touched.tensor]) step.release.push_back(touched.tensor);
@@ -7729,10 +7740,12 @@ inline void schedule_releases(plan& steps) {
 
 }  // namespace detail
 
-/// The plan that runs the shards of `parts` in turn. Shard 0 is the file "shard-0" + `extension`.
+/// The plan that runs the shards of `parts` in turn. Shard 0 is the file `stem` + "-0" +
+/// `extension`.
 /// Unnamed nodes and values are called "n7" and "v7", by id. O(E log V).
 template <computation_graph G>
-plan make_plan(const G& source, const partition& parts, std::string_view extension = "") {
+plan make_plan(const G& source, const partition& parts, std::string_view extension = "",
+               std::string_view stem = "shard") {
   const graph_view graph(source);
   plan result{.traffic_bytes = parts.traffic_bytes,
               .unknown_crossings = parts.unknown_crossings,
@@ -7762,7 +7775,7 @@ plan make_plan(const G& source, const partition& parts, std::string_view extensi
 
   for (const value_id id : graph.inputs()) read(id, true);
   for (const shard& part : parts) {
-    const std::string model = detail::concat("shard-", result.shards.size(), extension);
+    const std::string model = detail::concat(stem, "-", result.shards.size(), extension);
     result.budget = std::max(result.budget, part.budget);
     result.files.push_back(model);
     result.shards.push_back({model, part.weight_bytes, part.budget, part.oversized,
@@ -7778,6 +7791,275 @@ plan make_plan(const G& source, const partition& parts, std::string_view extensi
   detail::schedule_releases(result);
   return result;
 }
+
+}  // namespace fxgraph
+
+// ---- fxgraph/plan/port_types.hpp
+
+namespace fxgraph {
+
+inline std::optional<byte_count> bytes_of(const port& tensor) {
+  return tensor.shape ? tensor_bytes(tensor.dtype, *tensor.shape) : std::nullopt;
+}
+
+/// "float32 [1, 16]", with the sizes that were assumed in place of symbols.
+inline std::string format_type(const port& tensor) {
+  if (!tensor.shape) return std::string(name_of(tensor.dtype));
+  shape sizes = *tensor.shape;
+  for (dim& each : sizes) each.symbol.clear();
+  return detail::concat(name_of(tensor.dtype), " ", format_shape(sizes));
+}
+
+/// Whether two tensors have the same dtype and sizes, as far as both are known.
+inline bool types_agree(const port& one, const port& other) {
+  const bool is_typed = one.dtype != dtype::unknown && other.dtype != dtype::unknown;
+  if (is_typed && one.dtype != other.dtype) return false;
+  const auto agree = [](const dim& a, const dim& b) {
+    return !a.size || !b.size || a.size == b.size;
+  };
+  return !one.shape || !other.shape ||
+         std::equal(one.shape->begin(), one.shape->end(), other.shape->begin(), other.shape->end(),
+                    agree);
+}
+
+namespace detail {
+
+/// Fills in what `tensor` does not know of its type from one that agrees with it.
+inline void complete_type(port& tensor, const port& other) {
+  if (tensor.dtype == dtype::unknown) tensor.dtype = other.dtype;
+  if (!tensor.shape) tensor.shape = other.shape;
+  if (!other.shape || tensor.shape->size() != other.shape->size()) return;
+  for (std::size_t i = 0; i < other.shape->size(); ++i) {
+    if (!(*tensor.shape)[i].size) (*tensor.shape)[i].size = (*other.shape)[i].size;
+  }
+}
+
+}  // namespace detail
+}  // namespace fxgraph
+
+// ---- fxgraph/plan/plan_builder.hpp
+
+namespace fxgraph {
+
+/// Where a constant's raw elements belong, relative to the plan.
+inline std::string constant_path(tensor_id tensor) {
+  return detail::concat("constants/t", tensor, ".bin");
+}
+
+/// Joins calls of several models into one plan. Each model has a key and is split once, however
+/// often it is called. Mistakes throw `input_error`, and leave the builder as it was.
+class plan_builder {
+ public:
+  using tensors = std::vector<tensor_id>;
+
+  /// The shards of the key "decoder" are the files "decoder-0" + `extension`, and so on.
+  explicit plan_builder(split_options options = {}, std::string extension = "")
+      : options_(std::move(options)), extension_(std::move(extension)) {
+    plan_.optimal = optimality::all_orders;
+  }
+
+  /// A tensor that whoever runs the plan supplies. What is not said of its type is taken from the
+  /// first model that reads it. `fields` is the JSON text of an object, for the plan to carry.
+  tensor_id external(std::string name, dtype type = dtype::unknown, std::optional<shape> dims = {},
+                     std::string kind = "input", std::string fields = "") {
+    if (kind.empty() || kind == "constant" || kind == "state" || kind == "literal") {
+      throw input_error("'", kind, "' cannot be the kind of a tensor that the caller supplies");
+    }
+    return add_external({.tensor = {std::move(name), 0, type, std::move(dims)},
+                         .kind = std::move(kind),
+                         .fields = std::move(fields)});
+  }
+
+  /// A tensor whose elements belong in the file `constant_path(tensor)`.
+  tensor_id constant(std::string name, dtype type, shape dims) {
+    if (!tensor_bytes(type, dims)) throw input_error("a constant needs a dtype and a fixed shape");
+    const std::string path = constant_path(plan_.tensor_count);
+    plan_.files.push_back(path);
+    return add_external(
+        {.tensor = {std::move(name), 0, type, std::move(dims)}, .kind = "constant", .path = path});
+  }
+
+  /// Calls a graph and returns its results. The first call of a key splits the graph, and throws
+  /// what `split` throws. Later ones reuse the shards, so their tensors must have the same types.
+  template <computation_graph G, split_strategy Strategy = default_strategy>
+  tensors call(const std::string& key, const G& graph, const tensors& inputs,
+               const std::string& phase = "main", std::size_t step = 0, Strategy&& strategy = {}) {
+    const graph_view view(graph);
+    const std::pair outline{view.node_count(), analyze(graph, total_weight{}).bytes};
+    if (!has(key)) {
+      define(key, make_plan(graph, split(graph, options_, strategy), extension_, key));
+      recipes_.at(key).outline = outline;
+    } else if (recipes_.at(key).outline != outline) {
+      throw input_error("the key '", key, "' already stands for another graph");
+    }
+    return call(key, inputs, phase, step);
+  }
+
+  bool has(const std::string& key) const { return recipes_.contains(key); }
+
+  /// Lets a key stand for the plan of one model, whose files no other key may share.
+  void define(const std::string& key, plan alone) {
+    constexpr std::string_view allowed =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
+    if (key.empty() || key.size() > 100 || key.find_first_not_of(allowed) != std::string::npos) {
+      throw input_error("the key '", key, "' names files, so it needs 1 to 100 letters, digits, ",
+                        "'_' or '-'");
+    }
+    if (has(key)) throw input_error("the key '", key, "' is taken");
+    recipes_[key].alone = std::move(alone);
+  }
+
+  /// Calls a key that is known. `inputs` leaves out arguments that the model has fixed. State
+  /// passes from each call of a key to the next.
+  tensors call(const std::string& key, const tensors& inputs, const std::string& phase = "main",
+               std::size_t step = 0) {
+    if (!has(key)) throw input_error("no model has the key '", key, "'");
+    recipe& known = recipes_.at(key);
+    check_inputs(key, known, inputs);
+    if (known.tensor_of.empty()) enter(key, known);
+    bind_inputs(known, inputs);
+    add_actions(known, phase, step);
+    tensors results;
+    for (const port& output : known.alone.outputs) {
+      results.push_back(known.tensor_of[output.tensor]);
+    }
+    for (const auto& given : known.alone.externals) {
+      if (given.kind != "state") continue;
+      tensor_id& latest = known.tensor_of[given.tensor.tensor];
+      latest = known.tensor_of[given.next];
+      plan_.externals[known.external_of.at(given.tensor.tensor)].next = latest;
+    }
+    return results;
+  }
+
+  /// The name, dtype and shape of a tensor.
+  const port& type_of(tensor_id tensor) const {
+    if (tensor >= types_.size()) throw input_error("the plan has no tensor ", tensor);
+    return types_[tensor];
+  }
+
+  /// The plan so far, returning these tensors under these names. Each other tensor is released
+  /// after its last use.
+  plan finish(const std::vector<std::pair<std::string, tensor_id>>& outputs) const {
+    plan whole = plan_;
+    for (auto& given : whole.externals) given.tensor = types_[given.tensor.tensor];
+    for (const auto& [name, tensor] : outputs) {
+      whole.outputs.emplace_back(type_of(tensor)).name = name;
+    }
+    detail::schedule_releases(whole);
+    return whole;
+  }
+
+ private:
+  struct recipe {
+    plan alone{};
+    std::pair<std::size_t, byte_count> outline{};  ///< Its graph's nodes and weight.
+    tensors tensor_of{};  ///< For each tensor of `alone`, ours in the latest call.
+    std::map<tensor_id, std::size_t> external_of{};  ///< Our index of each state of `alone`.
+  };
+
+  static bool is_argument(const fxgraph::external& given) {
+    return given.kind == "input" && given.literal.empty();
+  }
+
+  tensor_id add_tensor(port type, bool is_computed) {
+    type.tensor = plan_.tensor_count;
+    types_.push_back(std::move(type));
+    is_computed_.push_back(is_computed);
+    return plan_.tensor_count++;
+  }
+
+  tensor_id add_external(fxgraph::external given) {
+    given.tensor.tensor = add_tensor(given.tensor, false);
+    return plan_.externals.emplace_back(std::move(given)).tensor.tensor;
+  }
+
+  void check_inputs(const std::string& key, const recipe& known, const tensors& inputs) const {
+    std::vector<const port*> wanted;
+    std::string names;
+    for (const auto& given : known.alone.externals) {
+      if (!is_argument(given)) continue;
+      wanted.push_back(&given.tensor);
+      names += (names.empty() ? "" : ", ") + given.tensor.name;
+    }
+    if (wanted.size() != inputs.size()) {
+      throw input_error("'", key, "' takes ", wanted.size(), " (", names, "), but is given ",
+                        inputs.size());
+    }
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if (types_agree(*wanted[i], type_of(inputs[i]))) continue;
+      throw input_error("'", key, "' ", known.tensor_of.empty() ? "takes " : "was split for ",
+                        format_type(*wanted[i]), " as its input '", wanted[i]->name,
+                        "', but is given ", format_type(type_of(inputs[i])));
+    }
+  }
+
+  /// Takes over what a model brings only once: its shards, states and literals.
+  void enter(const std::string& key, recipe& known) {
+    const plan& alone = known.alone;
+    known.tensor_of.assign(alone.tensor_count + 1, no_id);  // Never empty from here on.
+    plan_.budget = std::max(plan_.budget, alone.budget);
+    plan_.duplicated_bytes = checked_sum(plan_.duplicated_bytes, alone.duplicated_bytes);
+    plan_.optimal = std::min(plan_.optimal, alone.optimal);
+    plan_.least_shards += alone.least_shards;
+    plan_.shards.insert(plan_.shards.end(), alone.shards.begin(), alone.shards.end());
+    plan_.files.insert(plan_.files.end(), alone.files.begin(), alone.files.end());
+    for (const dim& symbol : alone.dims) {
+      plan_.dims.emplace_back(key + "." + symbol.symbol, symbol.size);
+    }
+    for (auto given : alone.externals) {
+      if (is_argument(given)) continue;
+      const tensor_id theirs = given.tensor.tensor;
+      given.tensor.name = key + "." + given.tensor.name;
+      if (given.kind == "input") given.kind = "literal";
+      known.external_of[theirs] = plan_.externals.size();
+      known.tensor_of[theirs] = add_external(std::move(given));
+    }
+  }
+
+  void bind_inputs(recipe& known, const tensors& inputs) {
+    auto next = inputs.begin();
+    for (auto& given : known.alone.externals) {
+      if (!is_argument(given)) continue;
+      known.tensor_of[given.tensor.tensor] = *next;
+      detail::complete_type(types_[*next], given.tensor);
+      detail::complete_type(given.tensor, types_[*next++]);
+    }
+  }
+
+  void add_actions(recipe& known, const std::string& phase, std::size_t step) {
+    std::vector<bool> comes_from_a_call(known.alone.tensor_count);
+    for (const auto& given : known.alone.externals) {
+      const tensor_id theirs = given.tensor.tensor;
+      comes_from_a_call[theirs] = is_argument(given) && is_computed_[known.tensor_of[theirs]];
+    }
+    byte_total traffic{plan_.traffic_bytes, plan_.unknown_crossings};
+    traffic.add(known.alone.traffic_bytes);
+    for (action made : known.alone.actions) {
+      made.phase = phase;
+      made.step = step;
+      for (port& input : made.inputs) {
+        const bool crosses = comes_from_a_call[input.tensor];
+        input.tensor = known.tensor_of[input.tensor];
+        if (crosses) traffic.add(bytes_of(types_[input.tensor]));
+      }
+      for (port& output : made.outputs) {
+        tensor_id& ours = known.tensor_of[output.tensor];
+        output.tensor = ours = add_tensor(output, true);
+      }
+      plan_.actions.push_back(std::move(made));
+    }
+    plan_.traffic_bytes = traffic.bytes;
+    plan_.unknown_crossings = traffic.unknown + known.alone.unknown_crossings;
+  }
+
+  split_options options_;
+  std::string extension_;
+  plan plan_;
+  std::vector<port> types_;  // By tensor.
+  std::vector<bool> is_computed_;
+  std::map<std::string, recipe> recipes_;
+};
 
 }  // namespace fxgraph
 
@@ -9625,41 +9907,60 @@ class byte_map {
 
 }  // namespace fxgraph
 
-// ---- fxgraph/formats/diagnose.hpp
+// ---- fxgraph/formats/io/process.hpp
 
-namespace fxgraph::detail {
+// Starting another program. Like platform.hpp, this file is for Linux.
 
-/// The start of a text, past any byte-order mark and blank space.
-inline std::string_view text_start(std::string_view bytes) {
-  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
-  const auto first = bytes.substr(0, 65536).find_first_not_of(" \t\r\n");
-  return first == std::string_view::npos ? std::string_view() : bytes.substr(first, 4096);
+namespace fxgraph::platform {
+
+/// Starts `words[0]`, found on the PATH, in a process group of its own. It reads nothing, prints to
+/// standard error, and dies with this process. Throws `io_error`.
+inline pid_t start_program(std::vector<std::string> words) {
+  std::vector<char*> arguments;
+  arguments.reserve(words.size() + 1);
+  for (std::string& word : words) arguments.push_back(word.data());
+  arguments.push_back(nullptr);
+
+  std::array<int, 2> report{-1, -1};  // It closes in silence if the program starts.
+  const pid_t child = ::pipe2(report.data(), O_CLOEXEC) == 0 ? ::fork() : -1;
+  int cause = errno;
+  if (child == 0) {
+    ::setpgid(0, 0);
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    ::dup2(::open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    ::dup2(STDERR_FILENO, STDOUT_FILENO);
+    ::execvp(arguments[0], arguments.data());
+    cause = errno;
+    ::_exit(static_cast<int>(::write(report[1], &cause, sizeof cause)));
+  }
+  ::close(report[1]);
+  const bool has_started = child > 0 && ::read(report[0], &cause, sizeof cause) <= 0;
+  ::close(report[0]);
+  if (has_started) return child;
+  if (child > 0) ::waitpid(child, nullptr, 0);
+  throw io_error("cannot start ", words[0], ": ", std::generic_category().message(cause));
 }
 
-/// Says what a file is, if it is one of the things that people mistake for a model; else nothing.
-inline std::string diagnose(std::string_view bytes) {
-  if (bytes.empty()) return "the file is empty";
-  const std::string start = lower_case(text_start(bytes));
-  if (start.starts_with("version https://git-lfs")) {
-    const auto field = start.find("\nsize ");
-    const auto digits = field == std::string::npos ? "" : start.substr(field + 6);
-    const auto size = digits.substr(0, digits.find_first_not_of("0123456789"));
-    return concat("this is a Git LFS pointer of ", bytes.size(), " bytes, not the model",
-                  size.empty() ? "" : " of " + size + " bytes", "; run 'git lfs pull'");
+/// Runs a program without a shell, and then ends all that it started. Throws `constraint_error` if
+/// it fails or outlasts `limit`, and `io_error` if it does not start.
+inline void run_program(const std::vector<std::string>& words,
+                        std::chrono::duration<double> limit) {
+  const pid_t child = start_program(words);
+  const auto start = std::chrono::steady_clock::now();
+  siginfo_t end{};
+  while (::waitid(P_PID, static_cast<id_t>(child), &end, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+         end.si_pid == 0 && std::chrono::steady_clock::now() - start < limit) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
   }
-  if (start.starts_with("<")) {
-    const bool is_html = start.find("html") != std::string::npos;
-    return concat("this is an ", is_html ? "HTML" : "XML",
-                  " page, not a model; the download probably failed");
-  }
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
-    return "this is UTF-16 text; save it as UTF-8";
-  }
-  if (bytes.starts_with("\x1F\x8B")) return "this is a gzip file; unpack it first";
-  return {};
+  ::kill(-child, SIGKILL);
+  ::waitpid(child, nullptr, 0);
+  if (end.si_pid == 0) throw constraint_error(words[0], " was stopped at its time limit");
+  if (end.si_code != CLD_EXITED)
+    throw constraint_error(words[0], " died of signal ", end.si_status);
+  if (end.si_status != 0) throw constraint_error(words[0], " failed with status ", end.si_status);
 }
 
-}  // namespace fxgraph::detail
+}  // namespace fxgraph::platform
 
 // ---- fxgraph/formats/io/platform.hpp
 
@@ -9758,6 +10059,102 @@ class file {
 
 }  // namespace fxgraph::platform
 
+// ---- fxgraph/formats/io/replace_file.hpp
+
+namespace fxgraph {
+
+/// Writes a file so that it appears whole or not at all. A link is followed, and a pipe or device
+/// is written as it is. Throws `io_error`, or `input_error` if the file is one of `sources`.
+inline void replace_file(const std::filesystem::path& path, std::string_view text,
+                         std::span<const std::string> sources = {}) {
+  namespace fs = std::filesystem;
+  std::error_code failure;
+  for (const std::string& source : sources) {
+    if (!fs::equivalent(path, source, failure)) continue;
+    throw input_error("writing to ", path.string(), " would replace the input ", source);
+  }
+  if (fs::is_other(path, failure)) {
+    if (std::ofstream(path) << text << std::flush) return;
+    throw io_error("cannot write ", path.string());
+  }
+  const fs::path target = fs::is_symlink(path, failure) ? fs::weakly_canonical(path) : path;
+  const fs::path staged = target.parent_path() / detail::concat(".fxgraph-", ::getpid());
+  try {
+    fs::remove(staged, failure);
+    platform::file::create(staged).write(text);
+    fs::rename(staged, target, failure);
+    if (failure) throw io_error(failure.message());
+  } catch (const io_error& cause) {
+    fs::remove(staged, failure);
+    throw io_error(path.string(), " was not written: ", cause.what());
+  }
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/formats/convert/converter.hpp
+
+namespace fxgraph {
+
+/// One call of a shard, for a converter to carry out. Tensors are files of raw little-endian
+/// elements, listed in the source's order.
+struct conversion {
+  struct input {
+    fxgraph::dtype dtype;
+    fxgraph::shape shape;
+    std::filesystem::path path;
+  };
+  struct output {
+    fxgraph::dtype dtype;
+    fxgraph::shape shape;
+    std::filesystem::path expected;  ///< To write: what `source` gives.
+    std::filesystem::path actual;    ///< To write: what `target` gives.
+  };
+
+  std::filesystem::path source{};
+  std::filesystem::path target{};  ///< To write, unless it exists from an earlier call.
+  std::vector<input> inputs{};
+  std::vector<output> outputs{};
+};
+
+/// Turns a shard into a TFLite file, and runs both. It throws to fail; fxgraph judges the results.
+using converter = std::function<void(const conversion&)>;
+
+inline json conversion_json(const conversion& job) {
+  const auto input = [](const conversion::input& tensor) -> json {
+    return {{"dtype", dtype_json(tensor.dtype)},
+            {"shape", shape_json(tensor.shape)},
+            {"path", tensor.path.string()}};
+  };
+  const auto output = [](const conversion::output& tensor) -> json {
+    return {{"dtype", dtype_json(tensor.dtype)},
+            {"shape", shape_json(tensor.shape)},
+            {"expected", tensor.expected.string()},
+            {"actual", tensor.actual.string()}};
+  };
+  return {{"fxgraph_conversion", 1},
+          {"source", job.source.string()},
+          {"target", job.target.string()},
+          {"inputs", json_list(job.inputs, input)},
+          {"outputs", json_list(job.outputs, output)}};
+}
+
+/// A converter that starts a program, without a shell, for each call. After `words` the program
+/// gets the path of a file that holds `conversion_json`.
+struct program_converter {
+  std::vector<std::string> words;
+  std::chrono::duration<double> time_limit = std::chrono::minutes(30);
+
+  void operator()(const conversion& job) const {
+    std::vector<std::string> command = words;
+    command.push_back(job.source.string() + ".job.json");
+    replace_file(command.back(), json_text(conversion_json(job)));
+    platform::run_program(command, time_limit);
+  }
+};
+
+}  // namespace fxgraph
+
 // ---- fxgraph/formats/io/byte_source.hpp
 
 namespace fxgraph {
@@ -9839,7 +10236,420 @@ decltype(auto) within(std::string_view place, auto read) {
   }
 }
 
+/// `within`, for work that may also throw `constraint_error`.
+decltype(auto) about(std::string_view place, auto work) {
+  try {
+    return within(place, work);
+  } catch (const constraint_error& cause) {
+    throw constraint_error(place, ": ", cause.what());
+  }
+}
+
 }  // namespace fxgraph
+
+// ---- fxgraph/formats/io/output_file.hpp
+
+namespace fxgraph {
+
+/// A new file, written from start to end. Failures throw `io_error`.
+class output_file {
+ public:
+  /// `on_copied` hears of each run of bytes that `copy` has passed on.
+  explicit output_file(const std::filesystem::path& path,
+                       std::function<void(byte_count)> on_copied = {})
+      : file_(platform::file::create(path)), on_copied_(std::move(on_copied)) {}
+
+  std::uint64_t size() const { return size_; }
+
+  void write(std::string_view bytes) {
+    file_.write(bytes);
+    size_ += bytes.size();
+  }
+
+  /// Appends weights from file to file, in constant memory.
+  void copy(const byte_source& source) {
+    for (std::uint64_t done = 0; done < source.size(); done += stride) {
+      const std::uint64_t length = std::min(stride, source.size() - done);
+      if (source.file() != nullptr) {
+        file_.copy_from(*source.file(), source.offset() + done, length);
+      } else {
+        file_.write(source.bytes().substr(done, length));
+      }
+      size_ += length;
+      if (size_ >= flushed_ + stride) start_flush();
+      if (on_copied_) on_copied_(length);
+    }
+  }
+
+  /// Lets the disk work while the caller goes on.
+  void start_flush() {
+    file_.start_flush();
+    flushed_ = size_;
+  }
+
+ private:
+  static constexpr std::uint64_t stride = 16_MiB;
+
+  platform::file file_;
+  std::function<void(byte_count)> on_copied_;
+  std::uint64_t size_ = 0;
+  std::uint64_t flushed_ = 0;
+};
+
+}  // namespace fxgraph
+
+// ---- fxgraph/formats/model.hpp
+
+namespace fxgraph {
+
+/// A weight that a shard rewrites, and so takes and returns after its other inputs and outputs.
+struct shard_state {
+  value_id weight = no_id;
+  std::string input{};  ///< The shard's names for its value, and for its next one.
+  std::string output{};
+};
+
+/// Writes the shards of one graph in the format that it was read from.
+class shard_writer {
+ public:
+  virtual ~shard_writer() = default;
+
+  /// With its dot.
+  virtual std::string_view extension() const = 0;
+
+  /// Throws `input_error` with the reason if `part` would not load. Asked before anything is
+  /// written.
+  virtual void check(const graph& whole, const shard& part) const = 0;
+
+  virtual void write(const graph& whole, const shard& part, output_file& out) const = 0;
+
+  /// Whether `part` keeps weights in a second file. If so, `write_apart` takes the place of
+  /// `write`.
+  virtual bool has_data_file(const graph&, const shard&) const { return false; }
+  virtual void write_apart(const graph& whole, const shard& part, output_file& out,
+                           std::string_view /*data_name*/, output_file& /*data*/) const {
+    write(whole, part, out);
+  }
+
+  /// What a shard calls one of its inputs or outputs.
+  virtual std::string port_name(const graph& whole, value_id id) const {
+    return whole.values[id].name;
+  }
+
+  /// The tensor that crosses in place of a value which is not one.
+  virtual std::optional<value> stand_in(value_id) const { return std::nullopt; }
+
+  /// The entry point of every shard, in a format that names them.
+  virtual std::string signature() const { return {}; }
+
+  virtual std::vector<shard_state> states(const graph&, const shard&) const { return {}; }
+  /// The raw elements that a state starts with.
+  virtual byte_source first_value(const graph&, value_id) const { return {}; }
+
+  /// The raw elements of the example for each input that is a tensor, if the file has examples.
+  virtual std::vector<byte_source> example_inputs() const { return {}; }
+};
+
+/// A dimension that varies at run time.
+struct symbol {
+  std::string name{};
+  std::optional<std::uint64_t> size{};  ///< What the sizes in the graph assume.
+  std::string origin{};                 ///< Such as "dimension 0 of x".
+};
+
+/// One graph of a model: a method, or a signature.
+struct method {
+  std::string name{};
+  fxgraph::graph graph{};
+  std::vector<symbol> symbols{};
+  std::shared_ptr<const shard_writer> writer{};  ///< Null if the format has none.
+  std::vector<std::string> notes{};           ///< What had to be assumed that can change a split.
+  std::optional<byte_count> planned_bytes{};  ///< The memory that the file sets aside to run it.
+  bool is_earlier_stage = false;              ///< Of an export; another graph stands for the model.
+};
+
+/// The names of a node's `metadata` that mean the same in every format.
+namespace note {
+inline constexpr std::string_view delegate = "delegate";  ///< Its index in `model::delegates`.
+inline constexpr std::string_view built_in = "built_in";  ///< The runtime needs no kernel for it.
+}  // namespace note
+
+inline const attribute* find_note(const node& call, std::string_view name) {
+  const auto found = std::ranges::find(call.metadata, name, &attribute::name);
+  return found == call.metadata.end() ? nullptr : &*found;
+}
+
+/// A run of stored weights. `storage_info::id` is its index in `model::storages`.
+struct stored_data {
+  std::optional<byte_count> disk_bytes{};  ///< Unknown if they are in a file that is not at hand.
+  std::optional<byte_source> raw{};        ///< Its bytes, if the file holds them as plain elements.
+  std::vector<std::string> keys{};  ///< By which one file asks for it, and another offers it.
+  bool is_anonymous = false;        ///< The file has no name for it, so the reader made one up.
+};
+
+/// What a backend's deserializer has to say about a blob.
+using delegate_details = std::map<std::string, std::variant<std::int64_t, std::string>>;
+
+/// The part of a program that a backend compiled for itself.
+struct delegate_blob {
+  std::string name{};
+  std::string backend_id{};
+  byte_count bytes = 0;  ///< Without the weights in it that are listed as tensors.
+  std::optional<byte_count> encoded_bytes{};  ///< On disk, if the file holds it as text.
+  delegate_details details{};
+};
+
+/// Something stored that is not a tensor, such as an epoch or an instance of a class.
+struct stored_object {
+  std::string name{};
+  std::string type{};
+};
+
+struct model_file {
+  byte_source source{};
+  byte_map map{};
+};
+
+/// What a reader makes of a file. It keeps the file open.
+struct model {
+  std::string format{};
+  std::vector<model_file> files{};  ///< The one that was opened, then any that it refers to.
+  std::vector<method> methods{};
+  std::vector<stored_data> storages{};
+  std::vector<delegate_blob> delegates{};
+  std::vector<stored_object> objects{};
+  std::vector<value> loose_weights{};  ///< Stored, but part of no graph that could be read.
+
+  const std::string& path() const { return files.front().source.name(); }
+
+  /// The delegate that a node calls, if it calls one.
+  const delegate_blob* delegate_of(const node& call) const {
+    const attribute* noted =
+        call.family == op_family::delegate ? find_note(call, note::delegate) : nullptr;
+    if (noted == nullptr) return nullptr;
+    std::size_t index = delegates.size();
+    std::from_chars(noted->text.data(), noted->text.data() + noted->text.size(), index);
+    return index < delegates.size() ? &delegates[index] : nullptr;
+  }
+
+  /// The method of this name; with no name, the only one. Throws `input_error`, listing them.
+  const method& select(std::string_view name = {}) const {
+    if (name.empty() && std::ranges::count(methods, false, &method::is_earlier_stage) == 1) {
+      return *std::ranges::find(methods, false, &method::is_earlier_stage);
+    }
+    std::string names;
+    for (const method& candidate : methods) {
+      if (!name.empty() && candidate.name == name) return candidate;
+      names.append(names.empty() ? "" : ", ").append(candidate.name);
+    }
+    const auto problem =
+        name.empty() ? "choose a method" : detail::concat("no method '", name, "'");
+    throw input_error(path(), ": ", problem, "; it has: ", names.empty() ? "none" : names);
+  }
+};
+
+struct read_options {
+  /// Sizes for symbolic dimensions, in place of those that the file suggests.
+  std::map<std::string, std::uint64_t, std::less<>> dims{};
+};
+
+}  // namespace fxgraph
+
+// ---- fxgraph/formats/convert/examples.hpp
+
+namespace fxgraph {
+
+/// Raw elements for the tensors that the caller of a plan supplies.
+using example_tensors = std::map<tensor_id, byte_source>;
+
+/// The tensors of a plan that its caller supplies, in order.
+inline std::vector<tensor_id> supplied_tensors(const plan& steps) {
+  std::vector<tensor_id> supplied;
+  for (const external& given : steps.externals) {
+    if (given.path.empty() && given.literal.empty()) supplied.push_back(given.tensor.tensor);
+  }
+  return supplied;
+}
+
+/// Gives each supplied tensor that lacks an example the one in the file of a model that reads it.
+/// `calls` lists the tensors that each call of the model is given.
+inline void add_stored_examples(const model& loaded, const method& source, const plan& steps,
+                                const std::vector<std::vector<tensor_id>>& calls,
+                                example_tensors& examples) {
+  if (!source.writer) return;
+  const std::vector<tensor_id> supplied = supplied_tensors(steps);
+  const std::set<tensor_id> wanted(supplied.begin(), supplied.end());
+  std::optional<std::vector<byte_source>> stored;
+  for (const auto& arguments : calls) {
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      if (!wanted.contains(arguments[i]) || examples.contains(arguments[i])) continue;
+      if (!stored) stored = within(loaded.path(), [&] { return source.writer->example_inputs(); });
+      if (stored->size() == arguments.size()) examples[arguments[i]] = (*stored)[i];
+    }
+  }
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/formats/io/binary.hpp
+
+namespace fxgraph {
+
+/// Reads little-endian fields in turn. Reading past the end throws `input_error`, naming `what`.
+class binary_reader {
+ public:
+  binary_reader(std::string_view bytes, const char* what) : bytes_(bytes), what_(what) {}
+
+  std::size_t position() const { return position_; }
+  std::string_view rest() const { return bytes_.substr(position_); }
+
+  std::string_view take(std::uint64_t count) {
+    if (count > rest().size()) {
+      throw input_error(what_, " is cut off or damaged: it needs ", count, " bytes at its byte ",
+                        position_, " and has ", rest().size());
+    }
+    position_ += count;
+    return bytes_.substr(position_ - count, count);
+  }
+
+  template <std::integral Number>
+  Number read() {
+    const std::string_view field = take(sizeof(Number));
+    std::uint64_t number = 0;
+    for (auto i = field.size(); i-- > 0;)
+      number = number << 8 | static_cast<unsigned char>(field[i]);
+    return static_cast<Number>(number);
+  }
+
+ private:
+  std::string_view bytes_;
+  const char* what_;
+  std::size_t position_ = 0;
+};
+
+/// Appends each number to `bytes` as a little-endian `Field`.
+template <std::unsigned_integral Field>
+void append_fields(std::string& bytes, std::integral auto... numbers) {
+  for (const std::uint64_t number : {static_cast<std::uint64_t>(numbers)...}) {
+    for (std::size_t i = 0; i < sizeof(Field); ++i) bytes += static_cast<char>(number >> 8 * i);
+  }
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/formats/convert/parity.hpp
+
+namespace fxgraph {
+
+/// How far a converted shard's number may be from its source's: `absolute + relative * |source|`.
+struct tolerance {
+  double relative = 0.01;
+  double absolute = 0.001;
+};
+
+namespace detail {
+
+inline double half_value(std::uint16_t bits) {
+  const int exponent = bits >> 10 & 0x1F;
+  const int fraction = bits & 0x3FF;
+  if (exponent == 0x1F) return std::numeric_limits<double>::quiet_NaN();  // Or infinite.
+  const double size =
+      std::ldexp(exponent == 0 ? fraction : fraction + 0x400, std::max(exponent, 1) - 25);
+  return bits >> 15 == 0 ? size : -size;
+}
+
+inline bool is_real(dtype type) { return type >= dtype::float16 && type <= dtype::complex128; }
+
+/// The next number of a type that `is_real`. A complex one counts as two.
+inline double read_real(dtype type, binary_reader& elements) {
+  using enum dtype;
+  if (type == float16 || type == complex32) return half_value(elements.read<std::uint16_t>());
+  if (type == bfloat16)
+    return std::bit_cast<float>(std::uint32_t{elements.read<std::uint16_t>()} << 16);
+  if (type == float32 || type == complex64)
+    return std::bit_cast<float>(elements.read<std::uint32_t>());
+  return std::bit_cast<double>(elements.read<std::uint64_t>());
+}
+
+}  // namespace detail
+
+/// The largest difference between two runs of raw elements of one length. Throws `constraint_error`
+/// if a number is not finite or is outside `limit`. Types narrower than float16, integers and
+/// booleans must be equal.
+inline double largest_error(dtype type, std::string_view expected, std::string_view actual,
+                            tolerance limit = {}) {
+  if (!detail::is_real(type)) {
+    if (expected == actual) return 0;
+    const auto place = std::ranges::mismatch(expected, actual).in1 - expected.begin();
+    throw constraint_error("element ", place * 8 / bits_of(type).value_or(8),
+                           " differs from the source's");
+  }
+  binary_reader wanted(expected, "the expected tensor");
+  binary_reader given(actual, "the actual tensor");
+  double largest = 0;
+  for (std::size_t i = 0; !wanted.rest().empty(); ++i) {
+    const double want = detail::read_real(type, wanted);
+    const double got = detail::read_real(type, given);
+    if (!std::isfinite(want) || !std::isfinite(got)) {
+      throw constraint_error("element ", i, " is not finite",
+                             std::isfinite(want) ? "" : " in the source");
+    }
+    if (std::abs(got - want) > limit.absolute + limit.relative * std::abs(want)) {
+      throw constraint_error("element ", i, " is ", json(got).dump(), ", but the source gives ",
+                             json(want).dump());
+    }
+    largest = std::max(largest, std::abs(got - want));
+  }
+  return largest;
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/formats/tflite/names.hpp
+
+// A converter names a tensor after the scopes that it came from. TensorFlow writes
+// "model/conv1/Relu", and litert-torch "my.Net/torch.nn.modules.conv.Conv2d_conv1;". The result of
+// fused operators lists all their names, between semicolons.
+
+namespace fxgraph::tflite {
+
+constexpr std::string_view first_name(std::string_view name) {
+  return name.substr(0, name.find(';'));
+}
+
+constexpr bool is_from_torch(std::string_view name) {
+  const std::string_view path = first_name(name);
+  return path != name && path.find('.') < path.find('/');
+}
+
+/// "model.conv1" and "conv1" for the two names above. Fused names run backward, so the last path is
+/// that of the convolution and not of its activation.
+inline std::string module_in(std::string_view name) {
+  const bool is_torch = is_from_torch(name);
+  std::string_view rest = first_name(name.substr(name.rfind(';', name.rfind('/')) + 1));
+  if (!is_torch) rest = rest.substr(0, rest.rfind('/') + 1);
+  std::string module;
+  for (bool is_root = true; !rest.empty(); is_root = false) {
+    std::string_view part = rest.substr(0, rest.find('/'));
+    rest.remove_prefix(std::min(rest.size(), part.size() + 1));
+    if (is_torch) {  // The class ends at the first underscore after its last dot.
+      const auto end = part.find('_', part.rfind('.') + 1);
+      part = is_root || end == std::string_view::npos ? "" : part.substr(end + 1);
+    }
+    if (!part.empty()) module.append(module.empty() ? "" : ".").append(part);
+  }
+  return module;
+}
+
+/// A name for tensor `id` that fits in a table. Those of litert-torch run to hundreds of letters,
+/// and say no more than the module.
+inline std::string short_name(const value& tensor, value_id id) {
+  if (!is_from_torch(tensor.name) && !first_name(tensor.name).empty())
+    return std::string(first_name(tensor.name));
+  return detail::concat(tensor.module.empty() ? module_in(tensor.name) : tensor.module, "#", id);
+}
+
+}  // namespace fxgraph::tflite
 
 // ---- fxgraph/formats/io/flatbuffer.hpp
 
@@ -10029,6 +10839,2386 @@ inline table buffer::root() { return {*this, start(), "the root table"}; }
 
 }  // namespace fxgraph::flat
 
+// ---- fxgraph/formats/tflite/schema.hpp
+
+// All that fxgraph knows of TFLite's schema. A test compares this file with LiteRT's own.
+
+namespace fxgraph::tflite {
+
+inline constexpr std::string_view identifier = "TFL3";
+
+/// The fields that are read or written by name.
+namespace slot {
+inline constexpr flat::field version{0, "Model.version"};
+inline constexpr flat::field operator_codes{1, "Model.operator_codes"};
+inline constexpr flat::field subgraphs{2, "Model.subgraphs"};
+inline constexpr flat::field buffers{4, "Model.buffers"};
+inline constexpr flat::field metadata_buffers{5, "Model.metadata_buffer"};
+inline constexpr flat::field metadata{6, "Model.metadata"};
+inline constexpr flat::field signatures{7, "Model.signature_defs"};
+inline constexpr flat::field external_buffers{9, "Model.external_buffers"};
+inline constexpr flat::field old_code{0, "OperatorCode.deprecated_builtin_code"};
+inline constexpr flat::field custom_code{1, "OperatorCode.custom_code"};
+inline constexpr flat::field code{3, "OperatorCode.builtin_code"};
+inline constexpr flat::field tensors{0, "SubGraph.tensors"};
+inline constexpr flat::field graph_inputs{1, "SubGraph.inputs"};
+inline constexpr flat::field graph_outputs{2, "SubGraph.outputs"};
+inline constexpr flat::field operators{3, "SubGraph.operators"};
+inline constexpr flat::field graph_name{4, "SubGraph.name"};
+inline constexpr flat::field shape{0, "Tensor.shape"};
+inline constexpr flat::field type{1, "Tensor.type"};
+inline constexpr flat::field buffer{2, "Tensor.buffer"};
+inline constexpr flat::field tensor_name{3, "Tensor.name"};
+inline constexpr flat::field quantization{4, "Tensor.quantization"};
+inline constexpr flat::field is_variable{5, "Tensor.is_variable"};
+inline constexpr flat::field sparsity{6, "Tensor.sparsity"};
+inline constexpr flat::field shape_signature{7, "Tensor.shape_signature"};
+inline constexpr flat::field has_rank{8, "Tensor.has_rank"};
+inline constexpr flat::field external_buffer{10, "Tensor.external_buffer"};
+inline constexpr flat::field opcode{0, "Operator.opcode_index"};
+inline constexpr flat::field inputs{1, "Operator.inputs"};
+inline constexpr flat::field outputs{2, "Operator.outputs"};
+inline constexpr flat::field options{3, "Operator.builtin_options"};
+inline constexpr flat::field custom_options{5, "Operator.custom_options"};
+inline constexpr flat::field large_offset{9, "Operator.large_custom_options_offset"};
+inline constexpr flat::field large_size{10, "Operator.large_custom_options_size"};
+inline constexpr flat::field more_options{11, "Operator.builtin_options_2"};
+inline constexpr flat::field data{0, "Buffer.data"};
+inline constexpr flat::field offset{1, "Buffer.offset"};
+inline constexpr flat::field size{2, "Buffer.size"};
+inline constexpr flat::field external_id{0, "ExternalBuffer.id"};
+inline constexpr flat::field external_length{3, "ExternalBuffer.length"};
+inline constexpr flat::field metadata_name{0, "Metadata.name"};
+inline constexpr flat::field metadata_buffer{1, "Metadata.buffer"};
+inline constexpr flat::field signature_inputs{0, "SignatureDef.inputs"};
+inline constexpr flat::field signature_outputs{1, "SignatureDef.outputs"};
+inline constexpr flat::field signature_key{2, "SignatureDef.signature_key"};
+inline constexpr flat::field signature_graph{4, "SignatureDef.subgraph_index"};
+inline constexpr flat::field port_name{0, "TensorMap.name"};
+inline constexpr flat::field port_tensor{1, "TensorMap.tensor_index"};
+inline constexpr flat::field adjoint_left{0, "BatchMatMulOptions.adj_x"};
+inline constexpr flat::field table_id{0, "HashtableOptions.table_id"};
+inline constexpr flat::field container{0, "VarHandleOptions.container"};
+inline constexpr flat::field shared_name{1, "VarHandleOptions.shared_name"};
+inline constexpr flat::field composite_name{0, "StableHLOCompositeOptions.name"};
+}  // namespace slot
+
+/// By `Tensor.type`. The two unknown ones are resources and variants, which are handles.
+inline constexpr std::array element_types{
+    dtype::float32, dtype::float16,       dtype::int32,      dtype::uint8,     dtype::int64,
+    dtype::string,  dtype::boolean,       dtype::int16,      dtype::complex64, dtype::int8,
+    dtype::float64, dtype::complex128,    dtype::uint64,     dtype::unknown,   dtype::unknown,
+    dtype::uint32,  dtype::uint16,        dtype::int4,       dtype::bfloat16,  dtype::int2,
+    dtype::uint4,   dtype::float8_e4m3fn, dtype::float8_e5m2};
+
+/// A layout has one letter for each slot of a table, which is enough to walk it and to copy it:
+///
+///     1 4 8    a number of so many bytes      B H I L   a vector of 1, 2, 4 or 8-byte numbers
+///     s        a string                       -         a number that shards leave out
+///     t, T     a tensor's index, or several   g, G      a subgraph's index, or several
+///     b        a buffer's index               c         an operator code's index
+///     a        a file offset, before a size   z         the axis of per-channel scales
+///
+/// Any other letter leads to the tables of a row below.
+enum class link : std::uint8_t { one, list, choice };
+
+struct table_type {
+  char letter;
+  link reached_by;
+  const char* name;
+  std::string_view layouts;  ///< A union's, between commas, from its member 1 on.
+};
+
+inline constexpr std::array<table_type, 19> table_types{{
+    {'m', link::one, "Model", "4CSsUIMFXE"},
+    {'C', link::list, "OperatorCode", "1s44"},
+    {'S', link::list, "SubGraph", "NTTRs-"},
+    {'U', link::list, "Buffer", "Ba8"},
+    {'M', link::list, "Metadata", "sb"},
+    {'F', link::list, "SignatureDef", "PPs-g"},
+    {'P', link::list, "TensorMap", "st"},
+    {'X', link::list, "ExternalBufferGroup", "s"},
+    {'E', link::list, "ExternalBuffer", "4488s"},
+    {'N', link::list, "Tensor", "I1bsq1pI1V4"},
+    {'V', link::list, "VariantSubType", "I11"},
+    {'q', link::one, "QuantizationParameters", "IIIL1dz"},
+    {'d', link::choice, "QuantizationDetails", "B,tt4I,tt4I"},
+    {'p', link::one, "SparsityParameters", "IID"},
+    {'D', link::list, "DimensionMetadata", "141x1x"},
+    {'x', link::choice, "SparseIndexVector", "I,H,B"},
+    {'R', link::list, "Operator", "cTT1oB1BTa81w-"},
+    {'o', link::choice, "BuiltinOptions",
+     "1441441,1444144,4II,1,144441,411,11,11111B,4,41,11,1,4444,14411,--11,g,I,441,4,1,1,,44,,,,"
+     "1,11,1,I,111,444441,,,4,,11,,,1,,,,,,,,,14411,1,,,,,1,,1,4441,44,,4,,,44,,,,,144111,1111,"
+     "144111,,,11,4,,1,,4,1,,,,,,,44,,,,,gg,gg,4,,,,,,,111,11,g,,,14441444,411,,,,ss,,,88,I,1,,,,"
+     ",,,,,,"},
+    {'w', link::choice, "BuiltinOptions2",
+     "8,L,LLL,LLLLB88L88L88L88I,s1s4GB,Lg,1LLL81g,44,L,LLL,8,LLLLI,LLLLLg,81g,gg,LLL8L1,L,,1,4,"
+     "sgB14,,G"},
+}};
+
+/// The row that a letter leads to, or null.
+constexpr const table_type* nested_type(char letter) {
+  const auto* found = std::ranges::find(table_types, letter, &table_type::letter);
+  return found == table_types.end() ? nullptr : found;
+}
+
+/// The bytes of each element if the letter is a vector of numbers or a string, else zero.
+constexpr unsigned element_width(char letter) {
+  switch (letter) {
+    case 'B':
+    case 's': return 1;
+    case 'H': return 2;
+    case 'I':
+    case 'T':
+    case 'G': return 4;
+    case 'L': return 8;
+    default: return 0;
+  }
+}
+
+/// The part of `text` after `index` separators, if there are so many.
+constexpr std::optional<std::string_view> nth_part(std::string_view text, char separator,
+                                                   std::size_t index) {
+  for (; index > 0; --index) {
+    const auto end = text.find(separator);
+    if (end == std::string_view::npos) return std::nullopt;
+    text.remove_prefix(end + 1);
+  }
+  return text.substr(0, text.find(separator));
+}
+
+}  // namespace fxgraph::tflite
+
+// ---- fxgraph/formats/tflite/operators.hpp
+
+namespace fxgraph::tflite {
+
+/// In the order of their codes.
+inline constexpr std::string_view builtin_names =
+    "ADD AVERAGE_POOL_2D CONCATENATION CONV_2D DEPTHWISE_CONV_2D DEPTH_TO_SPACE DEQUANTIZE "
+    "EMBEDDING_LOOKUP FLOOR FULLY_CONNECTED HASHTABLE_LOOKUP L2_NORMALIZATION L2_POOL_2D "
+    "LOCAL_RESPONSE_NORMALIZATION LOGISTIC LSH_PROJECTION LSTM MAX_POOL_2D MUL RELU "
+    "RELU_N1_TO_1 RELU6 RESHAPE RESIZE_BILINEAR RNN SOFTMAX SPACE_TO_DEPTH SVDF TANH "
+    "CONCAT_EMBEDDINGS SKIP_GRAM CALL CUSTOM EMBEDDING_LOOKUP_SPARSE PAD "
+    "UNIDIRECTIONAL_SEQUENCE_RNN GATHER BATCH_TO_SPACE_ND SPACE_TO_BATCH_ND TRANSPOSE MEAN SUB "
+    "DIV SQUEEZE UNIDIRECTIONAL_SEQUENCE_LSTM STRIDED_SLICE BIDIRECTIONAL_SEQUENCE_RNN EXP "
+    "TOPK_V2 SPLIT LOG_SOFTMAX DELEGATE BIDIRECTIONAL_SEQUENCE_LSTM CAST PRELU MAXIMUM ARG_MAX "
+    "MINIMUM LESS NEG PADV2 GREATER GREATER_EQUAL LESS_EQUAL SELECT SLICE SIN TRANSPOSE_CONV "
+    "SPARSE_TO_DENSE TILE EXPAND_DIMS EQUAL NOT_EQUAL LOG SUM SQRT RSQRT SHAPE POW ARG_MIN "
+    "FAKE_QUANT REDUCE_PROD REDUCE_MAX PACK LOGICAL_OR ONE_HOT LOGICAL_AND LOGICAL_NOT UNPACK "
+    "REDUCE_MIN FLOOR_DIV REDUCE_ANY SQUARE ZEROS_LIKE FILL FLOOR_MOD RANGE "
+    "RESIZE_NEAREST_NEIGHBOR LEAKY_RELU SQUARED_DIFFERENCE MIRROR_PAD ABS SPLIT_V UNIQUE CEIL "
+    "REVERSE_V2 ADD_N GATHER_ND COS WHERE RANK ELU REVERSE_SEQUENCE MATRIX_DIAG QUANTIZE "
+    "MATRIX_SET_DIAG ROUND HARD_SWISH IF WHILE NON_MAX_SUPPRESSION_V4 NON_MAX_SUPPRESSION_V5 "
+    "SCATTER_ND SELECT_V2 DENSIFY SEGMENT_SUM BATCH_MATMUL PLACEHOLDER_FOR_GREATER_OP_CODES "
+    "CUMSUM CALL_ONCE BROADCAST_TO RFFT2D CONV_3D IMAG REAL COMPLEX_ABS HASHTABLE "
+    "HASHTABLE_FIND HASHTABLE_IMPORT HASHTABLE_SIZE REDUCE_ALL CONV_3D_TRANSPOSE VAR_HANDLE "
+    "READ_VARIABLE ASSIGN_VARIABLE BROADCAST_ARGS RANDOM_STANDARD_NORMAL BUCKETIZE "
+    "RANDOM_UNIFORM MULTINOMIAL GELU DYNAMIC_UPDATE_SLICE RELU_0_TO_1 UNSORTED_SEGMENT_PROD "
+    "UNSORTED_SEGMENT_MAX UNSORTED_SEGMENT_SUM ATAN2 UNSORTED_SEGMENT_MIN SIGN BITCAST "
+    "BITWISE_XOR RIGHT_SHIFT STABLEHLO_LOGISTIC STABLEHLO_ADD STABLEHLO_DIVIDE "
+    "STABLEHLO_MULTIPLY STABLEHLO_MAXIMUM STABLEHLO_RESHAPE STABLEHLO_CLAMP "
+    "STABLEHLO_CONCATENATE STABLEHLO_BROADCAST_IN_DIM STABLEHLO_CONVOLUTION STABLEHLO_SLICE "
+    "STABLEHLO_CUSTOM_CALL STABLEHLO_REDUCE STABLEHLO_ABS STABLEHLO_AND STABLEHLO_COSINE "
+    "STABLEHLO_EXPONENTIAL STABLEHLO_FLOOR STABLEHLO_LOG STABLEHLO_MINIMUM STABLEHLO_NEGATE "
+    "STABLEHLO_OR STABLEHLO_POWER STABLEHLO_REMAINDER STABLEHLO_RSQRT STABLEHLO_SELECT "
+    "STABLEHLO_SUBTRACT STABLEHLO_TANH STABLEHLO_SCATTER STABLEHLO_COMPARE STABLEHLO_CONVERT "
+    "STABLEHLO_DYNAMIC_SLICE STABLEHLO_DYNAMIC_UPDATE_SLICE STABLEHLO_PAD STABLEHLO_IOTA "
+    "STABLEHLO_DOT_GENERAL STABLEHLO_REDUCE_WINDOW STABLEHLO_SORT STABLEHLO_WHILE "
+    "STABLEHLO_GATHER STABLEHLO_TRANSPOSE DILATE STABLEHLO_RNG_BIT_GENERATOR REDUCE_WINDOW "
+    "STABLEHLO_COMPOSITE STABLEHLO_SHIFT_LEFT STABLEHLO_CBRT STABLEHLO_CASE";
+
+struct family_row {
+  op_family family;
+  std::string_view patterns;
+};
+
+/// The first row that matches counts. A StableHLO operator is looked up without its prefix.
+inline constexpr std::array<family_row, 16> families{{
+    {op_family::matmul, "FULLY_CONNECTED BATCH_MATMUL DOT_GENERAL"},
+    {op_family::convolution, "CONV_* *_CONV *_CONV_2D CONVOLUTION"},
+    {op_family::recurrent, "*LSTM *RNN SVDF"},
+    {op_family::embedding, "EMBEDDING_LOOKUP*"},
+    {op_family::normalization, "*_NORMALIZATION *SOFTMAX"},
+    {op_family::pooling, "*_POOL_2D REDUCE_WINDOW"},
+    {op_family::reduction, "REDUCE* MEAN SUM ARG_M* CUMSUM *SEGMENT_* TOPK_V2"},
+    {op_family::quantize, "QUANTIZE"},
+    {op_family::dequantize, "DEQUANTIZE"},
+    {op_family::creation, "FILL RANGE ZEROS_LIKE IOTA"},
+    {op_family::random, "RANDOM_* MULTINOMIAL"},
+    {op_family::size, "SHAPE RANK BROADCAST_ARGS"},
+    {op_family::control_flow, "IF WHILE CASE CALL CALL_ONCE COMPOSITE"},
+    {op_family::delegate, "DELEGATE DISPATCH_OP edgetpu-custom-op"},
+    {op_family::layout,
+     "RESHAPE TRANSPOSE CONCATENAT* *SLICE SPLIT* *PACK *PAD PADV2 GATHER* SCATTER* SQUEEZE "
+     "EXPAND_DIMS TILE REVERSE_* BROADCAST_* *_TO_SPACE* SPACE_TO_* BITCAST DENSIFY DILATE"},
+    {op_family::elementwise,
+     "ABS ADD* AND ATAN2 BITWISE_XOR CAST CBRT CEIL CLAMP COMPARE CONVERT COS* DIV* *ELU *EQUAL "
+     "EXP* "
+     "FLOOR* GREATER HARD_SWISH LESS LOG* M*IMUM MUL MULTIPLY NEG* OR POW* RELU* REMAINDER ROUND "
+     "SELECT* *SHIFT* SIGN SIN *SQRT SQUARE* SUB* TANH"},
+}};
+
+inline op_family family_of(std::string_view name) {
+  constexpr std::string_view prefix = "STABLEHLO_";
+  if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
+  for (const family_row& row : families) {
+    for (std::size_t i = 0; const auto pattern = nth_part(row.patterns, ' ', i); ++i) {
+      if (matches_wildcards(*pattern, name)) return row.family;
+    }
+  }
+  return op_family::other;
+}
+
+/// An entry of `Model.operator_codes`.
+struct operator_kind {
+  std::string name{};
+  op_family family = op_family::other;
+  bool is_custom = false;
+  bool is_opaque = false;  ///< Custom, or newer than this table: it may do anything.
+};
+
+inline operator_kind read_operator_kind(const flat::table& fields) {
+  const int code = std::max<int>(fields.scalar<std::int8_t>(slot::old_code),
+                                 fields.scalar<std::int32_t>(slot::code));
+  const auto known = nth_part(builtin_names, ' ', static_cast<std::size_t>(code));
+  if (!known) return {.name = detail::concat("BUILTIN_", code), .is_opaque = true};
+  if (known != "CUSTOM") {
+    return {std::string(*known), family_of(*known), false, known == "STABLEHLO_CUSTOM_CALL"};
+  }
+  const std::string_view name = fields.string(slot::custom_code);
+  const bool is_delegate = family_of(name) == op_family::delegate;
+  return {std::string(name), is_delegate ? op_family::delegate : op_family::other, true, true};
+}
+
+/// The options of an operator, if it has any.
+inline std::optional<flat::table> options_of(const flat::table& op) {
+  for (const flat::field choice : {slot::options, slot::more_options}) {
+    if (op.choice(choice) != 0) return op.find({choice.slot + 1, choice.name});
+  }
+  return std::nullopt;
+}
+
+inline std::vector<dot_products> products_of(std::string_view name, const flat::table& op) {
+  if (name == "FULLY_CONNECTED") return {{.along = 1}};
+  if (name == "CONV_2D") return {{.along = 1, .first = 1}};
+  if (name == "DEPTHWISE_CONV_2D" || name == "CONV_3D")
+    return {{.along = 1, .first = 0, .last = -2}};
+  if (name == "TRANSPOSE_CONV" || name == "CONV_3D_TRANSPOSE") {
+    return {{.along = 1, .first = 0, .last = -2, .per_input = 2}};
+  }
+  if (name != "BATCH_MATMUL") return {};
+  const auto options = options_of(op);
+  const int axis = options && options->scalar<std::uint8_t>(slot::adjoint_left) != 0 ? -2 : -1;
+  return {{.along = 0, .first = axis, .last = axis}};
+}
+
+}  // namespace fxgraph::tflite
+
+// ---- fxgraph/formats/tflite/walk.hpp
+
+namespace fxgraph::tflite {
+
+/// A table with its layout.
+struct record {
+  flat::table fields;
+  std::optional<std::string_view> layout;  ///< None for a union member that is too new.
+  const char* name;
+
+  /// A table of the type that `letter` leads to; of a union, its member number `choice`.
+  record(const flat::table& table, char letter, unsigned choice = 1)
+      : fields(table),
+        layout(nth_part(nested_type(letter)->layouts, ',', choice - 1)),
+        name(nested_type(letter)->name) {}
+
+  /// The tables that a slot leads to.
+  std::vector<record> children(unsigned index) const {
+    const table_type& type = *nested_type((*layout)[index]);
+    const flat::field place{index, type.name};
+    std::vector<record> found;
+    if (type.reached_by == link::list) {
+      for (const flat::table& child : fields.tables(place)) found.emplace_back(child, type.letter);
+    } else if (const auto child = fields.find(place)) {
+      const unsigned choice = type.reached_by == link::one ? 1 : fields.choice({index - 1, name});
+      if (choice != 0) found.emplace_back(*child, type.letter, choice);
+    }
+    return found;
+  }
+
+  /// Whether it holds something that a later schema added. Such a field cannot be copied, since
+  /// nothing tells a number from an offset.
+  bool is_too_new() const {
+    constexpr unsigned slots_ahead = 32;
+    if (!layout) return true;
+    for (unsigned i = 0; i < slots_ahead; ++i) {
+      if (fields.has({static_cast<unsigned>(layout->size()) + i, name})) return true;
+    }
+    return false;
+  }
+};
+
+/// Calls `visit(table, field, letter)` for each slot of `from` and of all tables below it, present
+/// or not. The schema has no cycle, so the depth is at most seven.
+void walk(const record& from, auto&& visit) {
+  for (unsigned index = 0; from.layout && index < from.layout->size(); ++index) {
+    const char letter = (*from.layout)[index];
+    visit(from.fields, flat::field{index, from.name}, letter);
+    if (!from.fields.has({index, from.name}) || nested_type(letter) == nullptr) continue;
+    for (const record& child : from.children(index)) walk(child, visit);
+  }
+}
+
+/// The indices under `from` that have the letter `one`, or the letter `many` of a vector.
+inline std::vector<std::int32_t> indices_under(const record& from, char one, char many) {
+  std::vector<std::int32_t> found;
+  walk(from, [&](const flat::table& fields, flat::field place, char letter) {
+    if (letter == one) found.push_back(fields.scalar<std::int32_t>(place));
+    if (letter != many) return;
+    for (const auto index : fields.numbers<std::int32_t>(place)) found.push_back(index);
+  });
+  return found;
+}
+
+/// Stands for an optional tensor that is left out.
+inline constexpr std::int32_t no_tensor = -1;
+
+/// `index`, if it is below `count`. Else `holder` fails.
+inline std::uint32_t checked_index(const flat::table& holder, std::int64_t index, std::size_t count,
+                                   const char* what) {
+  if (index < 0 || static_cast<std::size_t>(index) >= count) {
+    holder.fail("it names ", what, " ", index, ", but there are ", count);
+  }
+  return static_cast<std::uint32_t>(index);
+}
+
+}  // namespace fxgraph::tflite
+
+// ---- fxgraph/formats/tflite/contents.hpp
+
+namespace fxgraph::tflite {
+
+/// The lists at the root of a file, which its graphs refer to by index.
+class contents {
+  flat::buffer buffer_;
+
+ public:
+  explicit contents(const byte_source& file)
+      : buffer_(file),
+        source(file),
+        root(buffer_.root()),
+        codes(root.tables(slot::operator_codes)),
+        subgraphs(root.tables(slot::subgraphs)),
+        buffers(root.tables(slot::buffers)) {
+    for (const flat::table& code : codes) kinds_.push_back(read_operator_kind(code));
+  }
+
+  byte_source source;
+  flat::table root;
+  std::vector<flat::table> codes;
+  std::vector<flat::table> subgraphs;
+  std::vector<flat::table> buffers;
+
+  const operator_kind& kind_of(const flat::table& op) const {
+    const auto index = op.scalar<std::uint32_t>(slot::opcode);
+    return kinds_[checked_index(op, index, kinds_.size(), "operator code")];
+  }
+
+  /// The bytes of the buffer that `holder` names. Most are empty, and buffer 0 need not exist.
+  byte_source data(const flat::table& holder, std::int64_t index) const {
+    if (index == 0 && buffers.empty()) return {};
+    const flat::table& fields = buffers[checked_index(holder, index, buffers.size(), "buffer")];
+    return fields.has(slot::data) && fields.bytes(slot::data).size() > 0
+               ? fields.bytes(slot::data)
+               : outside(fields, slot::offset);
+  }
+
+  byte_source data(const flat::table& holder, flat::field index) const {
+    return data(holder, holder.scalar<std::uint32_t>(index));
+  }
+
+  /// What lies past the flatbuffer at `offset`, whose size is the next field. 0 and 1 mean nothing.
+  byte_source outside(const flat::table& fields, flat::field offset) const {
+    const auto start = fields.scalar<std::uint64_t>(offset);
+    const auto size = fields.scalar<std::uint64_t>({offset.slot + 1, offset.name});
+    return source.slice(start > 1 ? start : 0, start > 1 ? size : 0, offset.name);
+  }
+
+  byte_source custom_options(const flat::table& op) const {
+    const byte_source large = outside(op, slot::large_offset);
+    return large.size() > 0 ? large : op.bytes(slot::custom_options);
+  }
+
+  /// The subgraphs that an operator's options name.
+  std::vector<std::uint32_t> called_by(const flat::table& op) const {
+    std::vector<std::uint32_t> called;
+    for (const auto index : indices_under({op, 'R'}, 'g', 'G')) {
+      called.push_back(checked_index(op, index, subgraphs.size(), "subgraph"));
+    }
+    return called;
+  }
+
+ private:
+  std::vector<operator_kind> kinds_;
+};
+
+}  // namespace fxgraph::tflite
+
+// ---- fxgraph/formats/tflite/tensors.hpp
+
+namespace fxgraph::tflite {
+
+/// Turns tensors into values, and lists the storages of the weights among them.
+class tensor_reader {
+ public:
+  tensor_reader(const contents& file, std::vector<stored_data>& storages)
+      : file_(&file), storages_(&storages) {
+    for (const flat::table& entry : file.root.tables(slot::external_buffers)) {
+      external_bytes_[entry.scalar<std::uint32_t>(slot::external_id)] =
+          entry.scalar<std::uint64_t>(slot::external_length);
+    }
+  }
+
+  /// `varying` stands for each dimension that the file leaves open.
+  value read(const flat::table& tensor, const dim& varying) {
+    const auto type = tensor.scalar<std::uint8_t>(slot::type);
+    value made{.name = std::string(tensor.string(slot::tensor_name)),
+               .dtype = type < element_types.size() ? element_types[type] : dtype::unknown,
+               .storage = storage_of(tensor)};
+    if (made.storage) made.kind = value_kind::weight;
+    made.shape = shape_of(tensor, made.storage.has_value(), varying);
+    if (made.shape) made.bytes = tensor_bytes(made.dtype, *made.shape);
+    if (made.storage) {
+      settle_weight_size(tensor, made);
+    } else {  // A caller can hand over neither handles nor packed elements.
+      made.may_cross = made.dtype != dtype::unknown && bits_of(made.dtype).value_or(8) >= 8 &&
+                       !tensor.has(slot::sparsity);
+    }
+    return made;
+  }
+
+ private:
+  static std::optional<shape> shape_of(const flat::table& tensor, bool is_weight,
+                                       const dim& varying) {
+    const auto sizes = tensor.numbers<std::int32_t>(slot::shape);
+    // Without the flag, an empty shape is how converters write an unknown rank.
+    if (sizes.empty() && !is_weight && tensor.scalar<std::uint8_t>(slot::has_rank) == 0)
+      return std::nullopt;
+    shape dims(sizes.begin(), sizes.end());
+    const auto signature = tensor.numbers<std::int32_t>(slot::shape_signature);
+    for (std::size_t i = 0; !is_weight && i < std::min(dims.size(), signature.size()); ++i) {
+      if (signature[i] < 0) dims[i] = varying;
+    }
+    return dims;
+  }
+
+  std::optional<storage_info> storage_of(const flat::table& tensor) {
+    if (const auto id = tensor.scalar<std::uint32_t>(slot::external_buffer); id != 0) {
+      const auto found = external_bytes_.find(id);
+      if (found == external_bytes_.end()) tensor.fail("there is no external buffer with id ", id);
+      return storage_at({id, 0}, {}, found->second);
+    }
+    const byte_source data = file_->data(tensor, slot::buffer);
+    if (data.size() == 0) return std::nullopt;
+    const bool is_plain = !tensor.has(slot::sparsity);
+    return storage_at({data.offset(), data.size()},
+                      {data.size(), is_plain ? std::optional(data) : std::nullopt}, data.size());
+  }
+
+  /// Several buffers may point to the same bytes, so a storage goes by its place.
+  storage_info storage_at(std::pair<std::uint64_t, byte_count> place, stored_data stored,
+                          byte_count bytes) {
+    const auto [found, is_new] = storage_ids_.try_emplace(place, storages_->size());
+    if (is_new) storages_->push_back(std::move(stored));
+    return {found->second, bytes};
+  }
+
+  static void settle_weight_size(const flat::table& tensor, value& weight) {
+    const auto stored = weight.storage->bytes;
+    if (!weight.bytes || tensor.has(slot::sparsity)) weight.bytes = stored;
+    if (weight.bytes <= stored) return;
+    tensor.fail("weight '", weight.name, "' needs ", *weight.bytes, " bytes, and its buffer has ",
+                *stored);
+  }
+
+  const contents* file_;
+  std::vector<stored_data>* storages_;
+  std::map<std::uint32_t, byte_count> external_bytes_;
+  std::map<std::pair<std::uint64_t, byte_count>, std::size_t> storage_ids_;
+};
+
+}  // namespace fxgraph::tflite
+
+// ---- fxgraph/formats/tflite/ties.hpp
+
+// Tells the splitter, through `may_cross`, `group` and `after`, what no cut may separate.
+
+namespace fxgraph::tflite {
+
+/// Names for what a node keeps between calls: variables, hash tables, a generator of its own.
+using state_names = std::set<std::string>;
+
+/// State lives in one interpreter, so all its users share a shard. They also keep their order.
+inline void tie_state(graph& target, const std::vector<state_names>& state,
+                      detail::disjoint_sets& groups) {
+  std::map<std::string, node_id> first_user;
+  node_id previous = no_id;
+  for (node_id id = 0; id < target.nodes.size(); ++id) {
+    if (state[id].empty()) continue;
+    for (const std::string& name : state[id])
+      groups.join(first_user.try_emplace(name, id).first->second, id);
+    if (previous != no_id) target.nodes[id].after.push_back(previous);
+    previous = id;
+  }
+}
+
+/// A widened tensor never crosses: each shard that needs it widens the small one for itself. And
+/// an operator that reads one stays with the QUANTIZE that narrows its result again.
+inline void tie_quantised(graph& target, detail::disjoint_sets& groups) {
+  std::vector<bool> is_widened(target.values.size());
+  std::vector<node_id> float_step(target.values.size(), no_id);
+  for (node_id id = 0; id < target.nodes.size(); ++id) {
+    const node& step = target.nodes[id];
+    const bool widens = step.family == op_family::dequantize || step.op == "DENSIFY";
+    bool reads_widened = false;
+    for (const value_id input : step.inputs) {
+      reads_widened = reads_widened || is_widened[input];
+      if (step.family == op_family::quantize && float_step[input] != no_id)
+        groups.join(float_step[input], id);
+    }
+    for (const value_id output : step.outputs) {
+      is_widened[output] = widens;
+      if (widens) target.values[output].may_cross = false;
+      if (reads_widened && !widens) float_step[output] = id;
+    }
+  }
+}
+
+/// Requires an entry of `state` for each node. O(E log n).
+inline void tie_nodes(graph& target, const std::vector<state_names>& state) {
+  detail::disjoint_sets groups(target.nodes.size());
+  tie_state(target, state, groups);
+  tie_quantised(target, groups);
+  for (node_id id = 0; id < target.nodes.size(); ++id) {
+    const node_id first = groups.find(id);
+    if (first != id) target.nodes[id].group = target.nodes[first].group = first;
+  }
+}
+
+}  // namespace fxgraph::tflite
+
+// ---- fxgraph/formats/tflite/graph_reader.hpp
+
+namespace fxgraph::tflite {
+
+inline constexpr std::size_t max_nesting = 32;
+/// Of tensors and operators in a file. A subgraph counts once for each operator that calls it.
+inline constexpr std::size_t max_items = std::size_t{1} << 21;
+
+/// What the graphs of one file share while they are read.
+struct reading {
+  const contents& file;
+  tensor_reader tensors;
+  dim varying{};  ///< For the method in hand, as is the next.
+  bool has_variables = false;
+  std::size_t items = 0;
+};
+
+/// Reads one subgraph. A value has the index of its tensor, and a node that of its operator. The
+/// weights of bodies follow, since the node that owns a body must be charged for them.
+class graph_reader {
+ public:
+  graph_reader(reading& shared, std::uint32_t index, std::size_t depth = 0)
+      : shared_(&shared),
+        index_(index),
+        depth_(depth),
+        fields_(shared.file.subgraphs[index]),
+        tensors_(fields_.tables(slot::tensors)),
+        operators_(fields_.tables(slot::operators)) {
+    if (depth > max_nesting)
+      fields_.fail("subgraphs call themselves, or nest over ", max_nesting, " deep");
+    count(tensors_.size() + operators_.size() + 1);
+  }
+
+  /// A signature gives its names to the inputs and outputs.
+  graph read(const std::optional<flat::table>& signature = {}) {
+    for (const flat::table& tensor : tensors_)
+      values().push_back(shared_->tensors.read(tensor, shared_->varying));
+    find_sources();
+    for (const flat::table& op : operators_) add_node(op);
+    for (const value_id id : listed(fields_, slot::graph_outputs)) builder_.output(id);
+    name_values(signature);
+    for (const value_id id : builder_.draft().outputs) {
+      if (!has_source_[id]) return_constant(id);
+    }
+    tie_nodes(builder_.draft(), state_);
+    return builder_.build();
+  }
+
+ private:
+  std::vector<value>& values() { return builder_.draft().values; }
+
+  void count(std::size_t items) {
+    shared_->items += items;
+    if (shared_->items > max_items)
+      fields_.fail("the graphs have over ", max_items, " tensors and operators");
+  }
+
+  std::vector<value_id> checked(const flat::table& holder,
+                                const std::vector<std::int32_t>& indices) const {
+    std::vector<value_id> ids;
+    for (const auto index : indices) {
+      if (index != no_tensor)
+        ids.push_back(checked_index(holder, index, tensors_.size(), "tensor"));
+    }
+    return ids;
+  }
+
+  std::vector<value_id> listed(const flat::table& holder, flat::field list) const {
+    return checked(holder, holder.numbers<std::int32_t>(list));
+  }
+
+  bool is_variable(value_id id) const {
+    return tensors_[id].scalar<std::uint8_t>(slot::is_variable) != 0;
+  }
+
+  void find_sources() {
+    for (const value_id id : listed(fields_, slot::graph_inputs)) {
+      if (values()[id].kind != value_kind::activation) continue;  // Stored data cannot be replaced.
+      values()[id].kind = value_kind::input;
+      builder_.draft().inputs.push_back(id);
+    }
+    for (const value& entry : values()) has_source_.push_back(entry.kind != value_kind::activation);
+    for (const flat::table& op : operators_) {
+      for (const value_id id : listed(op, slot::outputs)) has_source_[id] = true;
+    }
+    for (value_id id = 0; id < tensors_.size(); ++id) {
+      scales_.push_back(checked(tensors_[id], indices_under({tensors_[id], 'N'}, 't', 'T')));
+      if (is_variable(id) || !scales_[id].empty()) values()[id].may_cross = false;
+    }
+  }
+
+  /// An empty constant has no buffer to show that it is one.
+  void return_constant(value_id id) {
+    if (values()[id].bytes == 0U || is_variable(id)) values()[id].kind = value_kind::weight;
+  }
+
+  void add_node(const flat::table& op) {
+    const operator_kind& kind = shared_->file.kind_of(op);
+    node made{.outputs = listed(op, slot::outputs),
+              .op = kind.name,
+              .family = kind.family,
+              .products = products_of(kind.name, op)};
+    state_names state;
+    if (kind.is_opaque || kind.family == op_family::random) {
+      state.insert(detail::concat("operator ", index_, " ", state_.size()));
+    }
+    add_inputs(op, made, state);
+    if (!kind.is_custom) read_options(op, made, state);
+    for (const std::uint32_t index : shared_->file.called_by(op)) add_body(index, made, state);
+    made.pure = state.empty() && !made.outputs.empty() && !touches_handles(made);
+    assign_modules(made);
+    builder_.add_node(std::move(made));
+    state_.push_back(std::move(state));
+  }
+
+  /// A weight is often just "arith.constant7", so it takes the module of its first reader. A
+  /// model's result is named after its signature, so there the filter lends the module.
+  void assign_modules(node& made) {
+    if (!made.outputs.empty()) made.module = module_in(values()[made.outputs.front()].name);
+    if (made.module.empty() && !made.products.empty() && made.inputs.size() > 1) {
+      made.module = module_in(values()[made.inputs[1]].name);
+    }
+    for (const value_id id : made.inputs) {
+      if (values()[id].storage && values()[id].module.empty()) values()[id].module = made.module;
+    }
+  }
+
+  /// A tensor that nothing fills is the operator's own: scratch space, state or an empty constant.
+  void add_inputs(const flat::table& op, node& made, state_names& state) {
+    std::vector<value_id> used = listed(op, slot::inputs);
+    const std::vector<value_id> all = checked(op, indices_under({op, 'R'}, 't', 'T'));
+    for (const value_id id : all) {
+      count(scales_[id].size());
+      used.insert(used.end(), scales_[id].begin(), scales_[id].end());
+      if (!is_variable(id)) continue;
+      state.insert(detail::concat("tensor ", index_, " ", id));
+      shared_->has_variables = true;
+    }
+    for (const value_id id : used) {
+      if (has_source_[id]) made.inputs.push_back(id);
+    }
+  }
+
+  void read_options(const flat::table& op, node& made, state_names& state) {
+    const auto options = options_of(op);
+    if (made.op == "VAR_HANDLE") {
+      const auto text = [&](flat::field place) { return options ? options->string(place) : ""; };
+      state.insert(
+          detail::concat("variable ", text(slot::container), "/", text(slot::shared_name)));
+      shared_->has_variables = true;
+    } else if (made.op == "HASHTABLE") {
+      state.insert(
+          detail::concat("table ", options ? options->scalar<std::int32_t>(slot::table_id) : 0));
+    } else {
+      if (made.op == "STABLEHLO_COMPOSITE" && options) {
+        made.attributes.push_back({"name", std::string(options->string(slot::composite_name))});
+      }
+      return;
+    }
+    // Older converters give handles an ordinary type.
+    for (const value_id id : made.outputs) values()[id].may_cross = false;
+  }
+
+  bool touches_handles(const node& made) {
+    const auto is_handle = [this](value_id id) { return values()[id].dtype == dtype::unknown; };
+    return std::ranges::any_of(made.inputs, is_handle) ||
+           std::ranges::any_of(made.outputs, is_handle);
+  }
+
+  void add_body(std::uint32_t index, node& owner, state_names& state) {
+    graph_reader reader(*shared_, index, depth_ + 1);
+    graph body = reader.read();
+    for (state_names& inner : reader.state_) state.merge(inner);
+    for (const value& weight : body.values) {
+      if (!weight.storage) continue;
+      count(1);
+      const auto [found, is_new] =
+          lifted_.try_emplace(weight.storage->id, static_cast<value_id>(values().size()));
+      if (is_new) values().push_back(weight);
+      owner.inputs.push_back(found->second);
+    }
+    owner.bodies.push_back(std::move(body));
+  }
+
+  /// Tensors' names may be missing or repeated, but a shard's ports go by them.
+  void name_values(const std::optional<flat::table>& signature) {
+    std::unordered_set<std::string> taken;
+    std::vector<bool> is_named(tensors_.size());
+    const auto give = [&](value_id id, std::string name) {
+      if (is_named[id]) return;
+      is_named[id] = true;
+      while (name.empty() || !taken.insert(name).second) name += detail::concat("#", id);
+      values()[id].name = std::move(name);
+    };
+    if (signature) {
+      for (const flat::table& port : signature->tables(slot::signature_inputs)) {
+        give(tensor_of(port), std::string(port.string(slot::port_name)));
+      }
+      add_signature_outputs(*signature, give);
+    }
+    for (value_id id = 0; id < tensors_.size(); ++id) give(id, short_name(values()[id], id));
+    for (node_id id = 0; node & step : builder_.draft().nodes) {
+      step.name = step.outputs.empty() ? detail::concat(step.op, "_", id)
+                                       : values()[step.outputs.front()].name;
+      ++id;
+    }
+  }
+
+  void add_signature_outputs(const flat::table& signature, auto give) {
+    const std::vector<value_id>& outputs = builder_.draft().outputs;
+    std::set<value_id> returned(outputs.begin(), outputs.end());
+    for (const flat::table& port : signature.tables(slot::signature_outputs)) {
+      give(tensor_of(port), std::string(port.string(slot::port_name)));
+      if (returned.insert(tensor_of(port)).second) builder_.output(tensor_of(port));
+    }
+  }
+
+  value_id tensor_of(const flat::table& port) const {
+    return checked_index(port, port.scalar<std::uint32_t>(slot::port_tensor), tensors_.size(),
+                         "tensor");
+  }
+
+  reading* shared_;
+  std::uint32_t index_;
+  std::size_t depth_;
+  flat::table fields_;
+  std::vector<flat::table> tensors_;
+  std::vector<flat::table> operators_;
+  graph_builder builder_;
+  std::vector<bool> has_source_;  // By tensor, as is the next.
+  std::vector<std::vector<value_id>>
+      scales_;                              // Blockwise scales are tensors that no operator lists.
+  std::vector<state_names> state_;          // By node.
+  std::map<std::size_t, value_id> lifted_;  // By storage: the value for a weight of a body.
+};
+
+}  // namespace fxgraph::tflite
+
+// ---- fxgraph/formats/zip/blob.hpp
+
+namespace fxgraph::zip {
+
+inline constexpr std::string_view local_signature = "PK\x03\x04";
+inline constexpr std::string_view central_signature = "PK\x01\x02";
+inline constexpr std::string_view end_signature = "PK\x05\x06";
+inline constexpr std::string_view wide_end_signature = "PK\x06\x06";
+inline constexpr std::string_view locator_signature = "PK\x06\x07";
+inline constexpr std::uint16_t wide_tag = 1;
+inline constexpr std::uint16_t stored = 0;
+inline constexpr std::uint16_t deflated = 8;
+
+/// The most that a compressed entry may take in memory. Weights are never inflated to be copied.
+inline constexpr byte_count max_inflated_bytes = 1_GiB;
+
+inline std::uint32_t checksum(std::string_view bytes) {
+  return static_cast<std::uint32_t>(
+      crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+}
+
+/// The content of an entry, as it lies in its archive.
+struct blob {
+  byte_source packed;
+  byte_count size = 0;
+  std::uint32_t crc = 0;
+  std::uint16_t method = stored;
+
+  /// The content itself: in place if it is stored, else inflated. Throws `input_error`.
+  byte_source unpacked() const {
+    if (method == stored) return packed;
+    if (size > max_inflated_bytes || packed.size() > max_inflated_bytes) {
+      throw input_error("it inflates to ", size, " bytes, over the limit of 1 GiB");
+    }
+    constexpr byte_count best_ratio = 1032;  // Deflate can do no better.
+    if (size > packed.size() * best_ratio) throw input_error("its stated size is impossible");
+    std::string bytes(size, '\0');
+    z_stream stream{};
+    stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(packed.bytes().data()));
+    stream.avail_in = static_cast<uInt>(packed.size());
+    stream.next_out = reinterpret_cast<Bytef*>(bytes.data());
+    stream.avail_out = static_cast<uInt>(size);
+    const bool whole = inflateInit2(&stream, -MAX_WBITS) == Z_OK &&
+                       inflate(&stream, Z_FINISH) == Z_STREAM_END && stream.avail_out == 0;
+    inflateEnd(&stream);
+    if (!whole) throw input_error("it does not inflate to its stated ", size, " bytes");
+    return byte_source::own(packed.name(), std::move(bytes));
+  }
+
+  /// `unpacked`, and checked against its checksum, which reads every byte.
+  byte_source verified() const {
+    byte_source content = unpacked();
+    if (checksum(content.bytes()) != crc) throw input_error("its checksum is wrong; it is damaged");
+    return content;
+  }
+};
+
+}  // namespace fxgraph::zip
+
+// ---- fxgraph/formats/zip/archive.hpp
+
+// The zip libraries at hand hide where an entry's bytes lie, or misread entries past 4 GiB. Weights
+// must be copied from there, so the directory is read here.
+
+namespace fxgraph::zip {
+
+/// A line of the central directory.
+struct entry {
+  std::string_view name;
+  std::uint64_t header_offset = 0;
+  byte_count packed_size = 0;
+  byte_count size = 0;
+  std::uint32_t crc = 0;
+  std::uint16_t flags = 0;
+  std::uint16_t method = 0;
+};
+
+/// The directory of a zip file, which may lie inside another. Every fault throws `input_error`.
+class archive {
+ public:
+  static bool has_signature(const byte_source& source) {
+    return source.bytes().starts_with(local_signature);
+  }
+
+  /// Linear in the directory; no entry is touched.
+  explicit archive(byte_source source) : source_(std::move(source)) {
+    binary_reader lines(find_directory().bytes(), "the zip directory");
+    while (!lines.rest().empty()) {
+      entries_.push_back(read_entry(lines));
+      if (!index_.emplace(entries_.back().name, entries_.size() - 1).second) {
+        throw input_error("the zip has two entries called ", entries_.back().name);
+      }
+    }
+  }
+
+  const std::vector<entry>& entries() const { return entries_; }
+
+  const entry* find(std::string_view name) const {
+    const auto found = index_.find(name);
+    return found == index_.end() ? nullptr : &entries_[found->second];
+  }
+  const entry& at(std::string_view name) const {
+    if (const entry* found = find(name)) return *found;
+    throw input_error("the archive lacks ", name);
+  }
+
+  /// An entry's bytes as they are stored.
+  blob open(const entry& file) const { return locate(file).data; }
+
+  /// Labels all the archive's own bytes, and calls `label_data(entry, blob)` for each entry's.
+  void map_bytes(byte_map& map, auto label_data) const {
+    constexpr std::string_view headers = "zip_headers";
+    for (const entry& file : entries_) {
+      const auto [data, extra_size] = locate(file);
+      const std::uint64_t header = source_.offset() + file.header_offset;
+      const std::uint64_t extra = data.packed.offset() - extra_size;
+      map.add(headers, header, extra - header);
+      map.add(section::padding, extra, extra_size);  // torch aligns entries with this field.
+      label_data(file, data);
+      map.add(headers, data.packed.offset() + data.packed.size(), descriptor_size(file, data));
+    }
+    map.add(headers, source_.offset() + directory_offset_, source_.size() - directory_offset_);
+  }
+
+ private:
+  static constexpr std::uint64_t local_header_size = 30;
+
+  byte_source find_directory() {
+    constexpr std::size_t end_size = 22;
+    const std::string_view bytes = source_.bytes();
+    const std::size_t tail = bytes.size() - std::min(bytes.size(), end_size + UINT16_MAX);
+    const std::size_t found = bytes.substr(tail).rfind(end_signature);
+    if (found == std::string_view::npos) {
+      throw input_error("the zip archive is cut off: it ends after ", bytes.size(),
+                        " bytes without its directory; was the download interrupted?");
+    }
+    const std::size_t end = tail + found;
+    binary_reader record(bytes.substr(end), "the zip's end record");
+    record.take(12);
+    std::uint64_t size = record.read<std::uint32_t>();
+    directory_offset_ = record.read<std::uint32_t>();
+    record.take(record.read<std::uint16_t>());  // The comment.
+
+    if (end >= 20 && bytes.substr(end - 20).starts_with(locator_signature)) {
+      const auto offset = binary_reader(bytes.substr(end - 12), "").read<std::uint64_t>();
+      binary_reader wide(source_.slice(offset, 56, "the zip64 end record").bytes(), "");
+      if (wide.take(4) != wide_end_signature) throw input_error("the zip64 end record is damaged");
+      wide.take(36);
+      size = wide.read<std::uint64_t>();
+      directory_offset_ = wide.read<std::uint64_t>();
+    }
+    return source_.slice(directory_offset_, size, "the zip directory");
+  }
+
+  entry read_entry(binary_reader& line) const {
+    if (line.take(4) != central_signature) {
+      throw input_error("the zip directory is damaged at byte ",
+                        source_.offset() + directory_offset_ + line.position() - 4);
+    }
+    entry file;
+    line.take(4);  // Versions.
+    file.flags = line.read<std::uint16_t>();
+    file.method = line.read<std::uint16_t>();
+    line.take(4);  // Time and date.
+    file.crc = line.read<std::uint32_t>();
+    file.packed_size = line.read<std::uint32_t>();
+    file.size = line.read<std::uint32_t>();
+    const auto name_size = line.read<std::uint16_t>();
+    const auto extra_size = line.read<std::uint16_t>();
+    const auto comment_size = line.read<std::uint16_t>();
+    line.take(8);  // Disk and attributes.
+    file.header_offset = line.read<std::uint32_t>();
+    file.name = line.take(name_size);
+    for (binary_reader extra(line.take(extra_size), "a zip extra field");
+         extra.rest().size() >= 4;) {
+      const auto tag = extra.read<std::uint16_t>();
+      binary_reader field(extra.take(extra.read<std::uint16_t>()), "a zip64 field");
+      for (std::uint64_t* number : {&file.size, &file.packed_size, &file.header_offset}) {
+        if (tag == wide_tag && *number == UINT32_MAX) *number = field.read<std::uint64_t>();
+      }
+    }
+    line.take(comment_size);
+    return file;
+  }
+
+  struct location {
+    blob data;
+    std::uint64_t extra_size;
+  };
+
+  location locate(const entry& file) const {
+    if ((file.flags & 1U) != 0) throw input_error(file.name, " is encrypted");
+    if (file.method != stored && file.method != deflated) {
+      throw input_error(file.name, " uses zip method ", file.method, "; only deflate is read");
+    }
+    const auto header = source_.slice(file.header_offset, local_header_size, file.name).copy();
+    if (!header.starts_with(local_signature) ||
+        (file.method == stored && file.size != file.packed_size)) {
+      throw input_error("the zip header of ", file.name, " at byte ",
+                        source_.offset() + file.header_offset, " is damaged");
+    }
+    binary_reader sizes(std::string_view(header).substr(26), "");
+    const std::uint64_t name_size = sizes.read<std::uint16_t>();
+    const std::uint64_t extra_size = sizes.read<std::uint16_t>();
+    const std::uint64_t start = file.header_offset + local_header_size + name_size + extra_size;
+    return {{source_.slice(start, file.packed_size, file.name), file.size, file.crc, file.method},
+            extra_size};
+  }
+
+  /// The record that follows the data of a streamed entry repeats its sizes, in 4 or 8 bytes each.
+  std::uint64_t descriptor_size(const entry& file, const blob& data) const {
+    if ((file.flags & 8U) == 0) return 0;
+    const std::uint64_t start = data.packed.offset() + data.packed.size() - source_.offset();
+    const std::string record = source_.slice(start, 24, file.name).copy();
+    const std::size_t sizes_at = record.starts_with("PK\x07\x08") ? 8 : 4;
+    std::string wide_sizes;
+    append_fields<std::uint64_t>(wide_sizes, file.packed_size, file.size);
+    return sizes_at + (record.substr(sizes_at, 16) == wide_sizes ? 16 : 8);
+  }
+
+  byte_source source_;
+  std::uint64_t directory_offset_ = 0;
+  std::vector<entry> entries_;
+  std::unordered_map<std::string_view, std::size_t> index_;
+};
+
+}  // namespace fxgraph::zip
+
+// ---- fxgraph/formats/tflite/sections.hpp
+
+namespace fxgraph::tflite {
+
+/// Labels every byte of a file, and finds its delegates and the zip of files appended to it.
+class section_finder {
+ public:
+  section_finder(const contents& file, model& target) : file_(&file), model_(&target) {}
+
+  /// Returns the appended zip, if there is one. Checks every offset in the file on its way.
+  std::optional<zip::archive> map_bytes() {
+    walk({file_->root, 'm'}, [this](const flat::table& fields, flat::field place, char letter) {
+      extend_tables(fields, place, letter);
+    });
+    for (const flat::table& subgraph : file_->subgraphs) {
+      for (const flat::table& tensor : subgraph.tables(slot::tensors)) claim_tensor(tensor);
+      for (const flat::table& op : subgraph.tables(slot::operators)) claim_operator(op);
+    }
+    claim_other_buffers();
+
+    byte_map claimed;
+    std::uint64_t end = tables_end_;
+    for (const auto& [place, label] : claims_) {
+      claimed.add(label, place.first, place.second);
+      end = std::max(end, place.first + place.second);
+    }
+    auto appended = within("the appended files", [&] { return map_zip(end, claimed); });
+    claimed.tile(file_->source.size(), "");
+    byte_map& map = model_->files.front().map;
+    for (const labelled_range& range : claimed.ranges()) {
+      range.label.empty() ? label_gap(range, map) : map.add(range.label, range.offset, range.size);
+    }
+    return appended;
+  }
+
+ private:
+  /// No field says where the flatbuffer ends, but only a few small tables can follow this mark.
+  static constexpr std::uint64_t last_tables_size = 256;
+
+  void extend_tables(const flat::table& fields, flat::field place, char letter) {
+    if (!fields.has(place)) return;
+    if (const unsigned width = element_width(letter); width > 0) {
+      const byte_source vector = elements(fields, place, width);
+      tables_end_ = std::max(tables_end_, vector.offset() + vector.size());
+    } else if (const table_type* type = nested_type(letter);
+               type && type->reached_by == link::list) {
+      std::uint64_t at = fields.bytes(place).offset();
+      for (const std::uint32_t distance : fields.numbers<std::uint32_t>(place)) {
+        tables_end_ = std::max(tables_end_, std::exchange(at, at + sizeof(distance)) + distance);
+      }
+    }
+  }
+
+  byte_source elements(const flat::table& fields, flat::field place, unsigned width) const {
+    const byte_source first = fields.bytes(place);
+    return file_->source.slice(first.offset(), first.size() * width, place.name);
+  }
+
+  /// Returns whether these bytes had no owner yet.
+  bool claim(std::string_view label, const byte_source& bytes) {
+    return bytes.size() > 0 && claims_.try_emplace({bytes.offset(), bytes.size()}, label).second;
+  }
+
+  void claim_tensor(const flat::table& tensor) {
+    claim(section::tensors, file_->data(tensor, slot::buffer));
+    const auto claim_vectors = [&](flat::field part, char type, std::string_view label) {
+      if (!tensor.has(part)) return;
+      walk({tensor[part], type}, [&](const flat::table& fields, flat::field place, char letter) {
+        if (const unsigned width = element_width(letter); width > 0)
+          claim(label, elements(fields, place, width));
+      });
+    };
+    claim_vectors(slot::quantization, 'q', "quantization");
+    claim_vectors(slot::sparsity, 'p', "sparse_indices");
+  }
+
+  void claim_operator(const flat::table& op) {
+    const operator_kind& kind = file_->kind_of(op);
+    byte_source blob = file_->custom_options(op);
+    if (kind.family != op_family::delegate || kind.name == "DISPATCH_OP")
+      claim("custom_options", blob);
+    if (kind.family != op_family::delegate) return;
+    if (kind.name == "DISPATCH_OP") blob = bytecode(op, blob);
+    if (!claim(section::delegates, blob)) return;
+    model_->delegates.push_back(
+        {detail::concat("delegate_", model_->delegates.size()), kind.name, blob.size()});
+  }
+
+  /// The options of a DISPATCH_OP are a FlexBuffer that says where its compiled code is.
+  byte_source bytecode(const flat::table& op, const byte_source& options) const {
+    constexpr std::uint64_t longest = 64_KiB;
+    const std::string_view text = options.bytes().substr(0, longest);
+    const std::vector<std::uint8_t> aligned(text.begin(), text.end());
+    std::vector<std::uint8_t> visited;
+    if (options.size() > longest ||
+        !flexbuffers::VerifyBuffer(aligned.data(), aligned.size(), &visited)) {
+      op.fail("the options of its DISPATCH_OP are damaged");
+    }
+    const auto fields = flexbuffers::GetRoot(aligned).AsMap();
+    const auto number = [&](const char* key) {
+      if (!fields[key].IsIntOrUint()) op.fail("the options of its DISPATCH_OP lack ", key);
+      return fields[key].AsUInt64();
+    };
+    return file_->source.slice(number("bytecode_offset"), number("bytecode_size"), "compiled code");
+  }
+
+  void claim_other_buffers() {
+    const flat::table& root = file_->root;
+    for (const flat::table& entry : root.tables(slot::metadata))
+      claim("metadata", file_->data(entry, slot::metadata_buffer));
+    for (const auto index : root.numbers<std::int32_t>(slot::metadata_buffers))
+      claim("metadata", file_->data(root, index));
+    for (std::size_t index = 0; index < file_->buffers.size(); ++index) {
+      claim(section::unreferenced, file_->data(root, static_cast<std::int64_t>(index)));
+    }
+  }
+
+  std::optional<zip::archive> map_zip(std::uint64_t end, byte_map& map) const {
+    const byte_source& source = file_->source;
+    const std::string_view next = source.bytes().substr(end, last_tables_size);
+    const auto start = std::min(next.find(zip::local_signature), next.find(zip::end_signature));
+    if (start == std::string_view::npos) return std::nullopt;
+    const zip::archive files =
+        open_zip(source.slice(end + start, source.size() - end - start, "it"));
+    files.map_bytes(map, [&](const zip::entry&, const zip::blob& data) {
+      map.add("appended_files", data.packed.offset(), data.packed.size());
+    });
+    return files;
+  }
+
+  /// Its offsets count from its own start if `cat` appended it, and from the file's if a zip tool
+  /// did.
+  zip::archive open_zip(const byte_source& tail) const try {
+    return zip::archive(tail);
+  } catch (const input_error&) {
+    return zip::archive(file_->source);
+  }
+
+  void label_gap(const labelled_range& gap, byte_map& map) const {
+    const std::uint64_t end = gap.offset + gap.size;
+    std::uint64_t rest = std::clamp(tables_end_, gap.offset, end);
+    if (gap.offset <= tables_end_ && end - rest <= last_tables_size) rest = end;
+    map.add(section::graph, gap.offset, rest - gap.offset);
+    const std::uint64_t alignment = end == file_->source.size() ? 0 : end & (~end + 1);
+    const bool is_padding = end - rest < std::max<std::uint64_t>(alignment, 128);
+    map.add(is_padding ? section::padding : section::unreferenced, rest, end - rest);
+  }
+
+  const contents* file_;
+  model* model_;
+  std::uint64_t tables_end_ = 0;
+  std::map<std::pair<std::uint64_t, byte_count>, std::string_view> claims_;
+};
+
+}  // namespace fxgraph::tflite
+
+// ---- fxgraph/formats/tflite/table_copier.hpp
+
+namespace fxgraph::tflite {
+
+/// The most that a shard's tables may take, weights apart.
+inline constexpr byte_count max_tables_size = 256_MiB;
+
+/// A finished table, vector or string of a builder.
+using built = flatbuffers::Offset<void>;
+
+constexpr flatbuffers::voffset_t vtable_entry(flat::field place) {
+  return static_cast<flatbuffers::voffset_t>(4 + 2 * place.slot);
+}
+
+/// Says what an index or an offset becomes in the copy.
+template <class R>
+concept renumbering = requires(R& numbers, const flat::table& fields, flat::field place) {
+  { numbers.index('t', std::int32_t{}) } -> std::same_as<std::int32_t>;
+  { numbers.address(fields, place) } -> std::same_as<std::uint64_t>;
+};
+
+/// Copies tables of any type into a new flatbuffer, by their layouts.
+template <class Renumbering>
+class table_copier {
+ public:
+  table_copier(flatbuffers::FlatBufferBuilder& out, Renumbering& numbers)
+      : out_(&out), numbers_(&numbers) {
+    static_assert(renumbering<Renumbering>);
+    out.ForceDefaults(true);  // The layouts know no defaults, so what is present stays present.
+  }
+
+  /// Throws `input_error` for a field that is newer than the layouts.
+  built copy(const record& from) {
+    if (from.is_too_new()) {
+      from.fields.fail("it holds a field of ", from.name,
+                       " that is newer than this fxgraph, so it cannot be copied");
+    }
+    const std::string_view layout = *from.layout;
+    std::vector<built> targets(layout.size());  // A builder takes a table's targets first.
+    for (unsigned index = 0; index < layout.size(); ++index) {
+      if (from.fields.has({index, from.name})) targets[index] = copy_target(from, index);
+    }
+    const auto start = out_->StartTable();
+    for (unsigned index = 0; index < layout.size(); ++index) {
+      const flat::field place{index, from.name};
+      out_->AddOffset(vtable_entry(place), targets[index]);
+      copy_scalar(from.fields, place, layout[index]);
+    }
+    return out_->EndTable(start);
+  }
+
+ private:
+  built copy_target(const record& from, unsigned index) {
+    const char letter = (*from.layout)[index];
+    const flat::field place{index, from.name};
+    if (const table_type* type = nested_type(letter)) {
+      std::vector<built> children;
+      for (const record& child : from.children(index)) children.push_back(copy(child));
+      if (type->reached_by == link::list) return out_->CreateVector(children).Union();
+      return children.empty() ? built() : children.front();
+    }
+    if (element_width(letter) == 0) return {};
+    if (out_->GetSize() + from.fields.bytes(place).size() * element_width(letter) >
+        max_tables_size) {
+      throw input_error("a shard's graph would take over ", format_bytes(max_tables_size));
+    }
+    switch (letter) {
+      case 's': return out_->CreateString(from.fields.string(place)).Union();
+      case 'B': return copy_vector<std::uint8_t>(from.fields, place);
+      case 'H': return copy_vector<std::uint16_t>(from.fields, place);
+      case 'I': return copy_vector<std::uint32_t>(from.fields, place);
+      case 'L': return copy_vector<std::uint64_t>(from.fields, place);
+      default: return copy_indices(from.fields, place, letter == 'T' ? 't' : 'g');
+    }
+  }
+
+  template <class Number>
+  built copy_vector(const flat::table& fields, flat::field place) {
+    const auto numbers = fields.numbers<Number>(place);
+    // The schema asks for 16 at most, and kernels read some byte vectors as wider numbers.
+    if (sizeof(Number) < 4) out_->ForceVectorAlignment(numbers.size(), sizeof(Number), 16);
+    return out_->CreateVector(numbers).Union();
+  }
+
+  built copy_indices(const flat::table& fields, flat::field place, char letter) {
+    auto indices = fields.numbers<std::int32_t>(place);
+    for (std::int32_t& index : indices) index = numbers_->index(letter, index);
+    return out_->CreateVector(indices).Union();
+  }
+
+  void copy_scalar(const flat::table& fields, flat::field place, char letter) {
+    const auto add = [&](auto number) {
+      out_->AddElement(vtable_entry(place), number, decltype(number){});
+    };
+    if (std::string_view("tgbcz").find(letter) != std::string_view::npos) {
+      // An absent index is 0, which may become another.
+      const std::int32_t index = numbers_->index(letter, fields.scalar<std::int32_t>(place));
+      if (index != 0) add(index);
+    } else if (fields.has(place)) {
+      if (letter == '1') add(fields.scalar<std::uint8_t>(place));
+      if (letter == '4') add(fields.scalar<std::uint32_t>(place));
+      if (letter == '8') add(fields.scalar<std::uint64_t>(place));
+      if (letter == 'a') add(numbers_->address(fields, place));
+    }
+  }
+
+  flatbuffers::FlatBufferBuilder* out_;
+  Renumbering* numbers_;
+};
+
+}  // namespace fxgraph::tflite
+
+// ---- fxgraph/formats/tflite/shard_tables.hpp
+
+// A shard is its tables, then its weights. A flatbuffer's offsets point forward, so a buffer's data
+// can lie past all that the builder holds and still be an ordinary vector, which every runtime
+// reads. Only what would end near 2 GiB, beyond their reach, goes by its offset in the file.
+
+namespace fxgraph::tflite {
+
+inline constexpr std::string_view shard_signature = "serving_default";
+inline constexpr std::uint64_t payload_alignment = 64;
+
+/// Bytes to be copied to `distance` past the tables, with their 32-bit length just before them.
+struct payload {
+  byte_source bytes{};
+  std::uint64_t distance = 0;
+};
+
+/// Numbers things in the order in which they are first asked for.
+class numbering {
+ public:
+  std::int32_t operator()(std::int32_t old) {
+    const auto [found, is_new] = numbers_.try_emplace(old, static_cast<std::int32_t>(olds_.size()));
+    if (is_new) olds_.push_back(static_cast<std::uint32_t>(old));
+    return found->second;
+  }
+
+  /// Collects `make(old)` for each, including those that `make` asks for.
+  std::vector<built> build_each(auto make) {
+    std::vector<built> made;
+    while (made.size() < olds_.size()) made.push_back(make(std::uint32_t{olds_[made.size()]}));
+    return made;
+  }
+
+ private:
+  std::map<std::int32_t, std::int32_t> numbers_;
+  std::vector<std::uint32_t> olds_;
+};
+
+/// The flatbuffer of one shard, without its weights. It holds just what its operators refer to,
+/// directly or not. Requires a file that the reader has accepted.
+class shard_tables {
+ public:
+  /// File offsets are right if `own_size` is the size of `bytes()`, which does not depend on it.
+  /// Throws `input_error` for what cannot be copied.
+  shard_tables(const byte_source& source, std::uint32_t subgraph, const graph& whole,
+               const shard& part, std::uint64_t own_size)
+      : file_(source), own_size_(own_size) {
+    out_.Align(payload_alignment);  // The builder then pads its whole size to this.
+    buffers_.push_back({});
+    const built metadata = copy_metadata();
+    subgraphs_(static_cast<std::int32_t>(subgraph));
+    built signature;
+    const built subgraphs = list(subgraphs_.build_each([&](std::uint32_t index) {
+      tensors_ = {};
+      if (index != subgraph) return copy_body(file_.subgraphs[index]);
+      signature = make_signature(whole, part);
+      return make_subgraph(file_.subgraphs[index], part.nodes, part.inputs, part.outputs);
+    }));
+    const built codes = list(codes_.build_each([this](std::uint32_t index) {
+      return copier_.copy({file_.codes[index], 'C'});
+    }));
+    std::vector<built> buffers;
+    buffers.reserve(buffers_.size());
+    for (const payload& data : buffers_) buffers.push_back(make_buffer(data));
+    const built root =
+        make_table({{slot::operator_codes, codes},
+                    {slot::subgraphs, subgraphs},
+                    {slot::buffers, list(buffers)},
+                    {slot::metadata, metadata},
+                    {slot::signatures, list({signature})}},
+                   {{slot::version, file_.root.scalar<std::int32_t>(slot::version)}});
+    out_.Finish(root, identifier.data());
+  }
+
+  std::string_view bytes() const {
+    return {reinterpret_cast<const char*>(out_.GetBufferPointer()), out_.GetSize()};
+  }
+  const std::vector<payload>& payloads() const { return payloads_; }
+
+  /// What an index of the kind `letter` becomes. Asking brings the thing into the shard.
+  std::int32_t index(char letter, std::int32_t old) {
+    switch (letter) {
+      case 't': return old == no_tensor ? old : tensors_(old);
+      case 'g': return subgraphs_(old);
+      case 'c': return codes_(old);
+      case 'b': return buffer_for(file_.data(file_.root, old));
+      // Old converters gave a bias the axis of its filter, which LiteRT refuses. It has just one.
+      default: return rank_ == 1 ? 0 : old;
+    }
+  }
+
+  std::uint64_t address(const flat::table& fields, flat::field offset) {
+    const byte_source bytes = file_.outside(fields, offset);
+    return bytes.size() == 0 ? 0 : own_size_ + place(bytes).distance;
+  }
+
+ private:
+  payload place(const byte_source& bytes) {
+    const std::uint64_t end =
+        payloads_.empty() ? 0 : payloads_.back().distance + payloads_.back().bytes.size();
+    const std::uint64_t blocks =
+        (end + sizeof(std::uint32_t) + payload_alignment - 1) / payload_alignment;
+    return payloads_.emplace_back(payload{bytes, blocks * payload_alignment});
+  }
+
+  std::int32_t buffer_for(const byte_source& bytes) {
+    if (bytes.size() == 0) return 0;
+    const auto [found, is_new] =
+        buffer_at_.try_emplace(bytes.offset(), static_cast<std::int32_t>(buffers_.size()));
+    if (is_new) buffers_.push_back(place(bytes));
+    return found->second;
+  }
+
+  built make_buffer(const payload& data) {
+    const auto start = out_.StartTable();
+    if (data.distance + data.bytes.size() >= 2_GiB - max_tables_size - 1_MiB) {
+      out_.AddElement<std::uint64_t>(vtable_entry(slot::offset), own_size_ + data.distance, 0);
+      out_.AddElement<std::uint64_t>(vtable_entry(slot::size), data.bytes.size(), 0);
+    } else if (data.bytes.size() > 0) {
+      // The field will lie 4 bytes before all that is built, and the length 4 before the data.
+      out_.Align(sizeof(std::uint32_t));
+      out_.AddElement<std::uint32_t>(vtable_entry(slot::data),
+                                     static_cast<std::uint32_t>(out_.GetSize() + data.distance), 0);
+    }
+    return out_.EndTable(start);
+  }
+
+  built list(const std::vector<built>& tables) { return out_.CreateVector(tables).Union(); }
+  built text(std::string_view letters) { return out_.CreateString(letters).Union(); }
+
+  built make_table(std::initializer_list<std::pair<flat::field, built>> targets,
+                   std::initializer_list<std::pair<flat::field, std::int32_t>> numbers = {}) {
+    const auto start = out_.StartTable();
+    for (const auto& [place, target] : targets) out_.AddOffset(vtable_entry(place), target);
+    for (const auto& [place, number] : numbers) out_.AddElement(vtable_entry(place), number, 0);
+    return out_.EndTable(start);
+  }
+
+  /// Other entries describe the whole model's tensors and operators, and would mislead a runtime.
+  built copy_metadata() {
+    constexpr std::array kept{"min_runtime_version", "reduced_precision_support",
+                              "keep_stablehlo_constant"};
+    std::vector<built> entries;
+    for (const flat::table& entry : file_.root.tables(slot::metadata)) {
+      if (std::ranges::count(kept, entry.string(slot::metadata_name)) > 0)
+        entries.push_back(copier_.copy({entry, 'M'}));
+    }
+    return list(entries);
+  }
+
+  built make_signature(const graph& whole, const shard& part) {
+    const auto ports = [&](const std::vector<value_id>& ids) {
+      std::vector<built> made;
+      made.reserve(ids.size());
+      for (const value_id id : ids) {
+        made.push_back(make_table({{slot::port_name, text(whole.values[id].name)}},
+                                  {{slot::port_tensor, tensors_(static_cast<std::int32_t>(id))}}));
+      }
+      return list(made);
+    };
+    return make_table({{slot::signature_inputs, ports(part.inputs)},
+                       {slot::signature_outputs, ports(part.outputs)},
+                       {slot::signature_key, text(shard_signature)}});
+  }
+
+  built copy_body(const flat::table& from) {
+    std::vector<node_id> all(from.tables(slot::operators).size());
+    std::iota(all.begin(), all.end(), 0);
+    return make_subgraph(from, all, from.numbers<value_id>(slot::graph_inputs),
+                         from.numbers<value_id>(slot::graph_outputs));
+  }
+
+  built tensor_list(const std::vector<value_id>& ids) {
+    std::vector<std::int32_t> indices;
+    indices.reserve(ids.size());
+    for (const value_id id : ids) indices.push_back(index('t', static_cast<std::int32_t>(id)));
+    return out_.CreateVector(indices).Union();
+  }
+
+  built make_subgraph(const flat::table& from, const std::vector<node_id>& nodes,
+                      const std::vector<value_id>& inputs, const std::vector<value_id>& outputs) {
+    const built input_list = tensor_list(inputs);
+    const built output_list = tensor_list(outputs);
+    const auto old_operators = from.tables(slot::operators);
+    std::vector<built> operators;
+    operators.reserve(nodes.size());
+    for (const node_id id : nodes) operators.push_back(copy_operator(old_operators[id]));
+    const auto old_tensors = from.tables(slot::tensors);
+    const auto tensors =
+        tensors_.build_each([&](std::uint32_t id) { return copy_tensor(old_tensors[id]); });
+    return make_table({{slot::tensors, list(tensors)},
+                       {slot::graph_inputs, input_list},
+                       {slot::graph_outputs, output_list},
+                       {slot::operators, list(operators)},
+                       {slot::graph_name, text(from.string(slot::graph_name))}});
+  }
+
+  built copy_operator(const flat::table& op) {
+    if (file_.kind_of(op).name == "DISPATCH_OP") {
+      throw input_error(
+          "it is compiled for an accelerator (DISPATCH_OP); split it before compiling");
+    }
+    return copier_.copy({op, 'R'});
+  }
+
+  built copy_tensor(const flat::table& tensor) {
+    if (tensor.scalar<std::uint32_t>(slot::external_buffer) != 0) {
+      throw input_error("weight '", tensor.string(slot::tensor_name),
+                        "' is in an external buffer; convert the model with its weights inside");
+    }
+    rank_ = tensor.numbers<std::int32_t>(slot::shape).size();
+    return copier_.copy({tensor, 'N'});
+  }
+
+  contents file_;
+  std::uint64_t own_size_;
+  flatbuffers::FlatBufferBuilder out_;
+  table_copier<shard_tables> copier_{out_, *this};
+  numbering subgraphs_;
+  numbering codes_;
+  numbering tensors_;     // Of the subgraph in hand.
+  std::size_t rank_ = 0;  // Of the tensor in hand.
+  std::vector<payload> payloads_;
+  std::vector<payload> buffers_;
+  std::map<std::uint64_t, std::int32_t> buffer_at_;  // By the offset of its bytes in the source.
+};
+
+}  // namespace fxgraph::tflite
+
+// ---- fxgraph/formats/zip/writer.hpp
+
+namespace fxgraph::zip {
+
+/// Writes a zip file whose entries begin at multiples of 64, as torch's do, so that they can be
+/// mapped. The same entries always give the same bytes.
+class writer {
+ public:
+  explicit writer(output_file& out) : out_(&out) {}
+
+  void add(std::string_view name, std::string_view content) {
+    write_header(name, stored, checksum(content), content.size(), content.size());
+    out_->write(content);
+  }
+
+  /// Copies an entry of another archive whole, and so its checksum too.
+  void add(std::string_view name, const blob& content) {
+    write_header(name, content.method, content.crc, content.packed.size(), content.size);
+    out_->copy(content.packed);
+  }
+
+  /// Writes the directory. Nothing may be added afterwards.
+  void finish() {
+    const std::uint64_t offset = out_->size();
+    const std::uint64_t size = directory_.size();
+    std::string end(wide_end_signature);
+    append_fields<std::uint64_t>(end, 44);
+    append_fields<std::uint16_t>(end, version, version);
+    append_fields<std::uint32_t>(end, 0, 0);
+    append_fields<std::uint64_t>(end, count_, count_, size, offset);
+
+    end += locator_signature;
+    append_fields<std::uint32_t>(end, 0);
+    append_fields<std::uint64_t>(end, offset + size);
+    append_fields<std::uint32_t>(end, 1);
+
+    end += end_signature;
+    const auto count = std::min<std::uint64_t>(count_, UINT16_MAX);
+    append_fields<std::uint16_t>(end, 0, 0, count, count);
+    append_fields<std::uint32_t>(end, narrow(size), narrow(offset));
+    append_fields<std::uint16_t>(end, 0);
+    out_->write(directory_ + end);
+  }
+
+ private:
+  static constexpr std::uint16_t version = 45;  // The first with zip64.
+  static constexpr std::uint64_t alignment = 64;
+
+  static std::uint64_t narrow(std::uint64_t number) {
+    return std::min<std::uint64_t>(number, UINT32_MAX);
+  }
+
+  static std::string wide_field(const std::string& numbers) {
+    std::string field;
+    if (!numbers.empty()) append_fields<std::uint16_t>(field, wide_tag, numbers.size());
+    return field + numbers;
+  }
+
+  void write_header(std::string_view name, std::uint16_t method, std::uint32_t crc,
+                    std::uint64_t packed_size, std::uint64_t size) {
+    const std::uint64_t offset = out_->size();
+    const bool is_large = std::max(size, packed_size) >= UINT32_MAX;
+    std::string wide;
+    if (is_large) append_fields<std::uint64_t>(wide, size, packed_size);
+
+    constexpr std::uint16_t utf8_names = 1U << 11;
+    constexpr std::uint16_t first_of_january_1980 = 0x21;
+    std::string common;
+    append_fields<std::uint16_t>(common, version, utf8_names, method, 0, first_of_january_1980);
+    append_fields<std::uint32_t>(common, crc, is_large ? UINT32_MAX : packed_size,
+                                 is_large ? UINT32_MAX : size);
+    append_fields<std::uint16_t>(common, name.size());
+
+    std::string extra = wide_field(wide) + "FB";  // The tag that torch pads with.
+    const std::uint64_t unpadded = offset + 30 + name.size() + extra.size() + 2;
+    const std::uint64_t padding = (alignment - unpadded % alignment) % alignment;
+    append_fields<std::uint16_t>(extra, padding);
+    extra.append(padding, '\0');
+    std::string local = std::string(local_signature) + common;
+    append_fields<std::uint16_t>(local, extra.size());
+    out_->write(local.append(name) + extra);
+
+    if (offset >= UINT32_MAX) append_fields<std::uint64_t>(wide, offset);
+    extra = wide_field(wide);
+    directory_ += central_signature;
+    append_fields<std::uint16_t>(directory_, version);
+    directory_ += common;
+    append_fields<std::uint16_t>(directory_, extra.size(), 0, 0, 0);
+    append_fields<std::uint32_t>(directory_, 0, narrow(offset));
+    directory_.append(name).append(extra);
+    ++count_;
+  }
+
+  output_file* out_;
+  std::string directory_;
+  std::uint64_t count_ = 0;
+};
+
+}  // namespace fxgraph::zip
+
+// ---- fxgraph/formats/tflite/writer.hpp
+
+namespace fxgraph::tflite {
+
+/// What the writers of one file's methods share.
+struct origin {
+  byte_source source{};
+  std::optional<zip::archive> appended{};
+  std::string obstacle{};  ///< Why no shard of this file would run, if so.
+};
+
+/// Writes the shards of one subgraph, each with one signature.
+class writer final : public shard_writer {
+ public:
+  writer(std::shared_ptr<const origin> file, std::uint32_t subgraph)
+      : file_(std::move(file)), subgraph_(subgraph) {}
+
+  std::string_view extension() const override { return ".tflite"; }
+  std::string signature() const override { return std::string(shard_signature); }
+
+  void check(const graph& whole, const shard& part) const override {
+    if (!file_->obstacle.empty()) throw input_error(file_->obstacle);
+    for (const value_id id : part.weights) {
+      const value& weight = whole.values[id];
+      if (weight.storage || weight.bytes == 0U) continue;
+      throw input_error("output '", weight.name,
+                        "' is a variable, which no operator gives as a result");
+    }
+    tables_size(whole, part);
+  }
+
+  void write(const graph& whole, const shard& part, output_file& out) const override {
+    const shard_tables tables(file_->source, subgraph_, whole, part, tables_size(whole, part));
+    out.write(tables.bytes());
+    for (const payload& data : tables.payloads()) {
+      std::string lead(tables.bytes().size() + data.distance - out.size() - sizeof(std::uint32_t),
+                       '\0');
+      append_fields<std::uint32_t>(lead, data.bytes.size());
+      out.write(lead);
+      out.copy(data.bytes);
+    }
+    // Vocabularies and labels belong where the model's inputs enter and its outputs leave.
+    if (file_->appended &&
+        (std::ranges::find_first_of(part.inputs, whole.inputs) != part.inputs.end() ||
+         std::ranges::find_first_of(part.outputs, whole.outputs) != part.outputs.end())) {
+      append_files(*file_->appended, out);
+    }
+  }
+
+ private:
+  std::uint64_t tables_size(const graph& whole, const shard& part) const {
+    return shard_tables(file_->source, subgraph_, whole, part, 0).bytes().size();
+  }
+
+  static void append_files(const zip::archive& files, output_file& out) {
+    if (files.entries().empty()) return;
+    zip::writer archive(out);
+    for (const zip::entry& file : files.entries()) archive.add(file.name, files.open(file));
+    archive.finish();
+  }
+
+  std::shared_ptr<const origin> file_;
+  std::uint32_t subgraph_;
+};
+
+}  // namespace fxgraph::tflite
+
+// ---- fxgraph/formats/tflite/format.hpp
+
+namespace fxgraph {
+namespace tflite {
+
+/// The file neither names its varying dimensions nor relates them, so one symbol stands for all.
+inline constexpr std::string_view varying_symbol = "dynamic";
+
+/// Reads a whole file. Each signature is a method, and so is each other subgraph that nothing
+/// calls.
+class file_reader {
+ public:
+  file_reader(const byte_source& source, const read_options& options)
+      : model_{.files = {{source}}}, file_(source), shared_{file_, {file_, model_.storages}} {
+    if (const auto given = options.dims.find(varying_symbol); given != options.dims.end())
+      assumed_size_ = given->second;
+  }
+
+  model read() {
+    constexpr std::uint32_t known_version = 3;
+    if (const auto version = file_.root.scalar<std::uint32_t>(slot::version);
+        version != known_version) {
+      throw input_error("its schema version is ", version, "; only ", known_version, " is read");
+    }
+    origin_->source = file_.source;
+    origin_->appended = section_finder(file_, model_).map_bytes();
+    find_calls();
+    for (const flat::table& signature : file_.root.tables(slot::signatures)) {
+      const auto index =
+          checked_index(signature, signature.scalar<std::uint32_t>(slot::signature_graph),
+                        is_used_.size(), "subgraph");
+      add_method(std::string(signature.string(slot::signature_key)), index, signature);
+    }
+    if (model_.methods.empty() && !is_used_.empty()) add_method("main", 0);
+    for (std::uint32_t index = 0; index < is_used_.size(); ++index) {
+      if (!is_used_[index]) add_uncalled(index);
+    }
+    return std::move(model_);
+  }
+
+ private:
+  void find_calls() {
+    is_used_.resize(file_.subgraphs.size());
+    for (const flat::table& subgraph : file_.subgraphs) {
+      for (const flat::table& op : subgraph.tables(slot::operators)) {
+        for (const std::uint32_t index : file_.called_by(op)) is_used_[index] = true;
+        if (file_.kind_of(op).is_opaque) opaque_operator_ = file_.kind_of(op).name;
+      }
+    }
+  }
+
+  void add_uncalled(std::uint32_t index) {
+    add_method(detail::concat("subgraph_", index), index);
+    if (!opaque_operator_) return;
+    origin_->obstacle = detail::concat("nothing that fxgraph can read calls subgraph ", index,
+                                       ", so an operator such as '", *opaque_operator_,
+                                       "' may; a shard would lack it");
+  }
+
+  void add_method(std::string name, std::uint32_t index,
+                  const std::optional<flat::table>& signature = {}) {
+    is_used_[index] = true;
+    method made{.name = name.empty() ? detail::concat("subgraph_", index) : std::move(name),
+                .writer = std::make_shared<writer>(origin_, index)};
+    shared_.has_variables = false;
+    shared_.varying = {};  // If no input varies, a size that does depends on the data.
+    if (has_varying_input(file_.subgraphs[index])) {
+      shared_.varying = dim(std::string(varying_symbol), assumed_size_);
+      made.symbols.push_back(
+          {std::string(varying_symbol), assumed_size_, "every dimension that varies"});
+    }
+    made.graph = within(made.name, [&] { return graph_reader(shared_, index).read(signature); });
+    if (shared_.has_variables) {
+      made.notes.emplace_back(
+          "the model has variables: their shard must stay loaded between runs, and no other "
+          "signature shares them");
+    }
+    model_.methods.push_back(std::move(made));
+  }
+
+  static bool has_varying_input(const flat::table& subgraph) {
+    const auto tensors = subgraph.tables(slot::tensors);
+    return std::ranges::any_of(subgraph.numbers<std::int32_t>(slot::graph_inputs), [&](auto index) {
+      const flat::table& input = tensors[checked_index(subgraph, index, tensors.size(), "tensor")];
+      return std::ranges::count(input.numbers<std::int32_t>(slot::shape_signature), -1) > 0;
+    });
+  }
+
+  model model_;
+  contents file_;
+  reading shared_;
+  std::shared_ptr<origin> origin_ = std::make_shared<origin>();
+  std::uint64_t assumed_size_ = 1;  // What converters put in place of such a dimension.
+  std::vector<bool> is_used_;       // By subgraph.
+  std::optional<std::string> opaque_operator_;
+};
+
+}  // namespace tflite
+
+/// What LiteRT and TensorFlow Lite run.
+struct tflite_format {
+  static constexpr std::string_view key = "tflite";
+
+  static bool recognises(const byte_source& source) {
+    return flat::has_identifier(source.bytes(), tflite::identifier);
+  }
+
+  static model read(const byte_source& source, const read_options& options) {
+    return tflite::file_reader(source, options).read();
+  }
+};
+
+}  // namespace fxgraph
+
+// ---- fxgraph/formats/convert/signature.hpp
+
+namespace fxgraph::detail {
+
+/// How a converted shard is called.
+struct converted_signature {
+  std::string key;
+  std::vector<port> inputs;  ///< In natural order: args_2 comes before args_10.
+  std::vector<port> outputs;
+};
+
+/// A key that sorts names by the number that they end in.
+inline std::pair<std::size_t, std::string_view> natural_rank(const port& end) {
+  std::string_view digits = end.name;
+  digits.remove_prefix(digits.find_last_not_of("0123456789") + 1);
+  if (digits.empty()) throw input_error("the name '", end.name, "' does not end in its position");
+  digits.remove_prefix(std::min(digits.find_first_not_of('0'), digits.size()));
+  return {digits.size(), digits};
+}
+
+inline std::vector<port> natural_ports(const flat::table& signature, flat::field slot,
+                                       const graph& whole) {
+  std::vector<port> ports;
+  for (const flat::table& end : signature.tables(slot)) {
+    const value& tensor = whole.values.at(end.scalar<std::uint32_t>(tflite::slot::port_tensor));
+    ports.push_back(
+        {std::string(end.string(tflite::slot::port_name)), 0, tensor.dtype, tensor.shape});
+    natural_rank(ports.back());
+  }
+  std::ranges::sort(ports, {}, natural_rank);
+  const auto twin = std::ranges::adjacent_find(ports, {}, natural_rank);
+  if (twin == ports.end()) return ports;
+  throw input_error("'", twin[0].name, "' and '", twin[1].name, "' claim the same position");
+}
+
+/// Throws `input_error` unless the file is TFLite, under 2 GB, with one signature.
+inline converted_signature signature_in(const byte_source& file) {
+  if (file.size() >= 2'000'000'000) throw input_error("it is 2 GB or more; lower the budget");
+  if (!tflite_format::recognises(file)) throw input_error("it is not a TFLite file");
+  const model loaded = tflite_format::read(file, {});
+  const tflite::contents tables(file);
+  const auto signatures = tables.root.tables(tflite::slot::signatures);
+  if (signatures.size() != 1) throw input_error("it has ", signatures.size(), " signatures, not 1");
+  const graph& whole = loaded.methods.front().graph;
+  return {std::string(signatures[0].string(tflite::slot::signature_key)),
+          natural_ports(signatures[0], tflite::slot::signature_inputs, whole),
+          natural_ports(signatures[0], tflite::slot::signature_outputs, whole)};
+}
+
+/// Gives `ports` the names of `converted`. Throws `input_error` if their counts or types differ.
+inline void rename_ports(std::vector<port>& ports, const std::vector<port>& converted,
+                         std::string_view role) {
+  if (ports.size() != converted.size()) {
+    throw input_error("it has ", converted.size(), " ", role, " in place of ", ports.size());
+  }
+  for (std::size_t i = 0; i < ports.size(); ++i) {
+    if (!types_agree(ports[i], converted[i])) {
+      throw input_error("its '", converted[i].name, "' is ", format_type(converted[i]),
+                        ", but the source's '", ports[i].name, "' is ", format_type(ports[i]));
+    }
+    ports[i].name = converted[i].name;
+  }
+}
+
+}  // namespace fxgraph::detail
+
+// ---- fxgraph/formats/io/output_folder.hpp
+
+namespace fxgraph {
+
+/// Whether a path from a file stays inside `folder`: relative, with no ".." and no link to a
+/// folder.
+inline bool stays_inside(const std::filesystem::path& folder, const std::filesystem::path& path) {
+  if (path.empty() || path.has_root_path() || path.string().find('\0') != std::string::npos) {
+    return false;
+  }
+  std::filesystem::path reached = folder;
+  for (const auto& part : path) {
+    if (part == ".." || (reached != folder && std::filesystem::is_symlink(reached))) return false;
+    reached /= part;
+  }
+  return true;
+}
+
+/// Replaces a set of files and the JSON index that lists them, so that at every instant the index
+/// describes one whole set, old or new. Files that the old index does not list are never touched.
+///
+/// New files are written to a hidden folder, and the index is switched to point there. Then they
+/// are linked to their own names, and the index is switched again.
+class output_folder {
+  using path = std::filesystem::path;
+
+ public:
+  /// The files that an index lists, or none if the JSON is not such an index.
+  using index_reader = std::function<std::optional<std::vector<std::string>>(json_view)>;
+  /// The text of the index with `prefix` before each path. It must give `replacing`, unless that is
+  /// empty, back to the `index_reader` among its files.
+  using index_writer =
+      std::function<std::string(const std::string& prefix, const std::set<std::string>& replacing)>;
+
+  /// Claims `names` in `folder`. Throws `input_error` if that would lose a file that the old index
+  /// does not list, or one of `sources`.
+  output_folder(path folder, std::string index, const index_reader& listed_in,
+                std::vector<std::string> names, const std::vector<path>& sources)
+      : folder_(std::move(folder)), index_(std::move(index)), names_(std::move(names)) {
+    if (std::filesystem::exists(folder_) && !std::filesystem::is_directory(folder_)) {
+      throw input_error(folder_.string(), " is a file, not a folder");
+    }
+    created_ = std::filesystem::create_directories(folder_);
+    handle_.emplace(platform::file::open(folder_)).lock();
+    read_old_index(listed_in);
+    for (const auto& name : names_) refuse_if_foreign(name);
+    for (const auto& name : old_names_) refuse_if_source(name, sources);
+    prepare_stage();
+  }
+
+  output_folder(const output_folder&) = delete;
+  output_folder& operator=(const output_folder&) = delete;
+
+  ~output_folder() {
+    if (published_) return;
+    std::error_code ignored;
+    std::filesystem::remove_all(folder_ / stage_, ignored);
+    if (created_) std::filesystem::remove(folder_, ignored);
+  }
+
+  /// Where to write the file that will be called `name`.
+  path staged(const std::string& name) const {
+    path place = folder_ / stage_ / name;
+    std::filesystem::create_directories(place.parent_path());
+    return place;
+  }
+
+  /// Publishes the staged files, and removes those of the old set.
+  void commit(const index_writer& index_text) {
+    std::set<std::string> replacing = old_names_;
+    replacing.insert(names_.begin(), names_.end());
+    // All that takes space comes first, so that a full disk leaves the old set as it was.
+    for (const auto& name : names_) {
+      platform::file::open(staged(name)).flush();
+      add_second_name(staged(name), staged(name + ".link"));
+    }
+    write_flushed(staged(".interim"), index_text(stage_ + "/", replacing));
+    write_flushed(staged(".final"), index_text("", {}));
+    platform::file::open(folder_ / stage_).flush();
+
+    std::filesystem::rename(staged(".interim"), folder_ / index_);
+    published_ = true;
+    handle_->flush();
+    for (const auto& name : old_names_) std::filesystem::remove(folder_ / name);
+    for (const auto& name : names_) {
+      std::filesystem::create_directories((folder_ / name).parent_path());
+      std::filesystem::rename(staged(name + ".link"), folder_ / name);
+      if (path(name).has_parent_path())
+        platform::file::open((folder_ / name).parent_path()).flush();
+    }
+    handle_->flush();
+    std::filesystem::rename(staged(".final"), folder_ / index_);
+    handle_->flush();
+    for (const char* stage : stages) std::filesystem::remove_all(folder_ / stage);
+  }
+
+ private:
+  // Two, since the index of an interrupted run may still point into one.
+  static constexpr std::array<const char*, 2> stages{".fxgraph-staging-a", ".fxgraph-staging-b"};
+
+  bool is_taken(const std::string& name) const {
+    return std::filesystem::exists(std::filesystem::symlink_status(folder_ / name));
+  }
+
+  void read_old_index(const index_reader& listed_in) {
+    if (!is_taken(index_)) return;
+    const auto source = byte_source::open(folder_ / index_);
+    const auto listed = within(source.name() + " is in the way",
+                               [&] { return listed_in(json_document(source.bytes()).root()); });
+    if (!listed) refuse_if_foreign(index_);
+    for (const auto& name : *listed) {
+      const bool is_file =
+          stays_inside(folder_, name) && !std::filesystem::is_directory(folder_ / name);
+      if (is_file && path(name).lexically_normal() != index_) old_names_.insert(name);
+    }
+  }
+
+  void refuse_if_foreign(const std::string& name) const {
+    if (!stays_inside(folder_, name)) throw input_error(name, " would leave ", folder_.string());
+    if (old_names_.contains(name) || !is_taken(name)) return;
+    throw input_error((folder_ / name).string(),
+                      " is in the way, and is no part of an earlier result",
+                      "; move it or choose another folder");
+  }
+
+  void refuse_if_source(const std::string& name, const std::vector<path>& sources) const {
+    for (const path& source : sources) {
+      std::error_code absent;
+      if (!std::filesystem::equivalent(folder_ / name, source, absent)) continue;
+      throw input_error("writing to ", folder_.string(), " would replace the input ",
+                        source.string(), "; choose another folder");
+    }
+  }
+
+  void prepare_stage() {
+    const auto is_in_first = [](const std::string& name) { return name.starts_with(stages[0]); };
+    stage_ = stages[std::ranges::any_of(old_names_, is_in_first) ? 1 : 0];
+    std::filesystem::remove_all(folder_ / stage_);
+    std::erase_if(old_names_, [this](const std::string& name) { return name.starts_with(stage_); });
+  }
+
+  /// Memory cards, which is where shards often go, have no hard links.
+  static void add_second_name(const path& file, const path& name) {
+    std::error_code unsupported;
+    std::filesystem::create_hard_link(file, name, unsupported);
+    if (!unsupported) return;
+    std::filesystem::copy_file(file, name);
+    platform::file::open(name).flush();
+  }
+
+  static void write_flushed(const path& place, const std::string& text) {
+    const auto file = platform::file::create(place);
+    file.write(text);
+    file.flush();
+  }
+
+  path folder_;
+  std::string index_;
+  std::vector<std::string> names_;
+  std::set<std::string> old_names_;
+  std::string stage_;
+  std::optional<platform::file> handle_;
+  bool created_ = false;
+  bool published_ = false;
+};
+
+}  // namespace fxgraph
+
+// ---- fxgraph/formats/file_set.hpp
+
+namespace fxgraph {
+
+/// The file beside a shard that holds the weights which it does not hold itself.
+inline std::string data_file_of(const std::string& shard_file) { return shard_file + ".data"; }
+
+/// Hears how many bytes of weights have been written, and how many there are.
+using progress_listener = std::function<void(byte_count done, byte_count total)>;
+
+/// A shard that has yet to be written.
+struct pending_shard {
+  const model* loaded = nullptr;
+  const method* source = nullptr;
+  const shard* part = nullptr;
+};
+
+/// What belongs in the files of a result. The models and partitions must outlive it.
+struct file_set {
+  std::map<std::string, pending_shard> shards{};  ///< By file name.
+  std::map<std::string, byte_source> raw{};       ///< Constants and states, by path.
+  std::vector<std::filesystem::path> inputs{};    ///< Files that writing must not replace.
+
+  /// Adds the shards of `parts`, which have the first of `names`.
+  void add_shards(const model& loaded, const method& source, const partition& parts,
+                  const std::vector<std::string>& names) {
+    within(loaded.path(), [&] {
+      if (!source.writer) throw input_error("shards cannot be written as ", loaded.format);
+      for (const shard& part : parts) source.writer->check(source.graph, part);
+    });
+    for (std::size_t i = 0; i < parts.size(); ++i) shards[names[i]] = {&loaded, &source, &parts[i]};
+    for (const model_file& file : loaded.files) inputs.emplace_back(file.source.name());
+  }
+};
+
+namespace detail {
+
+/// Writes a shard to `place`, and its data file, if it has one, beside it.
+inline void write_shard(const pending_shard& pending, const std::filesystem::path& place,
+                        const std::function<void(byte_count)>& on_copied = {}) {
+  output_file file(place, on_copied);
+  within(pending.loaded->path(), [&] {
+    const shard_writer& writer = *pending.source->writer;
+    const graph& whole = pending.source->graph;
+    if (!writer.has_data_file(whole, *pending.part))
+      return writer.write(whole, *pending.part, file);
+    output_file data(data_file_of(place), on_copied);
+    writer.write_apart(whole, *pending.part, file, data_file_of(place.filename()), data);
+    data.start_flush();
+  });
+  file.start_flush();
+}
+
+inline void stage(const file_set& files, const output_folder& output,
+                  const progress_listener& on_progress) {
+  byte_count total = 0;
+  byte_count done = 0;
+  for (const auto& [name, pending] : files.shards) total += pending.part->weight_bytes;
+  for (const auto& [name, pending] : files.shards) {
+    write_shard(pending, output.staged(name), [&](byte_count copied_bytes) {
+      if (on_progress) on_progress(done += copied_bytes, total);
+    });
+  }
+  for (const auto& [name, content] : files.raw) output_file(output.staged(name)).copy(content);
+}
+
+/// Returns `write()`, whose failures in the file system become `io_error`.
+decltype(auto) writing(auto write) {
+  try {
+    return write();
+  } catch (const std::filesystem::filesystem_error& cause) {
+    throw io_error("cannot write ", cause.path1().string(), ": ", cause.code().message());
+  }
+}
+
+}  // namespace detail
+}  // namespace fxgraph
+
+// ---- fxgraph/formats/write_plan.hpp
+
+namespace fxgraph {
+
+/// A plan, and what belongs in the files that it lists.
+struct pending_plan {
+  plan steps{};
+  file_set files{};
+};
+
+namespace detail {
+
+inline std::optional<std::vector<std::string>> files_of_plan(json_view root) {
+  if (!root.is(json_kind::object) || !root.find("fxgraph_plan")) return std::nullopt;
+  std::vector<std::string> files;
+  for (const char* field : {"files", "replacing"}) {
+    for (const json_view file : root.items_of(field)) files.emplace_back(file.string());
+  }
+  return files;
+}
+
+inline output_folder claim(const std::filesystem::path& folder, const plan& steps,
+                           const file_set& files) {
+  return {folder, "plan.json", files_of_plan, steps.files, files.inputs};
+}
+
+inline void commit(output_folder& output, const plan& steps) {
+  output.commit([&](const std::string& prefix, const std::set<std::string>& replacing) {
+    json fields = plan_json(steps);
+    const auto move = [&](json& path) { path = prefix + path.get<std::string>(); };
+    for (json& file : fields["files"]) move(file);
+    for (json& part : fields["shards"]) move(part["model"]);
+    for (json& step : fields["actions"]) move(step["model"]);
+    for (json& given : fields["externals"]) {
+      if (given["kind"] == "constant" || given["kind"] == "state") move(given["path"]);
+    }
+    if (!replacing.empty()) fields["replacing"] = replacing;
+    return json_text(fields);
+  });
+}
+
+}  // namespace detail
+
+/// Writes a `plan.json` and its files to `folder`. An earlier result there is replaced whole or not
+/// at all, and other files are left alone. Throws `input_error`, before writing, if a file is in
+/// the way; and `io_error`.
+inline void write_plan(const pending_plan& pending, const std::filesystem::path& folder,
+                       const progress_listener& on_progress = {}) {
+  detail::writing([&] {
+    output_folder output = detail::claim(folder, pending.steps, pending.files);
+    detail::stage(pending.files, output, on_progress);
+    detail::commit(output, pending.steps);
+  });
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/formats/convert/write_converted.hpp
+
+namespace fxgraph {
+namespace detail {
+
+inline std::string converted_name(const std::string& shard_file) {
+  return std::filesystem::path(shard_file).replace_extension(".tflite");
+}
+
+/// A converted shard takes only the sizes that were assumed.
+inline void fix_size(port& tensor) {
+  if (!bytes_of(tensor)) {
+    throw input_error("'", tensor.name, "' is ", format_type(tensor),
+                      ", but only tensors of a known size can be converted");
+  }
+  for (dim& each : *tensor.shape) each.symbol.clear();
+}
+
+/// The plan with the names of the converted files, and with fixed sizes.
+inline plan plan_to_convert(const pending_plan& pending) {
+  plan steps = pending.steps;
+  steps.files.clear();
+  for (plan_shard& part : steps.shards) {
+    steps.files.push_back(part.model = converted_name(part.model));
+  }
+  for (const auto& [path, content] : pending.files.raw) steps.files.push_back(path);
+  for (external& given : steps.externals) {
+    if (given.literal.empty()) fix_size(given.tensor);
+  }
+  for (action& step : steps.actions) {
+    for (port& input : step.inputs) fix_size(input);
+    for (port& output : step.outputs) fix_size(output);
+  }
+  return steps;
+}
+
+/// Follows a plan through a converter. The tensors are files in the hidden folder of the output.
+class conversion_run {
+ public:
+  conversion_run(const file_set& files, const output_folder& output, const converter& convert)
+      : files_(&files), output_(&output), convert_(&convert) {}
+
+  void supply(const port& tensor, const byte_source& elements) const {
+    if (elements.size() != bytes_of(tensor)) {
+      throw input_error(elements.name(), ": the example for '", tensor.name, "' has ",
+                        elements.size(), " bytes, but ", format_type(tensor), " takes ",
+                        *bytes_of(tensor));
+    }
+    output_file(file_of(tensor.tensor)).copy(elements);
+  }
+
+  /// Converts and checks an action. Once every shard has been, the rest are only renamed.
+  void take(action& step) {
+    if (shards_.size() < files_->shards.size()) run(step);
+    const checked_shard& checked = shards_.at(step.model);
+    adopt(checked.signature, step);
+    step.max_abs_errors = checked.errors;
+    step.model = converted_name(step.model);
+  }
+
+ private:
+  struct checked_shard {
+    converted_signature signature;
+    std::vector<double> errors;  ///< Of its latest call that was run.
+  };
+
+  std::filesystem::path place_of(const std::string& name) const {
+    return std::filesystem::absolute(output_->staged(name));
+  }
+  std::filesystem::path file_of(tensor_id tensor, const char* role = "") const {
+    return place_of(concat("work/", tensor_key(tensor), role, ".bin"));
+  }
+
+  static void adopt(const converted_signature& signature, action& step) {
+    step.signature = signature.key;
+    rename_ports(step.inputs, signature.inputs, "inputs");
+    rename_ports(step.outputs, signature.outputs, "outputs");
+  }
+
+  void run(const action& step) {
+    conversion job{place_of("work/" + step.model), place_of(converted_name(step.model))};
+    for (const port& input : step.inputs) {
+      job.inputs.push_back({input.dtype, *input.shape, file_of(input.tensor)});
+    }
+    for (const port& output : step.outputs) {
+      job.outputs.push_back({output.dtype, *output.shape, file_of(output.tensor, ".expected"),
+                             file_of(output.tensor)});
+    }
+    if (!shards_.contains(step.model)) write_shard(files_->shards.at(step.model), job.source);
+    const std::string place =
+        concat(converted_name(step.model), " (", step.phase, ", step ", step.step, ")");
+    about(place, [&] { (*convert_)(job); });
+    try {
+      shards_[step.model] = judge(job, step);
+    } catch (const error& cause) {
+      throw constraint_error(place, ": ", cause.what());
+    }
+    for (const auto& output : job.outputs) std::filesystem::remove(output.expected);
+    for (const tensor_id dead : step.release) std::filesystem::remove(file_of(dead));
+  }
+
+  static byte_source written(const std::filesystem::path& path, std::string_view what) {
+    if (!std::filesystem::exists(path)) throw input_error("the converter did not write ", what);
+    return byte_source::open(path);
+  }
+
+  static checked_shard judge(const conversion& job, const action& step) {
+    checked_shard checked{signature_in(written(job.target, "it")), {}};
+    action renamed = step;
+    adopt(checked.signature, renamed);
+    for (std::size_t i = 0; i < job.outputs.size(); ++i) {
+      const port& output = step.outputs[i];
+      try {
+        const byte_source expected = written(job.outputs[i].expected, "what was expected");
+        const byte_source actual = written(job.outputs[i].actual, "it");
+        if (expected.size() != bytes_of(output) || actual.size() != expected.size()) {
+          throw input_error(format_type(output), " takes ", *bytes_of(output),
+                            " bytes, but the source gave ", expected.size(),
+                            " and the converted shard ", actual.size());
+        }
+        checked.errors.push_back(largest_error(output.dtype, expected.bytes(), actual.bytes()));
+      } catch (const error& cause) {
+        throw constraint_error("output '", output.name, "': ", cause.what());
+      }
+    }
+    return checked;
+  }
+
+  const file_set* files_;
+  const output_folder* output_;
+  const converter* convert_;
+  std::map<std::string, checked_shard> shards_;
+};
+
+}  // namespace detail
+
+/// `write_plan` with each shard converted to TFLite, and checked on the tensors that reach it from
+/// `examples` through the converted shards before it. Returns the plan as it was written. If the
+/// converter or a check fails, it throws `constraint_error` and the folder stays as it was.
+inline plan write_converted(const pending_plan& pending, const std::filesystem::path& folder,
+                            const converter& convert, const example_tensors& examples) {
+  plan steps = detail::plan_to_convert(pending);
+  detail::writing([&] {
+    output_folder output = detail::claim(folder, steps, pending.files);
+    detail::conversion_run run(pending.files, output, convert);
+    for (const external& given : steps.externals) {
+      if (!given.literal.empty()) continue;
+      const tensor_id tensor = given.tensor.tensor;
+      if (given.path.empty() && !examples.contains(tensor)) {
+        throw input_error("converting needs an example of the input '", given.tensor.name, "'");
+      }
+      run.supply(given.tensor,
+                 given.path.empty() ? examples.at(tensor) : pending.files.raw.at(given.path));
+    }
+    for (action& step : steps.actions) run.take(step);
+    detail::stage({.raw = pending.files.raw}, output, {});
+    detail::commit(output, steps);
+  });
+  return steps;
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/formats/diagnose.hpp
+
+namespace fxgraph::detail {
+
+/// The start of a text, past any byte-order mark and blank space.
+inline std::string_view text_start(std::string_view bytes) {
+  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
+  const auto first = bytes.substr(0, 65536).find_first_not_of(" \t\r\n");
+  return first == std::string_view::npos ? std::string_view() : bytes.substr(first, 4096);
+}
+
+/// Says what a file is, if it is one of the things that people mistake for a model; else nothing.
+inline std::string diagnose(std::string_view bytes) {
+  if (bytes.empty()) return "the file is empty";
+  const std::string start = lower_case(text_start(bytes));
+  if (start.starts_with("version https://git-lfs")) {
+    const auto field = start.find("\nsize ");
+    const auto digits = field == std::string::npos ? "" : start.substr(field + 6);
+    const auto size = digits.substr(0, digits.find_first_not_of("0123456789"));
+    return concat("this is a Git LFS pointer of ", bytes.size(), " bytes, not the model",
+                  size.empty() ? "" : " of " + size + " bytes", "; run 'git lfs pull'");
+  }
+  if (start.starts_with("<")) {
+    const bool is_html = start.find("html") != std::string::npos;
+    return concat("this is an ", is_html ? "HTML" : "XML",
+                  " page, not a model; the download probably failed");
+  }
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
+    return "this is UTF-16 text; save it as UTF-8";
+  }
+  if (bytes.starts_with("\x1F\x8B")) return "this is a gzip file; unpack it first";
+  return {};
+}
+
+}  // namespace fxgraph::detail
+
 // ---- fxgraph/formats/executorch/schema.hpp
 
 // The slots that are read of ExecuTorch's program.fbs, bundled_program_schema.fbs and
@@ -10170,52 +13360,6 @@ auto& item_at(auto& list, std::size_t index, const flat::table& owner, const cha
 }
 
 }  // namespace fxgraph::executorch
-
-// ---- fxgraph/formats/io/binary.hpp
-
-namespace fxgraph {
-
-/// Reads little-endian fields in turn. Reading past the end throws `input_error`, naming `what`.
-class binary_reader {
- public:
-  binary_reader(std::string_view bytes, const char* what) : bytes_(bytes), what_(what) {}
-
-  std::size_t position() const { return position_; }
-  std::string_view rest() const { return bytes_.substr(position_); }
-
-  std::string_view take(std::uint64_t count) {
-    if (count > rest().size()) {
-      throw input_error(what_, " is cut off or damaged: it needs ", count, " bytes at its byte ",
-                        position_, " and has ", rest().size());
-    }
-    position_ += count;
-    return bytes_.substr(position_ - count, count);
-  }
-
-  template <std::integral Number>
-  Number read() {
-    const std::string_view field = take(sizeof(Number));
-    std::uint64_t number = 0;
-    for (auto i = field.size(); i-- > 0;)
-      number = number << 8 | static_cast<unsigned char>(field[i]);
-    return static_cast<Number>(number);
-  }
-
- private:
-  std::string_view bytes_;
-  const char* what_;
-  std::size_t position_ = 0;
-};
-
-/// Appends each number to `bytes` as a little-endian `Field`.
-template <std::unsigned_integral Field>
-void append_fields(std::string& bytes, std::integral auto... numbers) {
-  for (const std::uint64_t number : {static_cast<std::uint64_t>(numbers)...}) {
-    for (std::size_t i = 0; i < sizeof(Field); ++i) bytes += static_cast<char>(number >> 8 * i);
-  }
-}
-
-}  // namespace fxgraph
 
 // ---- fxgraph/formats/executorch/container.hpp
 
@@ -10362,211 +13506,6 @@ inline container open_data(const byte_source& source) {
 }
 
 }  // namespace fxgraph::executorch
-
-// ---- fxgraph/formats/io/output_file.hpp
-
-namespace fxgraph {
-
-/// A new file, written from start to end. Failures throw `io_error`.
-class output_file {
- public:
-  /// `on_copied` hears of each run of bytes that `copy` has passed on.
-  explicit output_file(const std::filesystem::path& path,
-                       std::function<void(byte_count)> on_copied = {})
-      : file_(platform::file::create(path)), on_copied_(std::move(on_copied)) {}
-
-  std::uint64_t size() const { return size_; }
-
-  void write(std::string_view bytes) {
-    file_.write(bytes);
-    size_ += bytes.size();
-  }
-
-  /// Appends weights from file to file, in constant memory.
-  void copy(const byte_source& source) {
-    for (std::uint64_t done = 0; done < source.size(); done += stride) {
-      const std::uint64_t length = std::min(stride, source.size() - done);
-      if (source.file() != nullptr) {
-        file_.copy_from(*source.file(), source.offset() + done, length);
-      } else {
-        file_.write(source.bytes().substr(done, length));
-      }
-      size_ += length;
-      if (size_ >= flushed_ + stride) start_flush();
-      if (on_copied_) on_copied_(length);
-    }
-  }
-
-  /// Lets the disk work while the caller goes on.
-  void start_flush() {
-    file_.start_flush();
-    flushed_ = size_;
-  }
-
- private:
-  static constexpr std::uint64_t stride = 16_MiB;
-
-  platform::file file_;
-  std::function<void(byte_count)> on_copied_;
-  std::uint64_t size_ = 0;
-  std::uint64_t flushed_ = 0;
-};
-
-}  // namespace fxgraph
-
-// ---- fxgraph/formats/model.hpp
-
-namespace fxgraph {
-
-/// A weight that a shard rewrites, and so takes and returns after its other inputs and outputs.
-struct shard_state {
-  value_id weight = no_id;
-  std::string input{};  ///< The shard's names for its value, and for its next one.
-  std::string output{};
-};
-
-/// Writes the shards of one graph in the format that it was read from.
-class shard_writer {
- public:
-  virtual ~shard_writer() = default;
-
-  /// With its dot.
-  virtual std::string_view extension() const = 0;
-
-  /// Throws `input_error` with the reason if `part` would not load. Asked before anything is
-  /// written.
-  virtual void check(const graph& whole, const shard& part) const = 0;
-
-  virtual void write(const graph& whole, const shard& part, output_file& out) const = 0;
-
-  /// Whether `part` keeps weights in a second file. If so, `write_apart` takes the place of
-  /// `write`.
-  virtual bool has_data_file(const graph&, const shard&) const { return false; }
-  virtual void write_apart(const graph& whole, const shard& part, output_file& out,
-                           std::string_view /*data_name*/, output_file& /*data*/) const {
-    write(whole, part, out);
-  }
-
-  /// What a shard calls one of its inputs or outputs.
-  virtual std::string port_name(const graph& whole, value_id id) const {
-    return whole.values[id].name;
-  }
-
-  /// The tensor that crosses in place of a value which is not one.
-  virtual std::optional<value> stand_in(value_id) const { return std::nullopt; }
-
-  /// The entry point of every shard, in a format that names them.
-  virtual std::string signature() const { return {}; }
-
-  virtual std::vector<shard_state> states(const graph&, const shard&) const { return {}; }
-  /// The raw elements that a state starts with.
-  virtual byte_source first_value(const graph&, value_id) const { return {}; }
-};
-
-/// A dimension that varies at run time.
-struct symbol {
-  std::string name{};
-  std::optional<std::uint64_t> size{};  ///< What the sizes in the graph assume.
-  std::string origin{};                 ///< Such as "dimension 0 of x".
-};
-
-/// One graph of a model: a method, or a signature.
-struct method {
-  std::string name{};
-  fxgraph::graph graph{};
-  std::vector<symbol> symbols{};
-  std::shared_ptr<const shard_writer> writer{};  ///< Null if the format has none.
-  std::vector<std::string> notes{};           ///< What had to be assumed that can change a split.
-  std::optional<byte_count> planned_bytes{};  ///< The memory that the file sets aside to run it.
-  bool is_earlier_stage = false;              ///< Of an export; another graph stands for the model.
-};
-
-/// The names of a node's `metadata` that mean the same in every format.
-namespace note {
-inline constexpr std::string_view delegate = "delegate";  ///< Its index in `model::delegates`.
-inline constexpr std::string_view built_in = "built_in";  ///< The runtime needs no kernel for it.
-}  // namespace note
-
-inline const attribute* find_note(const node& call, std::string_view name) {
-  const auto found = std::ranges::find(call.metadata, name, &attribute::name);
-  return found == call.metadata.end() ? nullptr : &*found;
-}
-
-/// A run of stored weights. `storage_info::id` is its index in `model::storages`.
-struct stored_data {
-  std::optional<byte_count> disk_bytes{};  ///< Unknown if they are in a file that is not at hand.
-  std::optional<byte_source> raw{};        ///< Its bytes, if the file holds them as plain elements.
-  std::vector<std::string> keys{};  ///< By which one file asks for it, and another offers it.
-  bool is_anonymous = false;        ///< The file has no name for it, so the reader made one up.
-};
-
-/// What a backend's deserializer has to say about a blob.
-using delegate_details = std::map<std::string, std::variant<std::int64_t, std::string>>;
-
-/// The part of a program that a backend compiled for itself.
-struct delegate_blob {
-  std::string name{};
-  std::string backend_id{};
-  byte_count bytes = 0;  ///< Without the weights in it that are listed as tensors.
-  std::optional<byte_count> encoded_bytes{};  ///< On disk, if the file holds it as text.
-  delegate_details details{};
-};
-
-/// Something stored that is not a tensor, such as an epoch or an instance of a class.
-struct stored_object {
-  std::string name{};
-  std::string type{};
-};
-
-struct model_file {
-  byte_source source{};
-  byte_map map{};
-};
-
-/// What a reader makes of a file. It keeps the file open.
-struct model {
-  std::string format{};
-  std::vector<model_file> files{};  ///< The one that was opened, then any that it refers to.
-  std::vector<method> methods{};
-  std::vector<stored_data> storages{};
-  std::vector<delegate_blob> delegates{};
-  std::vector<stored_object> objects{};
-  std::vector<value> loose_weights{};  ///< Stored, but part of no graph that could be read.
-
-  const std::string& path() const { return files.front().source.name(); }
-
-  /// The delegate that a node calls, if it calls one.
-  const delegate_blob* delegate_of(const node& call) const {
-    const attribute* noted =
-        call.family == op_family::delegate ? find_note(call, note::delegate) : nullptr;
-    if (noted == nullptr) return nullptr;
-    std::size_t index = delegates.size();
-    std::from_chars(noted->text.data(), noted->text.data() + noted->text.size(), index);
-    return index < delegates.size() ? &delegates[index] : nullptr;
-  }
-
-  /// The method of this name; with no name, the only one. Throws `input_error`, listing them.
-  const method& select(std::string_view name = {}) const {
-    if (name.empty() && std::ranges::count(methods, false, &method::is_earlier_stage) == 1) {
-      return *std::ranges::find(methods, false, &method::is_earlier_stage);
-    }
-    std::string names;
-    for (const method& candidate : methods) {
-      if (!name.empty() && candidate.name == name) return candidate;
-      names.append(names.empty() ? "" : ", ").append(candidate.name);
-    }
-    const auto problem =
-        name.empty() ? "choose a method" : detail::concat("no method '", name, "'");
-    throw input_error(path(), ": ", problem, "; it has: ", names.empty() ? "none" : names);
-  }
-};
-
-struct read_options {
-  /// Sizes for symbolic dimensions, in place of those that the file suggests.
-  std::map<std::string, std::uint64_t, std::less<>> dims{};
-};
-
-}  // namespace fxgraph
 
 // ---- fxgraph/formats/executorch/data_store.hpp
 
@@ -12263,65 +15202,6 @@ class graph_reader {
 
 }  // namespace fxgraph::pt2
 
-// ---- fxgraph/formats/zip/blob.hpp
-
-namespace fxgraph::zip {
-
-inline constexpr std::string_view local_signature = "PK\x03\x04";
-inline constexpr std::string_view central_signature = "PK\x01\x02";
-inline constexpr std::string_view end_signature = "PK\x05\x06";
-inline constexpr std::string_view wide_end_signature = "PK\x06\x06";
-inline constexpr std::string_view locator_signature = "PK\x06\x07";
-inline constexpr std::uint16_t wide_tag = 1;
-inline constexpr std::uint16_t stored = 0;
-inline constexpr std::uint16_t deflated = 8;
-
-/// The most that a compressed entry may take in memory. Weights are never inflated to be copied.
-inline constexpr byte_count max_inflated_bytes = 1_GiB;
-
-inline std::uint32_t checksum(std::string_view bytes) {
-  return static_cast<std::uint32_t>(
-      crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
-}
-
-/// The content of an entry, as it lies in its archive.
-struct blob {
-  byte_source packed;
-  byte_count size = 0;
-  std::uint32_t crc = 0;
-  std::uint16_t method = stored;
-
-  /// The content itself: in place if it is stored, else inflated. Throws `input_error`.
-  byte_source unpacked() const {
-    if (method == stored) return packed;
-    if (size > max_inflated_bytes || packed.size() > max_inflated_bytes) {
-      throw input_error("it inflates to ", size, " bytes, over the limit of 1 GiB");
-    }
-    constexpr byte_count best_ratio = 1032;  // Deflate can do no better.
-    if (size > packed.size() * best_ratio) throw input_error("its stated size is impossible");
-    std::string bytes(size, '\0');
-    z_stream stream{};
-    stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(packed.bytes().data()));
-    stream.avail_in = static_cast<uInt>(packed.size());
-    stream.next_out = reinterpret_cast<Bytef*>(bytes.data());
-    stream.avail_out = static_cast<uInt>(size);
-    const bool whole = inflateInit2(&stream, -MAX_WBITS) == Z_OK &&
-                       inflate(&stream, Z_FINISH) == Z_STREAM_END && stream.avail_out == 0;
-    inflateEnd(&stream);
-    if (!whole) throw input_error("it does not inflate to its stated ", size, " bytes");
-    return byte_source::own(packed.name(), std::move(bytes));
-  }
-
-  /// `unpacked`, and checked against its checksum, which reads every byte.
-  byte_source verified() const {
-    byte_source content = unpacked();
-    if (checksum(content.bytes()) != crc) throw input_error("its checksum is wrong; it is damaged");
-    return content;
-  }
-};
-
-}  // namespace fxgraph::zip
-
 // ---- fxgraph/formats/executorch/lowered_module.hpp
 
 // In an ETRecord, the first argument of a delegate call is a string of JSON: the blob, the graph
@@ -12803,6 +15683,21 @@ inline std::optional<tensor> as_bare_tensor(const pickle::document& objects,
                 .requires_grad = objects[arguments[4]].number != 0};
 }
 
+/// Whether it is a tensor with attributes: (function, class, arguments, attributes).
+inline bool has_attributes(const pickle::document& objects, const pickle::object& call) {
+  const auto& arguments = objects[call.arguments].items;
+  return objects[call.callee].module == "torch._tensor" && arguments.size() == 4 &&
+         objects[call.callee].text == "_rebuild_from_type_v2" &&
+         objects[arguments[0]].module == "torch._utils";
+}
+
+/// The call that rebuilds the tensor itself.
+inline pickle::object without_attributes(const pickle::document& objects,
+                                         const pickle::object& call) {
+  const auto& arguments = objects[call.arguments].items;
+  return {.kind = pickle::kind::call, .callee = arguments[0], .arguments = arguments[2]};
+}
+
 /// The tensor or parameter that an object stands for, if it is a plain one. Throws `input_error`.
 inline std::optional<tensor> as_tensor(const pickle::document& objects,
                                        const pickle::object& candidate) {
@@ -12815,179 +15710,12 @@ inline std::optional<tensor> as_tensor(const pickle::document& objects,
     found->requires_grad = objects[(*arguments)[1]].number != 0;
     return found;
   }
-  return as_bare_tensor(objects, candidate);
+  return as_bare_tensor(objects, has_attributes(objects, candidate)
+                                     ? without_attributes(objects, candidate)
+                                     : candidate);
 }
 
 }  // namespace fxgraph::torch_save
-
-// ---- fxgraph/formats/zip/archive.hpp
-
-// The zip libraries at hand hide where an entry's bytes lie, or misread entries past 4 GiB. Weights
-// must be copied from there, so the directory is read here.
-
-namespace fxgraph::zip {
-
-/// A line of the central directory.
-struct entry {
-  std::string_view name;
-  std::uint64_t header_offset = 0;
-  byte_count packed_size = 0;
-  byte_count size = 0;
-  std::uint32_t crc = 0;
-  std::uint16_t flags = 0;
-  std::uint16_t method = 0;
-};
-
-/// The directory of a zip file, which may lie inside another. Every fault throws `input_error`.
-class archive {
- public:
-  static bool has_signature(const byte_source& source) {
-    return source.bytes().starts_with(local_signature);
-  }
-
-  /// Linear in the directory; no entry is touched.
-  explicit archive(byte_source source) : source_(std::move(source)) {
-    binary_reader lines(find_directory().bytes(), "the zip directory");
-    while (!lines.rest().empty()) {
-      entries_.push_back(read_entry(lines));
-      if (!index_.emplace(entries_.back().name, entries_.size() - 1).second) {
-        throw input_error("the zip has two entries called ", entries_.back().name);
-      }
-    }
-  }
-
-  const std::vector<entry>& entries() const { return entries_; }
-
-  const entry* find(std::string_view name) const {
-    const auto found = index_.find(name);
-    return found == index_.end() ? nullptr : &entries_[found->second];
-  }
-  const entry& at(std::string_view name) const {
-    if (const entry* found = find(name)) return *found;
-    throw input_error("the archive lacks ", name);
-  }
-
-  /// An entry's bytes as they are stored.
-  blob open(const entry& file) const { return locate(file).data; }
-
-  /// Labels all the archive's own bytes, and calls `label_data(entry, blob)` for each entry's.
-  void map_bytes(byte_map& map, auto label_data) const {
-    constexpr std::string_view headers = "zip_headers";
-    for (const entry& file : entries_) {
-      const auto [data, extra_size] = locate(file);
-      const std::uint64_t header = source_.offset() + file.header_offset;
-      const std::uint64_t extra = data.packed.offset() - extra_size;
-      map.add(headers, header, extra - header);
-      map.add(section::padding, extra, extra_size);  // torch aligns entries with this field.
-      label_data(file, data);
-      map.add(headers, data.packed.offset() + data.packed.size(), descriptor_size(file, data));
-    }
-    map.add(headers, source_.offset() + directory_offset_, source_.size() - directory_offset_);
-  }
-
- private:
-  static constexpr std::uint64_t local_header_size = 30;
-
-  byte_source find_directory() {
-    constexpr std::size_t end_size = 22;
-    const std::string_view bytes = source_.bytes();
-    const std::size_t tail = bytes.size() - std::min(bytes.size(), end_size + UINT16_MAX);
-    const std::size_t found = bytes.substr(tail).rfind(end_signature);
-    if (found == std::string_view::npos) {
-      throw input_error("the zip archive is cut off: it ends after ", bytes.size(),
-                        " bytes without its directory; was the download interrupted?");
-    }
-    const std::size_t end = tail + found;
-    binary_reader record(bytes.substr(end), "the zip's end record");
-    record.take(12);
-    std::uint64_t size = record.read<std::uint32_t>();
-    directory_offset_ = record.read<std::uint32_t>();
-    record.take(record.read<std::uint16_t>());  // The comment.
-
-    if (end >= 20 && bytes.substr(end - 20).starts_with(locator_signature)) {
-      const auto offset = binary_reader(bytes.substr(end - 12), "").read<std::uint64_t>();
-      binary_reader wide(source_.slice(offset, 56, "the zip64 end record").bytes(), "");
-      if (wide.take(4) != wide_end_signature) throw input_error("the zip64 end record is damaged");
-      wide.take(36);
-      size = wide.read<std::uint64_t>();
-      directory_offset_ = wide.read<std::uint64_t>();
-    }
-    return source_.slice(directory_offset_, size, "the zip directory");
-  }
-
-  entry read_entry(binary_reader& line) const {
-    if (line.take(4) != central_signature) {
-      throw input_error("the zip directory is damaged at byte ",
-                        source_.offset() + directory_offset_ + line.position() - 4);
-    }
-    entry file;
-    line.take(4);  // Versions.
-    file.flags = line.read<std::uint16_t>();
-    file.method = line.read<std::uint16_t>();
-    line.take(4);  // Time and date.
-    file.crc = line.read<std::uint32_t>();
-    file.packed_size = line.read<std::uint32_t>();
-    file.size = line.read<std::uint32_t>();
-    const auto name_size = line.read<std::uint16_t>();
-    const auto extra_size = line.read<std::uint16_t>();
-    const auto comment_size = line.read<std::uint16_t>();
-    line.take(8);  // Disk and attributes.
-    file.header_offset = line.read<std::uint32_t>();
-    file.name = line.take(name_size);
-    for (binary_reader extra(line.take(extra_size), "a zip extra field");
-         extra.rest().size() >= 4;) {
-      const auto tag = extra.read<std::uint16_t>();
-      binary_reader field(extra.take(extra.read<std::uint16_t>()), "a zip64 field");
-      for (std::uint64_t* number : {&file.size, &file.packed_size, &file.header_offset}) {
-        if (tag == wide_tag && *number == UINT32_MAX) *number = field.read<std::uint64_t>();
-      }
-    }
-    line.take(comment_size);
-    return file;
-  }
-
-  struct location {
-    blob data;
-    std::uint64_t extra_size;
-  };
-
-  location locate(const entry& file) const {
-    if ((file.flags & 1U) != 0) throw input_error(file.name, " is encrypted");
-    if (file.method != stored && file.method != deflated) {
-      throw input_error(file.name, " uses zip method ", file.method, "; only deflate is read");
-    }
-    const auto header = source_.slice(file.header_offset, local_header_size, file.name).copy();
-    if (!header.starts_with(local_signature) ||
-        (file.method == stored && file.size != file.packed_size)) {
-      throw input_error("the zip header of ", file.name, " at byte ",
-                        source_.offset() + file.header_offset, " is damaged");
-    }
-    binary_reader sizes(std::string_view(header).substr(26), "");
-    const std::uint64_t name_size = sizes.read<std::uint16_t>();
-    const std::uint64_t extra_size = sizes.read<std::uint16_t>();
-    const std::uint64_t start = file.header_offset + local_header_size + name_size + extra_size;
-    return {{source_.slice(start, file.packed_size, file.name), file.size, file.crc, file.method},
-            extra_size};
-  }
-
-  /// The record that follows the data of a streamed entry repeats its sizes, in 4 or 8 bytes each.
-  std::uint64_t descriptor_size(const entry& file, const blob& data) const {
-    if ((file.flags & 8U) == 0) return 0;
-    const std::uint64_t start = data.packed.offset() + data.packed.size() - source_.offset();
-    const std::string record = source_.slice(start, 24, file.name).copy();
-    const std::size_t sizes_at = record.starts_with("PK\x07\x08") ? 8 : 4;
-    std::string wide_sizes;
-    append_fields<std::uint64_t>(wide_sizes, file.packed_size, file.size);
-    return sizes_at + (record.substr(sizes_at, 16) == wide_sizes ? 16 : 8);
-  }
-
-  byte_source source_;
-  std::uint64_t directory_offset_ = 0;
-  std::vector<entry> entries_;
-  std::unordered_map<std::string_view, std::size_t> index_;
-};
-
-}  // namespace fxgraph::zip
 
 // ---- fxgraph/formats/torch_save/archive.hpp
 
@@ -13018,6 +15746,11 @@ class archive {
   std::optional<std::string_view> storage_key(const zip::entry& file) const {
     if (!file.name.starts_with(root_ + "data/") || file.name.ends_with('/')) return std::nullopt;
     return file.name.substr(root_.size() + 5);
+  }
+
+  /// The content of a storage. Throws `input_error` if it is missing.
+  byte_source storage(std::string_view key) const {
+    return files_.open(files_.at(detail::concat(root_, "data/", key))).unpacked();
   }
 
  private:
@@ -13354,8 +16087,8 @@ class content_finder {
     if (arguments_to(objects, call, "_rebuild_parameter", 1) ||
         arguments_to(objects, call, "_rebuild_parameter_with_state", 1)) {
       visit(arguments[0], "");
-    } else if (is_tensor_with_attributes(call)) {
-      look_into_call({.kind = kind::call, .callee = arguments[0], .arguments = arguments[2]});
+    } else if (has_attributes(objects, call)) {
+      look_into_call(without_attributes(objects, call));
       visit(arguments[3], "");
     } else {
       list(call);
@@ -13364,14 +16097,6 @@ class content_finder {
       visit_members(call);
     }
     --open_instances_;
-  }
-
-  /// It is rebuilt by `function(*arguments)`, from (function, class, arguments, attributes).
-  bool is_tensor_with_attributes(const pickle::object& call) const {
-    const auto& arguments = at(call.arguments).items;
-    return at(call.callee).module == "torch._tensor" && arguments.size() == 4 &&
-           at(call.callee).text == "_rebuild_from_type_v2" &&
-           at(arguments[0]).module == "torch._utils";
   }
 
   /// For each channel they are tensors; for a whole tensor, plain numbers.
@@ -15203,207 +17928,6 @@ struct graph_json_format {
     for (const auto& [id, storage] : found) described.values[id].storage = storage;
   }
 };
-
-}  // namespace fxgraph
-
-// ---- fxgraph/formats/io/output_folder.hpp
-
-namespace fxgraph {
-
-/// Whether a path from a file stays inside `folder`: relative, with no ".." and no link to a
-/// folder.
-inline bool stays_inside(const std::filesystem::path& folder, const std::filesystem::path& path) {
-  if (path.empty() || path.has_root_path() || path.string().find('\0') != std::string::npos) {
-    return false;
-  }
-  std::filesystem::path reached = folder;
-  for (const auto& part : path) {
-    if (part == ".." || (reached != folder && std::filesystem::is_symlink(reached))) return false;
-    reached /= part;
-  }
-  return true;
-}
-
-/// Replaces a set of files and the JSON index that lists them, so that at every instant the index
-/// describes one whole set, old or new. Files that the old index does not list are never touched.
-///
-/// New files are written to a hidden folder, and the index is switched to point there. Then they
-/// are linked to their own names, and the index is switched again.
-class output_folder {
-  using path = std::filesystem::path;
-
- public:
-  /// The files that an index lists, or none if the JSON is not such an index.
-  using index_reader = std::function<std::optional<std::vector<std::string>>(json_view)>;
-  /// The text of the index with `prefix` before each path. It must give `replacing`, unless that is
-  /// empty, back to the `index_reader` among its files.
-  using index_writer =
-      std::function<std::string(const std::string& prefix, const std::set<std::string>& replacing)>;
-
-  /// Claims `names` in `folder`. Throws `input_error` if that would lose a file that the old index
-  /// does not list, or one of `sources`.
-  output_folder(path folder, std::string index, const index_reader& listed_in,
-                std::vector<std::string> names, const std::vector<path>& sources)
-      : folder_(std::move(folder)), index_(std::move(index)), names_(std::move(names)) {
-    if (std::filesystem::exists(folder_) && !std::filesystem::is_directory(folder_)) {
-      throw input_error(folder_.string(), " is a file, not a folder");
-    }
-    created_ = std::filesystem::create_directories(folder_);
-    handle_.emplace(platform::file::open(folder_)).lock();
-    read_old_index(listed_in);
-    for (const auto& name : names_) refuse_if_foreign(name);
-    for (const auto& name : old_names_) refuse_if_source(name, sources);
-    prepare_stage();
-  }
-
-  output_folder(const output_folder&) = delete;
-  output_folder& operator=(const output_folder&) = delete;
-
-  ~output_folder() {
-    if (published_) return;
-    std::error_code ignored;
-    std::filesystem::remove_all(folder_ / stage_, ignored);
-    if (created_) std::filesystem::remove(folder_, ignored);
-  }
-
-  /// Where to write the file that will be called `name`.
-  path staged(const std::string& name) const {
-    path place = folder_ / stage_ / name;
-    std::filesystem::create_directories(place.parent_path());
-    return place;
-  }
-
-  /// Publishes the staged files, and removes those of the old set.
-  void commit(const index_writer& index_text) {
-    std::set<std::string> replacing = old_names_;
-    replacing.insert(names_.begin(), names_.end());
-    // All that takes space comes first, so that a full disk leaves the old set as it was.
-    for (const auto& name : names_) {
-      platform::file::open(staged(name)).flush();
-      add_second_name(staged(name), staged(name + ".link"));
-    }
-    write_flushed(staged(".interim"), index_text(stage_ + "/", replacing));
-    write_flushed(staged(".final"), index_text("", {}));
-    platform::file::open(folder_ / stage_).flush();
-
-    std::filesystem::rename(staged(".interim"), folder_ / index_);
-    published_ = true;
-    handle_->flush();
-    for (const auto& name : old_names_) std::filesystem::remove(folder_ / name);
-    for (const auto& name : names_) {
-      std::filesystem::create_directories((folder_ / name).parent_path());
-      std::filesystem::rename(staged(name + ".link"), folder_ / name);
-      if (path(name).has_parent_path())
-        platform::file::open((folder_ / name).parent_path()).flush();
-    }
-    handle_->flush();
-    std::filesystem::rename(staged(".final"), folder_ / index_);
-    handle_->flush();
-    for (const char* stage : stages) std::filesystem::remove_all(folder_ / stage);
-  }
-
- private:
-  // Two, since the index of an interrupted run may still point into one.
-  static constexpr std::array<const char*, 2> stages{".fxgraph-staging-a", ".fxgraph-staging-b"};
-
-  bool is_taken(const std::string& name) const {
-    return std::filesystem::exists(std::filesystem::symlink_status(folder_ / name));
-  }
-
-  void read_old_index(const index_reader& listed_in) {
-    if (!is_taken(index_)) return;
-    const auto source = byte_source::open(folder_ / index_);
-    const auto listed = within(source.name() + " is in the way",
-                               [&] { return listed_in(json_document(source.bytes()).root()); });
-    if (!listed) refuse_if_foreign(index_);
-    for (const auto& name : *listed) {
-      const bool is_file =
-          stays_inside(folder_, name) && !std::filesystem::is_directory(folder_ / name);
-      if (is_file && path(name).lexically_normal() != index_) old_names_.insert(name);
-    }
-  }
-
-  void refuse_if_foreign(const std::string& name) const {
-    if (!stays_inside(folder_, name)) throw input_error(name, " would leave ", folder_.string());
-    if (old_names_.contains(name) || !is_taken(name)) return;
-    throw input_error((folder_ / name).string(),
-                      " is in the way, and is no part of an earlier result",
-                      "; move it or choose another folder");
-  }
-
-  void refuse_if_source(const std::string& name, const std::vector<path>& sources) const {
-    for (const path& source : sources) {
-      std::error_code absent;
-      if (!std::filesystem::equivalent(folder_ / name, source, absent)) continue;
-      throw input_error("writing to ", folder_.string(), " would replace the input ",
-                        source.string(), "; choose another folder");
-    }
-  }
-
-  void prepare_stage() {
-    const auto is_in_first = [](const std::string& name) { return name.starts_with(stages[0]); };
-    stage_ = stages[std::ranges::any_of(old_names_, is_in_first) ? 1 : 0];
-    std::filesystem::remove_all(folder_ / stage_);
-    std::erase_if(old_names_, [this](const std::string& name) { return name.starts_with(stage_); });
-  }
-
-  /// Memory cards, which is where shards often go, have no hard links.
-  static void add_second_name(const path& file, const path& name) {
-    std::error_code unsupported;
-    std::filesystem::create_hard_link(file, name, unsupported);
-    if (!unsupported) return;
-    std::filesystem::copy_file(file, name);
-    platform::file::open(name).flush();
-  }
-
-  static void write_flushed(const path& place, const std::string& text) {
-    const auto file = platform::file::create(place);
-    file.write(text);
-    file.flush();
-  }
-
-  path folder_;
-  std::string index_;
-  std::vector<std::string> names_;
-  std::set<std::string> old_names_;
-  std::string stage_;
-  std::optional<platform::file> handle_;
-  bool created_ = false;
-  bool published_ = false;
-};
-
-}  // namespace fxgraph
-
-// ---- fxgraph/formats/io/replace_file.hpp
-
-namespace fxgraph {
-
-/// Writes a file so that it appears whole or not at all. A link is followed, and a pipe or device
-/// is written as it is. Throws `io_error`, or `input_error` if the file is one of `sources`.
-inline void replace_file(const std::filesystem::path& path, std::string_view text,
-                         std::span<const std::string> sources = {}) {
-  namespace fs = std::filesystem;
-  std::error_code failure;
-  for (const std::string& source : sources) {
-    if (!fs::equivalent(path, source, failure)) continue;
-    throw input_error("writing to ", path.string(), " would replace the input ", source);
-  }
-  if (fs::is_other(path, failure)) {
-    if (std::ofstream(path) << text << std::flush) return;
-    throw io_error("cannot write ", path.string());
-  }
-  const fs::path target = fs::is_symlink(path, failure) ? fs::weakly_canonical(path) : path;
-  const fs::path staged = target.parent_path() / detail::concat(".fxgraph-", ::getpid());
-  try {
-    fs::remove(staged, failure);
-    platform::file::create(staged).write(text);
-    fs::rename(staged, target, failure);
-    if (failure) throw io_error(failure.message());
-  } catch (const io_error& cause) {
-    fs::remove(staged, failure);
-    throw io_error(path.string(), " was not written: ", cause.what());
-  }
-}
 
 }  // namespace fxgraph
 
@@ -19158,105 +21682,40 @@ class shard_program {
 
 }  // namespace fxgraph::pt2
 
-// ---- fxgraph/formats/zip/writer.hpp
+// ---- fxgraph/formats/torch_save/elements.hpp
 
-namespace fxgraph::zip {
+namespace fxgraph::torch_save {
 
-/// Writes a zip file whose entries begin at multiples of 64, as torch's do, so that they can be
-/// mapped. The same entries always give the same bytes.
-class writer {
- public:
-  explicit writer(output_file& out) : out_(&out) {}
-
-  void add(std::string_view name, std::string_view content) {
-    write_header(name, stored, checksum(content), content.size(), content.size());
-    out_->write(content);
+/// A tensor's elements, row by row. Throws `input_error`, also past 1 GiB.
+inline byte_source gather(const tensor_layout& layout, const byte_source& storage) {
+  const auto bytes = tensor_bytes(layout.dtype, shape(layout.sizes.begin(), layout.sizes.end()));
+  const std::size_t width = bits_of(layout.dtype).value_or(0) / 8;
+  if (width == 0 || bytes > 1_GiB) throw input_error("a tensor is not plain, or is over 1 GiB");
+  const std::string_view stored = storage.slice(0, layout.extent(), "a tensor").bytes();
+  std::string elements;
+  elements.reserve(*bytes);
+  for (std::uint64_t index = 0; index < *bytes / width; ++index) {
+    std::uint64_t place = layout.offset;
+    std::uint64_t rest = index;
+    for (auto axis = layout.sizes.size(); axis-- > 0; rest /= layout.sizes[axis]) {
+      place += rest % layout.sizes[axis] * layout.strides[axis];
+    }
+    elements += stored.substr(place * width, width);
   }
+  return byte_source::own(storage.name(), std::move(elements));
+}
 
-  /// Copies an entry of another archive whole, and so its checksum too.
-  void add(std::string_view name, const blob& content) {
-    write_header(name, content.method, content.crc, content.packed.size(), content.size);
-    out_->copy(content.packed);
+/// The elements of each tensor that `torch.save` wrote, in the order in which they are nested.
+inline std::vector<byte_source> elements_in(const byte_source& source) {
+  const archive saved(source);
+  std::vector<byte_source> tensors;
+  for (const auto& [name, held] : content_finder::search(saved.objects()).tensors) {
+    tensors.push_back(gather(held.layout, saved.storage(held.storage_key)));
   }
+  return tensors;
+}
 
-  /// Writes the directory. Nothing may be added afterwards.
-  void finish() {
-    const std::uint64_t offset = out_->size();
-    const std::uint64_t size = directory_.size();
-    std::string end(wide_end_signature);
-    append_fields<std::uint64_t>(end, 44);
-    append_fields<std::uint16_t>(end, version, version);
-    append_fields<std::uint32_t>(end, 0, 0);
-    append_fields<std::uint64_t>(end, count_, count_, size, offset);
-
-    end += locator_signature;
-    append_fields<std::uint32_t>(end, 0);
-    append_fields<std::uint64_t>(end, offset + size);
-    append_fields<std::uint32_t>(end, 1);
-
-    end += end_signature;
-    const auto count = std::min<std::uint64_t>(count_, UINT16_MAX);
-    append_fields<std::uint16_t>(end, 0, 0, count, count);
-    append_fields<std::uint32_t>(end, narrow(size), narrow(offset));
-    append_fields<std::uint16_t>(end, 0);
-    out_->write(directory_ + end);
-  }
-
- private:
-  static constexpr std::uint16_t version = 45;  // The first with zip64.
-  static constexpr std::uint64_t alignment = 64;
-
-  static std::uint64_t narrow(std::uint64_t number) {
-    return std::min<std::uint64_t>(number, UINT32_MAX);
-  }
-
-  static std::string wide_field(const std::string& numbers) {
-    std::string field;
-    if (!numbers.empty()) append_fields<std::uint16_t>(field, wide_tag, numbers.size());
-    return field + numbers;
-  }
-
-  void write_header(std::string_view name, std::uint16_t method, std::uint32_t crc,
-                    std::uint64_t packed_size, std::uint64_t size) {
-    const std::uint64_t offset = out_->size();
-    const bool is_large = std::max(size, packed_size) >= UINT32_MAX;
-    std::string wide;
-    if (is_large) append_fields<std::uint64_t>(wide, size, packed_size);
-
-    constexpr std::uint16_t utf8_names = 1U << 11;
-    constexpr std::uint16_t first_of_january_1980 = 0x21;
-    std::string common;
-    append_fields<std::uint16_t>(common, version, utf8_names, method, 0, first_of_january_1980);
-    append_fields<std::uint32_t>(common, crc, is_large ? UINT32_MAX : packed_size,
-                                 is_large ? UINT32_MAX : size);
-    append_fields<std::uint16_t>(common, name.size());
-
-    std::string extra = wide_field(wide) + "FB";  // The tag that torch pads with.
-    const std::uint64_t unpadded = offset + 30 + name.size() + extra.size() + 2;
-    const std::uint64_t padding = (alignment - unpadded % alignment) % alignment;
-    append_fields<std::uint16_t>(extra, padding);
-    extra.append(padding, '\0');
-    std::string local = std::string(local_signature) + common;
-    append_fields<std::uint16_t>(local, extra.size());
-    out_->write(local.append(name) + extra);
-
-    if (offset >= UINT32_MAX) append_fields<std::uint64_t>(wide, offset);
-    extra = wide_field(wide);
-    directory_ += central_signature;
-    append_fields<std::uint16_t>(directory_, version);
-    directory_ += common;
-    append_fields<std::uint16_t>(directory_, extra.size(), 0, 0, 0);
-    append_fields<std::uint32_t>(directory_, 0, narrow(offset));
-    directory_.append(name).append(extra);
-    ++count_;
-  }
-
-  output_file* out_;
-  std::string directory_;
-  std::uint64_t count_ = 0;
-};
-
-}  // namespace fxgraph::zip
+}  // namespace fxgraph::torch_save
 
 // ---- fxgraph/formats/pt2/writer.hpp
 
@@ -19265,8 +21724,10 @@ namespace fxgraph::pt2 {
 /// Writes shards as archives that torch 2.9 and later load.
 class writer final : public shard_writer {
  public:
-  writer(std::shared_ptr<const program> source, std::string byte_order)
-      : source_(std::move(source)), byte_order_(std::move(byte_order)) {}
+  writer(std::shared_ptr<const program> source, std::string byte_order, zip::blob examples)
+      : source_(std::move(source)),
+        byte_order_(std::move(byte_order)),
+        examples_(std::move(examples)) {}
 
   std::string_view extension() const override { return ".pt2"; }
 
@@ -19311,6 +21772,12 @@ class writer final : public shard_writer {
                                                                     *buffer.bytes, buffer.name);
   }
 
+  std::vector<byte_source> example_inputs() const override {
+    if (examples_.size == 0) return {};
+    return within("its example inputs",
+                  [&] { return torch_save::elements_in(examples_.unpacked()); });
+  }
+
   void write(const graph& whole, const shard& part, output_file& out) const override {
     zip::writer archive(out);
     archive.add("shard/archive_format", "pt2");
@@ -19344,6 +21811,7 @@ class writer final : public shard_writer {
 
   std::shared_ptr<const program> source_;
   std::string byte_order_;
+  zip::blob examples_;
 };
 
 }  // namespace fxgraph::pt2
@@ -19418,10 +21886,13 @@ class archive_reader {
     if (const zip::entry* stated = files_.find(root_ + "byteorder")) {
       byte_order = within(stated->name, [&] { return files_.open(*stated).verified().copy(); });
     }
+    const zip::entry* examples = files_.find(root_ + "data/sample_inputs/" + name + ".pt");
+    if (examples == nullptr) examples = files_.find("serialized_example_inputs.pt");
     within(file.name, [&] {
       const auto source = std::make_shared<program>(files_.open(file).verified(), std::move(table));
       model_.methods.push_back(source->read(std::move(name), *options_));
-      model_.methods.back().writer = std::make_shared<writer>(source, byte_order);
+      model_.methods.back().writer = std::make_shared<writer>(
+          source, byte_order, examples ? files_.open(*examples) : zip::blob{});
     });
   }
 
@@ -19727,1536 +22198,6 @@ struct safetensors_format {
 
 }  // namespace fxgraph
 
-// ---- fxgraph/formats/tflite/names.hpp
-
-// A converter names a tensor after the scopes that it came from. TensorFlow writes
-// "model/conv1/Relu", and litert-torch "my.Net/torch.nn.modules.conv.Conv2d_conv1;". The result of
-// fused operators lists all their names, between semicolons.
-
-namespace fxgraph::tflite {
-
-constexpr std::string_view first_name(std::string_view name) {
-  return name.substr(0, name.find(';'));
-}
-
-constexpr bool is_from_torch(std::string_view name) {
-  const std::string_view path = first_name(name);
-  return path != name && path.find('.') < path.find('/');
-}
-
-/// "model.conv1" and "conv1" for the two names above. Fused names run backward, so the last path is
-/// that of the convolution and not of its activation.
-inline std::string module_in(std::string_view name) {
-  const bool is_torch = is_from_torch(name);
-  std::string_view rest = first_name(name.substr(name.rfind(';', name.rfind('/')) + 1));
-  if (!is_torch) rest = rest.substr(0, rest.rfind('/') + 1);
-  std::string module;
-  for (bool is_root = true; !rest.empty(); is_root = false) {
-    std::string_view part = rest.substr(0, rest.find('/'));
-    rest.remove_prefix(std::min(rest.size(), part.size() + 1));
-    if (is_torch) {  // The class ends at the first underscore after its last dot.
-      const auto end = part.find('_', part.rfind('.') + 1);
-      part = is_root || end == std::string_view::npos ? "" : part.substr(end + 1);
-    }
-    if (!part.empty()) module.append(module.empty() ? "" : ".").append(part);
-  }
-  return module;
-}
-
-/// A name for tensor `id` that fits in a table. Those of litert-torch run to hundreds of letters,
-/// and say no more than the module.
-inline std::string short_name(const value& tensor, value_id id) {
-  if (!is_from_torch(tensor.name) && !first_name(tensor.name).empty())
-    return std::string(first_name(tensor.name));
-  return detail::concat(tensor.module.empty() ? module_in(tensor.name) : tensor.module, "#", id);
-}
-
-}  // namespace fxgraph::tflite
-
-// ---- fxgraph/formats/tflite/schema.hpp
-
-// All that fxgraph knows of TFLite's schema. A test compares this file with LiteRT's own.
-
-namespace fxgraph::tflite {
-
-inline constexpr std::string_view identifier = "TFL3";
-
-/// The fields that are read or written by name.
-namespace slot {
-inline constexpr flat::field version{0, "Model.version"};
-inline constexpr flat::field operator_codes{1, "Model.operator_codes"};
-inline constexpr flat::field subgraphs{2, "Model.subgraphs"};
-inline constexpr flat::field buffers{4, "Model.buffers"};
-inline constexpr flat::field metadata_buffers{5, "Model.metadata_buffer"};
-inline constexpr flat::field metadata{6, "Model.metadata"};
-inline constexpr flat::field signatures{7, "Model.signature_defs"};
-inline constexpr flat::field external_buffers{9, "Model.external_buffers"};
-inline constexpr flat::field old_code{0, "OperatorCode.deprecated_builtin_code"};
-inline constexpr flat::field custom_code{1, "OperatorCode.custom_code"};
-inline constexpr flat::field code{3, "OperatorCode.builtin_code"};
-inline constexpr flat::field tensors{0, "SubGraph.tensors"};
-inline constexpr flat::field graph_inputs{1, "SubGraph.inputs"};
-inline constexpr flat::field graph_outputs{2, "SubGraph.outputs"};
-inline constexpr flat::field operators{3, "SubGraph.operators"};
-inline constexpr flat::field graph_name{4, "SubGraph.name"};
-inline constexpr flat::field shape{0, "Tensor.shape"};
-inline constexpr flat::field type{1, "Tensor.type"};
-inline constexpr flat::field buffer{2, "Tensor.buffer"};
-inline constexpr flat::field tensor_name{3, "Tensor.name"};
-inline constexpr flat::field quantization{4, "Tensor.quantization"};
-inline constexpr flat::field is_variable{5, "Tensor.is_variable"};
-inline constexpr flat::field sparsity{6, "Tensor.sparsity"};
-inline constexpr flat::field shape_signature{7, "Tensor.shape_signature"};
-inline constexpr flat::field has_rank{8, "Tensor.has_rank"};
-inline constexpr flat::field external_buffer{10, "Tensor.external_buffer"};
-inline constexpr flat::field opcode{0, "Operator.opcode_index"};
-inline constexpr flat::field inputs{1, "Operator.inputs"};
-inline constexpr flat::field outputs{2, "Operator.outputs"};
-inline constexpr flat::field options{3, "Operator.builtin_options"};
-inline constexpr flat::field custom_options{5, "Operator.custom_options"};
-inline constexpr flat::field large_offset{9, "Operator.large_custom_options_offset"};
-inline constexpr flat::field large_size{10, "Operator.large_custom_options_size"};
-inline constexpr flat::field more_options{11, "Operator.builtin_options_2"};
-inline constexpr flat::field data{0, "Buffer.data"};
-inline constexpr flat::field offset{1, "Buffer.offset"};
-inline constexpr flat::field size{2, "Buffer.size"};
-inline constexpr flat::field external_id{0, "ExternalBuffer.id"};
-inline constexpr flat::field external_length{3, "ExternalBuffer.length"};
-inline constexpr flat::field metadata_name{0, "Metadata.name"};
-inline constexpr flat::field metadata_buffer{1, "Metadata.buffer"};
-inline constexpr flat::field signature_inputs{0, "SignatureDef.inputs"};
-inline constexpr flat::field signature_outputs{1, "SignatureDef.outputs"};
-inline constexpr flat::field signature_key{2, "SignatureDef.signature_key"};
-inline constexpr flat::field signature_graph{4, "SignatureDef.subgraph_index"};
-inline constexpr flat::field port_name{0, "TensorMap.name"};
-inline constexpr flat::field port_tensor{1, "TensorMap.tensor_index"};
-inline constexpr flat::field adjoint_left{0, "BatchMatMulOptions.adj_x"};
-inline constexpr flat::field table_id{0, "HashtableOptions.table_id"};
-inline constexpr flat::field container{0, "VarHandleOptions.container"};
-inline constexpr flat::field shared_name{1, "VarHandleOptions.shared_name"};
-inline constexpr flat::field composite_name{0, "StableHLOCompositeOptions.name"};
-}  // namespace slot
-
-/// By `Tensor.type`. The two unknown ones are resources and variants, which are handles.
-inline constexpr std::array element_types{
-    dtype::float32, dtype::float16,       dtype::int32,      dtype::uint8,     dtype::int64,
-    dtype::string,  dtype::boolean,       dtype::int16,      dtype::complex64, dtype::int8,
-    dtype::float64, dtype::complex128,    dtype::uint64,     dtype::unknown,   dtype::unknown,
-    dtype::uint32,  dtype::uint16,        dtype::int4,       dtype::bfloat16,  dtype::int2,
-    dtype::uint4,   dtype::float8_e4m3fn, dtype::float8_e5m2};
-
-/// A layout has one letter for each slot of a table, which is enough to walk it and to copy it:
-///
-///     1 4 8    a number of so many bytes      B H I L   a vector of 1, 2, 4 or 8-byte numbers
-///     s        a string                       -         a number that shards leave out
-///     t, T     a tensor's index, or several   g, G      a subgraph's index, or several
-///     b        a buffer's index               c         an operator code's index
-///     a        a file offset, before a size   z         the axis of per-channel scales
-///
-/// Any other letter leads to the tables of a row below.
-enum class link : std::uint8_t { one, list, choice };
-
-struct table_type {
-  char letter;
-  link reached_by;
-  const char* name;
-  std::string_view layouts;  ///< A union's, between commas, from its member 1 on.
-};
-
-inline constexpr std::array<table_type, 19> table_types{{
-    {'m', link::one, "Model", "4CSsUIMFXE"},
-    {'C', link::list, "OperatorCode", "1s44"},
-    {'S', link::list, "SubGraph", "NTTRs-"},
-    {'U', link::list, "Buffer", "Ba8"},
-    {'M', link::list, "Metadata", "sb"},
-    {'F', link::list, "SignatureDef", "PPs-g"},
-    {'P', link::list, "TensorMap", "st"},
-    {'X', link::list, "ExternalBufferGroup", "s"},
-    {'E', link::list, "ExternalBuffer", "4488s"},
-    {'N', link::list, "Tensor", "I1bsq1pI1V4"},
-    {'V', link::list, "VariantSubType", "I11"},
-    {'q', link::one, "QuantizationParameters", "IIIL1dz"},
-    {'d', link::choice, "QuantizationDetails", "B,tt4I,tt4I"},
-    {'p', link::one, "SparsityParameters", "IID"},
-    {'D', link::list, "DimensionMetadata", "141x1x"},
-    {'x', link::choice, "SparseIndexVector", "I,H,B"},
-    {'R', link::list, "Operator", "cTT1oB1BTa81w-"},
-    {'o', link::choice, "BuiltinOptions",
-     "1441441,1444144,4II,1,144441,411,11,11111B,4,41,11,1,4444,14411,--11,g,I,441,4,1,1,,44,,,,"
-     "1,11,1,I,111,444441,,,4,,11,,,1,,,,,,,,,14411,1,,,,,1,,1,4441,44,,4,,,44,,,,,144111,1111,"
-     "144111,,,11,4,,1,,4,1,,,,,,,44,,,,,gg,gg,4,,,,,,,111,11,g,,,14441444,411,,,,ss,,,88,I,1,,,,"
-     ",,,,,,"},
-    {'w', link::choice, "BuiltinOptions2",
-     "8,L,LLL,LLLLB88L88L88L88I,s1s4GB,Lg,1LLL81g,44,L,LLL,8,LLLLI,LLLLLg,81g,gg,LLL8L1,L,,1,4,"
-     "sgB14,,G"},
-}};
-
-/// The row that a letter leads to, or null.
-constexpr const table_type* nested_type(char letter) {
-  const auto* found = std::ranges::find(table_types, letter, &table_type::letter);
-  return found == table_types.end() ? nullptr : found;
-}
-
-/// The bytes of each element if the letter is a vector of numbers or a string, else zero.
-constexpr unsigned element_width(char letter) {
-  switch (letter) {
-    case 'B':
-    case 's': return 1;
-    case 'H': return 2;
-    case 'I':
-    case 'T':
-    case 'G': return 4;
-    case 'L': return 8;
-    default: return 0;
-  }
-}
-
-/// The part of `text` after `index` separators, if there are so many.
-constexpr std::optional<std::string_view> nth_part(std::string_view text, char separator,
-                                                   std::size_t index) {
-  for (; index > 0; --index) {
-    const auto end = text.find(separator);
-    if (end == std::string_view::npos) return std::nullopt;
-    text.remove_prefix(end + 1);
-  }
-  return text.substr(0, text.find(separator));
-}
-
-}  // namespace fxgraph::tflite
-
-// ---- fxgraph/formats/tflite/operators.hpp
-
-namespace fxgraph::tflite {
-
-/// In the order of their codes.
-inline constexpr std::string_view builtin_names =
-    "ADD AVERAGE_POOL_2D CONCATENATION CONV_2D DEPTHWISE_CONV_2D DEPTH_TO_SPACE DEQUANTIZE "
-    "EMBEDDING_LOOKUP FLOOR FULLY_CONNECTED HASHTABLE_LOOKUP L2_NORMALIZATION L2_POOL_2D "
-    "LOCAL_RESPONSE_NORMALIZATION LOGISTIC LSH_PROJECTION LSTM MAX_POOL_2D MUL RELU "
-    "RELU_N1_TO_1 RELU6 RESHAPE RESIZE_BILINEAR RNN SOFTMAX SPACE_TO_DEPTH SVDF TANH "
-    "CONCAT_EMBEDDINGS SKIP_GRAM CALL CUSTOM EMBEDDING_LOOKUP_SPARSE PAD "
-    "UNIDIRECTIONAL_SEQUENCE_RNN GATHER BATCH_TO_SPACE_ND SPACE_TO_BATCH_ND TRANSPOSE MEAN SUB "
-    "DIV SQUEEZE UNIDIRECTIONAL_SEQUENCE_LSTM STRIDED_SLICE BIDIRECTIONAL_SEQUENCE_RNN EXP "
-    "TOPK_V2 SPLIT LOG_SOFTMAX DELEGATE BIDIRECTIONAL_SEQUENCE_LSTM CAST PRELU MAXIMUM ARG_MAX "
-    "MINIMUM LESS NEG PADV2 GREATER GREATER_EQUAL LESS_EQUAL SELECT SLICE SIN TRANSPOSE_CONV "
-    "SPARSE_TO_DENSE TILE EXPAND_DIMS EQUAL NOT_EQUAL LOG SUM SQRT RSQRT SHAPE POW ARG_MIN "
-    "FAKE_QUANT REDUCE_PROD REDUCE_MAX PACK LOGICAL_OR ONE_HOT LOGICAL_AND LOGICAL_NOT UNPACK "
-    "REDUCE_MIN FLOOR_DIV REDUCE_ANY SQUARE ZEROS_LIKE FILL FLOOR_MOD RANGE "
-    "RESIZE_NEAREST_NEIGHBOR LEAKY_RELU SQUARED_DIFFERENCE MIRROR_PAD ABS SPLIT_V UNIQUE CEIL "
-    "REVERSE_V2 ADD_N GATHER_ND COS WHERE RANK ELU REVERSE_SEQUENCE MATRIX_DIAG QUANTIZE "
-    "MATRIX_SET_DIAG ROUND HARD_SWISH IF WHILE NON_MAX_SUPPRESSION_V4 NON_MAX_SUPPRESSION_V5 "
-    "SCATTER_ND SELECT_V2 DENSIFY SEGMENT_SUM BATCH_MATMUL PLACEHOLDER_FOR_GREATER_OP_CODES "
-    "CUMSUM CALL_ONCE BROADCAST_TO RFFT2D CONV_3D IMAG REAL COMPLEX_ABS HASHTABLE "
-    "HASHTABLE_FIND HASHTABLE_IMPORT HASHTABLE_SIZE REDUCE_ALL CONV_3D_TRANSPOSE VAR_HANDLE "
-    "READ_VARIABLE ASSIGN_VARIABLE BROADCAST_ARGS RANDOM_STANDARD_NORMAL BUCKETIZE "
-    "RANDOM_UNIFORM MULTINOMIAL GELU DYNAMIC_UPDATE_SLICE RELU_0_TO_1 UNSORTED_SEGMENT_PROD "
-    "UNSORTED_SEGMENT_MAX UNSORTED_SEGMENT_SUM ATAN2 UNSORTED_SEGMENT_MIN SIGN BITCAST "
-    "BITWISE_XOR RIGHT_SHIFT STABLEHLO_LOGISTIC STABLEHLO_ADD STABLEHLO_DIVIDE "
-    "STABLEHLO_MULTIPLY STABLEHLO_MAXIMUM STABLEHLO_RESHAPE STABLEHLO_CLAMP "
-    "STABLEHLO_CONCATENATE STABLEHLO_BROADCAST_IN_DIM STABLEHLO_CONVOLUTION STABLEHLO_SLICE "
-    "STABLEHLO_CUSTOM_CALL STABLEHLO_REDUCE STABLEHLO_ABS STABLEHLO_AND STABLEHLO_COSINE "
-    "STABLEHLO_EXPONENTIAL STABLEHLO_FLOOR STABLEHLO_LOG STABLEHLO_MINIMUM STABLEHLO_NEGATE "
-    "STABLEHLO_OR STABLEHLO_POWER STABLEHLO_REMAINDER STABLEHLO_RSQRT STABLEHLO_SELECT "
-    "STABLEHLO_SUBTRACT STABLEHLO_TANH STABLEHLO_SCATTER STABLEHLO_COMPARE STABLEHLO_CONVERT "
-    "STABLEHLO_DYNAMIC_SLICE STABLEHLO_DYNAMIC_UPDATE_SLICE STABLEHLO_PAD STABLEHLO_IOTA "
-    "STABLEHLO_DOT_GENERAL STABLEHLO_REDUCE_WINDOW STABLEHLO_SORT STABLEHLO_WHILE "
-    "STABLEHLO_GATHER STABLEHLO_TRANSPOSE DILATE STABLEHLO_RNG_BIT_GENERATOR REDUCE_WINDOW "
-    "STABLEHLO_COMPOSITE STABLEHLO_SHIFT_LEFT STABLEHLO_CBRT STABLEHLO_CASE";
-
-struct family_row {
-  op_family family;
-  std::string_view patterns;
-};
-
-/// The first row that matches counts. A StableHLO operator is looked up without its prefix.
-inline constexpr std::array<family_row, 16> families{{
-    {op_family::matmul, "FULLY_CONNECTED BATCH_MATMUL DOT_GENERAL"},
-    {op_family::convolution, "CONV_* *_CONV *_CONV_2D CONVOLUTION"},
-    {op_family::recurrent, "*LSTM *RNN SVDF"},
-    {op_family::embedding, "EMBEDDING_LOOKUP*"},
-    {op_family::normalization, "*_NORMALIZATION *SOFTMAX"},
-    {op_family::pooling, "*_POOL_2D REDUCE_WINDOW"},
-    {op_family::reduction, "REDUCE* MEAN SUM ARG_M* CUMSUM *SEGMENT_* TOPK_V2"},
-    {op_family::quantize, "QUANTIZE"},
-    {op_family::dequantize, "DEQUANTIZE"},
-    {op_family::creation, "FILL RANGE ZEROS_LIKE IOTA"},
-    {op_family::random, "RANDOM_* MULTINOMIAL"},
-    {op_family::size, "SHAPE RANK BROADCAST_ARGS"},
-    {op_family::control_flow, "IF WHILE CASE CALL CALL_ONCE COMPOSITE"},
-    {op_family::delegate, "DELEGATE DISPATCH_OP edgetpu-custom-op"},
-    {op_family::layout,
-     "RESHAPE TRANSPOSE CONCATENAT* *SLICE SPLIT* *PACK *PAD PADV2 GATHER* SCATTER* SQUEEZE "
-     "EXPAND_DIMS TILE REVERSE_* BROADCAST_* *_TO_SPACE* SPACE_TO_* BITCAST DENSIFY DILATE"},
-    {op_family::elementwise,
-     "ABS ADD* AND ATAN2 BITWISE_XOR CAST CBRT CEIL CLAMP COMPARE CONVERT COS* DIV* *ELU *EQUAL "
-     "EXP* "
-     "FLOOR* GREATER HARD_SWISH LESS LOG* M*IMUM MUL MULTIPLY NEG* OR POW* RELU* REMAINDER ROUND "
-     "SELECT* *SHIFT* SIGN SIN *SQRT SQUARE* SUB* TANH"},
-}};
-
-inline op_family family_of(std::string_view name) {
-  constexpr std::string_view prefix = "STABLEHLO_";
-  if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
-  for (const family_row& row : families) {
-    for (std::size_t i = 0; const auto pattern = nth_part(row.patterns, ' ', i); ++i) {
-      if (matches_wildcards(*pattern, name)) return row.family;
-    }
-  }
-  return op_family::other;
-}
-
-/// An entry of `Model.operator_codes`.
-struct operator_kind {
-  std::string name{};
-  op_family family = op_family::other;
-  bool is_custom = false;
-  bool is_opaque = false;  ///< Custom, or newer than this table: it may do anything.
-};
-
-inline operator_kind read_operator_kind(const flat::table& fields) {
-  const int code = std::max<int>(fields.scalar<std::int8_t>(slot::old_code),
-                                 fields.scalar<std::int32_t>(slot::code));
-  const auto known = nth_part(builtin_names, ' ', static_cast<std::size_t>(code));
-  if (!known) return {.name = detail::concat("BUILTIN_", code), .is_opaque = true};
-  if (known != "CUSTOM") {
-    return {std::string(*known), family_of(*known), false, known == "STABLEHLO_CUSTOM_CALL"};
-  }
-  const std::string_view name = fields.string(slot::custom_code);
-  const bool is_delegate = family_of(name) == op_family::delegate;
-  return {std::string(name), is_delegate ? op_family::delegate : op_family::other, true, true};
-}
-
-/// The options of an operator, if it has any.
-inline std::optional<flat::table> options_of(const flat::table& op) {
-  for (const flat::field choice : {slot::options, slot::more_options}) {
-    if (op.choice(choice) != 0) return op.find({choice.slot + 1, choice.name});
-  }
-  return std::nullopt;
-}
-
-inline std::vector<dot_products> products_of(std::string_view name, const flat::table& op) {
-  if (name == "FULLY_CONNECTED") return {{.along = 1}};
-  if (name == "CONV_2D") return {{.along = 1, .first = 1}};
-  if (name == "DEPTHWISE_CONV_2D" || name == "CONV_3D")
-    return {{.along = 1, .first = 0, .last = -2}};
-  if (name == "TRANSPOSE_CONV" || name == "CONV_3D_TRANSPOSE") {
-    return {{.along = 1, .first = 0, .last = -2, .per_input = 2}};
-  }
-  if (name != "BATCH_MATMUL") return {};
-  const auto options = options_of(op);
-  const int axis = options && options->scalar<std::uint8_t>(slot::adjoint_left) != 0 ? -2 : -1;
-  return {{.along = 0, .first = axis, .last = axis}};
-}
-
-}  // namespace fxgraph::tflite
-
-// ---- fxgraph/formats/tflite/walk.hpp
-
-namespace fxgraph::tflite {
-
-/// A table with its layout.
-struct record {
-  flat::table fields;
-  std::optional<std::string_view> layout;  ///< None for a union member that is too new.
-  const char* name;
-
-  /// A table of the type that `letter` leads to; of a union, its member number `choice`.
-  record(const flat::table& table, char letter, unsigned choice = 1)
-      : fields(table),
-        layout(nth_part(nested_type(letter)->layouts, ',', choice - 1)),
-        name(nested_type(letter)->name) {}
-
-  /// The tables that a slot leads to.
-  std::vector<record> children(unsigned index) const {
-    const table_type& type = *nested_type((*layout)[index]);
-    const flat::field place{index, type.name};
-    std::vector<record> found;
-    if (type.reached_by == link::list) {
-      for (const flat::table& child : fields.tables(place)) found.emplace_back(child, type.letter);
-    } else if (const auto child = fields.find(place)) {
-      const unsigned choice = type.reached_by == link::one ? 1 : fields.choice({index - 1, name});
-      if (choice != 0) found.emplace_back(*child, type.letter, choice);
-    }
-    return found;
-  }
-
-  /// Whether it holds something that a later schema added. Such a field cannot be copied, since
-  /// nothing tells a number from an offset.
-  bool is_too_new() const {
-    constexpr unsigned slots_ahead = 32;
-    if (!layout) return true;
-    for (unsigned i = 0; i < slots_ahead; ++i) {
-      if (fields.has({static_cast<unsigned>(layout->size()) + i, name})) return true;
-    }
-    return false;
-  }
-};
-
-/// Calls `visit(table, field, letter)` for each slot of `from` and of all tables below it, present
-/// or not. The schema has no cycle, so the depth is at most seven.
-void walk(const record& from, auto&& visit) {
-  for (unsigned index = 0; from.layout && index < from.layout->size(); ++index) {
-    const char letter = (*from.layout)[index];
-    visit(from.fields, flat::field{index, from.name}, letter);
-    if (!from.fields.has({index, from.name}) || nested_type(letter) == nullptr) continue;
-    for (const record& child : from.children(index)) walk(child, visit);
-  }
-}
-
-/// The indices under `from` that have the letter `one`, or the letter `many` of a vector.
-inline std::vector<std::int32_t> indices_under(const record& from, char one, char many) {
-  std::vector<std::int32_t> found;
-  walk(from, [&](const flat::table& fields, flat::field place, char letter) {
-    if (letter == one) found.push_back(fields.scalar<std::int32_t>(place));
-    if (letter != many) return;
-    for (const auto index : fields.numbers<std::int32_t>(place)) found.push_back(index);
-  });
-  return found;
-}
-
-/// Stands for an optional tensor that is left out.
-inline constexpr std::int32_t no_tensor = -1;
-
-/// `index`, if it is below `count`. Else `holder` fails.
-inline std::uint32_t checked_index(const flat::table& holder, std::int64_t index, std::size_t count,
-                                   const char* what) {
-  if (index < 0 || static_cast<std::size_t>(index) >= count) {
-    holder.fail("it names ", what, " ", index, ", but there are ", count);
-  }
-  return static_cast<std::uint32_t>(index);
-}
-
-}  // namespace fxgraph::tflite
-
-// ---- fxgraph/formats/tflite/contents.hpp
-
-namespace fxgraph::tflite {
-
-/// The lists at the root of a file, which its graphs refer to by index.
-class contents {
-  flat::buffer buffer_;
-
- public:
-  explicit contents(const byte_source& file)
-      : buffer_(file),
-        source(file),
-        root(buffer_.root()),
-        codes(root.tables(slot::operator_codes)),
-        subgraphs(root.tables(slot::subgraphs)),
-        buffers(root.tables(slot::buffers)) {
-    for (const flat::table& code : codes) kinds_.push_back(read_operator_kind(code));
-  }
-
-  byte_source source;
-  flat::table root;
-  std::vector<flat::table> codes;
-  std::vector<flat::table> subgraphs;
-  std::vector<flat::table> buffers;
-
-  const operator_kind& kind_of(const flat::table& op) const {
-    const auto index = op.scalar<std::uint32_t>(slot::opcode);
-    return kinds_[checked_index(op, index, kinds_.size(), "operator code")];
-  }
-
-  /// The bytes of the buffer that `holder` names. Most are empty, and buffer 0 need not exist.
-  byte_source data(const flat::table& holder, std::int64_t index) const {
-    if (index == 0 && buffers.empty()) return {};
-    const flat::table& fields = buffers[checked_index(holder, index, buffers.size(), "buffer")];
-    return fields.has(slot::data) && fields.bytes(slot::data).size() > 0
-               ? fields.bytes(slot::data)
-               : outside(fields, slot::offset);
-  }
-
-  byte_source data(const flat::table& holder, flat::field index) const {
-    return data(holder, holder.scalar<std::uint32_t>(index));
-  }
-
-  /// What lies past the flatbuffer at `offset`, whose size is the next field. 0 and 1 mean nothing.
-  byte_source outside(const flat::table& fields, flat::field offset) const {
-    const auto start = fields.scalar<std::uint64_t>(offset);
-    const auto size = fields.scalar<std::uint64_t>({offset.slot + 1, offset.name});
-    return source.slice(start > 1 ? start : 0, start > 1 ? size : 0, offset.name);
-  }
-
-  byte_source custom_options(const flat::table& op) const {
-    const byte_source large = outside(op, slot::large_offset);
-    return large.size() > 0 ? large : op.bytes(slot::custom_options);
-  }
-
-  /// The subgraphs that an operator's options name.
-  std::vector<std::uint32_t> called_by(const flat::table& op) const {
-    std::vector<std::uint32_t> called;
-    for (const auto index : indices_under({op, 'R'}, 'g', 'G')) {
-      called.push_back(checked_index(op, index, subgraphs.size(), "subgraph"));
-    }
-    return called;
-  }
-
- private:
-  std::vector<operator_kind> kinds_;
-};
-
-}  // namespace fxgraph::tflite
-
-// ---- fxgraph/formats/tflite/tensors.hpp
-
-namespace fxgraph::tflite {
-
-/// Turns tensors into values, and lists the storages of the weights among them.
-class tensor_reader {
- public:
-  tensor_reader(const contents& file, std::vector<stored_data>& storages)
-      : file_(&file), storages_(&storages) {
-    for (const flat::table& entry : file.root.tables(slot::external_buffers)) {
-      external_bytes_[entry.scalar<std::uint32_t>(slot::external_id)] =
-          entry.scalar<std::uint64_t>(slot::external_length);
-    }
-  }
-
-  /// `varying` stands for each dimension that the file leaves open.
-  value read(const flat::table& tensor, const dim& varying) {
-    const auto type = tensor.scalar<std::uint8_t>(slot::type);
-    value made{.name = std::string(tensor.string(slot::tensor_name)),
-               .dtype = type < element_types.size() ? element_types[type] : dtype::unknown,
-               .storage = storage_of(tensor)};
-    if (made.storage) made.kind = value_kind::weight;
-    made.shape = shape_of(tensor, made.storage.has_value(), varying);
-    if (made.shape) made.bytes = tensor_bytes(made.dtype, *made.shape);
-    if (made.storage) {
-      settle_weight_size(tensor, made);
-    } else {  // A caller can hand over neither handles nor packed elements.
-      made.may_cross = made.dtype != dtype::unknown && bits_of(made.dtype).value_or(8) >= 8 &&
-                       !tensor.has(slot::sparsity);
-    }
-    return made;
-  }
-
- private:
-  static std::optional<shape> shape_of(const flat::table& tensor, bool is_weight,
-                                       const dim& varying) {
-    const auto sizes = tensor.numbers<std::int32_t>(slot::shape);
-    // Without the flag, an empty shape is how converters write an unknown rank.
-    if (sizes.empty() && !is_weight && tensor.scalar<std::uint8_t>(slot::has_rank) == 0)
-      return std::nullopt;
-    shape dims(sizes.begin(), sizes.end());
-    const auto signature = tensor.numbers<std::int32_t>(slot::shape_signature);
-    for (std::size_t i = 0; !is_weight && i < std::min(dims.size(), signature.size()); ++i) {
-      if (signature[i] < 0) dims[i] = varying;
-    }
-    return dims;
-  }
-
-  std::optional<storage_info> storage_of(const flat::table& tensor) {
-    if (const auto id = tensor.scalar<std::uint32_t>(slot::external_buffer); id != 0) {
-      const auto found = external_bytes_.find(id);
-      if (found == external_bytes_.end()) tensor.fail("there is no external buffer with id ", id);
-      return storage_at({id, 0}, {}, found->second);
-    }
-    const byte_source data = file_->data(tensor, slot::buffer);
-    if (data.size() == 0) return std::nullopt;
-    const bool is_plain = !tensor.has(slot::sparsity);
-    return storage_at({data.offset(), data.size()},
-                      {data.size(), is_plain ? std::optional(data) : std::nullopt}, data.size());
-  }
-
-  /// Several buffers may point to the same bytes, so a storage goes by its place.
-  storage_info storage_at(std::pair<std::uint64_t, byte_count> place, stored_data stored,
-                          byte_count bytes) {
-    const auto [found, is_new] = storage_ids_.try_emplace(place, storages_->size());
-    if (is_new) storages_->push_back(std::move(stored));
-    return {found->second, bytes};
-  }
-
-  static void settle_weight_size(const flat::table& tensor, value& weight) {
-    const auto stored = weight.storage->bytes;
-    if (!weight.bytes || tensor.has(slot::sparsity)) weight.bytes = stored;
-    if (weight.bytes <= stored) return;
-    tensor.fail("weight '", weight.name, "' needs ", *weight.bytes, " bytes, and its buffer has ",
-                *stored);
-  }
-
-  const contents* file_;
-  std::vector<stored_data>* storages_;
-  std::map<std::uint32_t, byte_count> external_bytes_;
-  std::map<std::pair<std::uint64_t, byte_count>, std::size_t> storage_ids_;
-};
-
-}  // namespace fxgraph::tflite
-
-// ---- fxgraph/formats/tflite/ties.hpp
-
-// Tells the splitter, through `may_cross`, `group` and `after`, what no cut may separate.
-
-namespace fxgraph::tflite {
-
-/// Names for what a node keeps between calls: variables, hash tables, a generator of its own.
-using state_names = std::set<std::string>;
-
-/// State lives in one interpreter, so all its users share a shard. They also keep their order.
-inline void tie_state(graph& target, const std::vector<state_names>& state,
-                      detail::disjoint_sets& groups) {
-  std::map<std::string, node_id> first_user;
-  node_id previous = no_id;
-  for (node_id id = 0; id < target.nodes.size(); ++id) {
-    if (state[id].empty()) continue;
-    for (const std::string& name : state[id])
-      groups.join(first_user.try_emplace(name, id).first->second, id);
-    if (previous != no_id) target.nodes[id].after.push_back(previous);
-    previous = id;
-  }
-}
-
-/// A widened tensor never crosses: each shard that needs it widens the small one for itself. And
-/// an operator that reads one stays with the QUANTIZE that narrows its result again.
-inline void tie_quantised(graph& target, detail::disjoint_sets& groups) {
-  std::vector<bool> is_widened(target.values.size());
-  std::vector<node_id> float_step(target.values.size(), no_id);
-  for (node_id id = 0; id < target.nodes.size(); ++id) {
-    const node& step = target.nodes[id];
-    const bool widens = step.family == op_family::dequantize || step.op == "DENSIFY";
-    bool reads_widened = false;
-    for (const value_id input : step.inputs) {
-      reads_widened = reads_widened || is_widened[input];
-      if (step.family == op_family::quantize && float_step[input] != no_id)
-        groups.join(float_step[input], id);
-    }
-    for (const value_id output : step.outputs) {
-      is_widened[output] = widens;
-      if (widens) target.values[output].may_cross = false;
-      if (reads_widened && !widens) float_step[output] = id;
-    }
-  }
-}
-
-/// Requires an entry of `state` for each node. O(E log n).
-inline void tie_nodes(graph& target, const std::vector<state_names>& state) {
-  detail::disjoint_sets groups(target.nodes.size());
-  tie_state(target, state, groups);
-  tie_quantised(target, groups);
-  for (node_id id = 0; id < target.nodes.size(); ++id) {
-    const node_id first = groups.find(id);
-    if (first != id) target.nodes[id].group = target.nodes[first].group = first;
-  }
-}
-
-}  // namespace fxgraph::tflite
-
-// ---- fxgraph/formats/tflite/graph_reader.hpp
-
-namespace fxgraph::tflite {
-
-inline constexpr std::size_t max_nesting = 32;
-/// Of tensors and operators in a file. A subgraph counts once for each operator that calls it.
-inline constexpr std::size_t max_items = std::size_t{1} << 21;
-
-/// What the graphs of one file share while they are read.
-struct reading {
-  const contents& file;
-  tensor_reader tensors;
-  dim varying{};  ///< For the method in hand, as is the next.
-  bool has_variables = false;
-  std::size_t items = 0;
-};
-
-/// Reads one subgraph. A value has the index of its tensor, and a node that of its operator. The
-/// weights of bodies follow, since the node that owns a body must be charged for them.
-class graph_reader {
- public:
-  graph_reader(reading& shared, std::uint32_t index, std::size_t depth = 0)
-      : shared_(&shared),
-        index_(index),
-        depth_(depth),
-        fields_(shared.file.subgraphs[index]),
-        tensors_(fields_.tables(slot::tensors)),
-        operators_(fields_.tables(slot::operators)) {
-    if (depth > max_nesting)
-      fields_.fail("subgraphs call themselves, or nest over ", max_nesting, " deep");
-    count(tensors_.size() + operators_.size() + 1);
-  }
-
-  /// A signature gives its names to the inputs and outputs.
-  graph read(const std::optional<flat::table>& signature = {}) {
-    for (const flat::table& tensor : tensors_)
-      values().push_back(shared_->tensors.read(tensor, shared_->varying));
-    find_sources();
-    for (const flat::table& op : operators_) add_node(op);
-    for (const value_id id : listed(fields_, slot::graph_outputs)) builder_.output(id);
-    name_values(signature);
-    for (const value_id id : builder_.draft().outputs) {
-      if (!has_source_[id]) return_constant(id);
-    }
-    tie_nodes(builder_.draft(), state_);
-    return builder_.build();
-  }
-
- private:
-  std::vector<value>& values() { return builder_.draft().values; }
-
-  void count(std::size_t items) {
-    shared_->items += items;
-    if (shared_->items > max_items)
-      fields_.fail("the graphs have over ", max_items, " tensors and operators");
-  }
-
-  std::vector<value_id> checked(const flat::table& holder,
-                                const std::vector<std::int32_t>& indices) const {
-    std::vector<value_id> ids;
-    for (const auto index : indices) {
-      if (index != no_tensor)
-        ids.push_back(checked_index(holder, index, tensors_.size(), "tensor"));
-    }
-    return ids;
-  }
-
-  std::vector<value_id> listed(const flat::table& holder, flat::field list) const {
-    return checked(holder, holder.numbers<std::int32_t>(list));
-  }
-
-  bool is_variable(value_id id) const {
-    return tensors_[id].scalar<std::uint8_t>(slot::is_variable) != 0;
-  }
-
-  void find_sources() {
-    for (const value_id id : listed(fields_, slot::graph_inputs)) {
-      if (values()[id].kind != value_kind::activation) continue;  // Stored data cannot be replaced.
-      values()[id].kind = value_kind::input;
-      builder_.draft().inputs.push_back(id);
-    }
-    for (const value& entry : values()) has_source_.push_back(entry.kind != value_kind::activation);
-    for (const flat::table& op : operators_) {
-      for (const value_id id : listed(op, slot::outputs)) has_source_[id] = true;
-    }
-    for (value_id id = 0; id < tensors_.size(); ++id) {
-      scales_.push_back(checked(tensors_[id], indices_under({tensors_[id], 'N'}, 't', 'T')));
-      if (is_variable(id) || !scales_[id].empty()) values()[id].may_cross = false;
-    }
-  }
-
-  /// An empty constant has no buffer to show that it is one.
-  void return_constant(value_id id) {
-    if (values()[id].bytes == 0U || is_variable(id)) values()[id].kind = value_kind::weight;
-  }
-
-  void add_node(const flat::table& op) {
-    const operator_kind& kind = shared_->file.kind_of(op);
-    node made{.outputs = listed(op, slot::outputs),
-              .op = kind.name,
-              .family = kind.family,
-              .products = products_of(kind.name, op)};
-    state_names state;
-    if (kind.is_opaque || kind.family == op_family::random) {
-      state.insert(detail::concat("operator ", index_, " ", state_.size()));
-    }
-    add_inputs(op, made, state);
-    if (!kind.is_custom) read_options(op, made, state);
-    for (const std::uint32_t index : shared_->file.called_by(op)) add_body(index, made, state);
-    made.pure = state.empty() && !made.outputs.empty() && !touches_handles(made);
-    assign_modules(made);
-    builder_.add_node(std::move(made));
-    state_.push_back(std::move(state));
-  }
-
-  /// A weight is often just "arith.constant7", so it takes the module of its first reader. A
-  /// model's result is named after its signature, so there the filter lends the module.
-  void assign_modules(node& made) {
-    if (!made.outputs.empty()) made.module = module_in(values()[made.outputs.front()].name);
-    if (made.module.empty() && !made.products.empty() && made.inputs.size() > 1) {
-      made.module = module_in(values()[made.inputs[1]].name);
-    }
-    for (const value_id id : made.inputs) {
-      if (values()[id].storage && values()[id].module.empty()) values()[id].module = made.module;
-    }
-  }
-
-  /// A tensor that nothing fills is the operator's own: scratch space, state or an empty constant.
-  void add_inputs(const flat::table& op, node& made, state_names& state) {
-    std::vector<value_id> used = listed(op, slot::inputs);
-    const std::vector<value_id> all = checked(op, indices_under({op, 'R'}, 't', 'T'));
-    for (const value_id id : all) {
-      count(scales_[id].size());
-      used.insert(used.end(), scales_[id].begin(), scales_[id].end());
-      if (!is_variable(id)) continue;
-      state.insert(detail::concat("tensor ", index_, " ", id));
-      shared_->has_variables = true;
-    }
-    for (const value_id id : used) {
-      if (has_source_[id]) made.inputs.push_back(id);
-    }
-  }
-
-  void read_options(const flat::table& op, node& made, state_names& state) {
-    const auto options = options_of(op);
-    if (made.op == "VAR_HANDLE") {
-      const auto text = [&](flat::field place) { return options ? options->string(place) : ""; };
-      state.insert(
-          detail::concat("variable ", text(slot::container), "/", text(slot::shared_name)));
-      shared_->has_variables = true;
-    } else if (made.op == "HASHTABLE") {
-      state.insert(
-          detail::concat("table ", options ? options->scalar<std::int32_t>(slot::table_id) : 0));
-    } else {
-      if (made.op == "STABLEHLO_COMPOSITE" && options) {
-        made.attributes.push_back({"name", std::string(options->string(slot::composite_name))});
-      }
-      return;
-    }
-    // Older converters give handles an ordinary type.
-    for (const value_id id : made.outputs) values()[id].may_cross = false;
-  }
-
-  bool touches_handles(const node& made) {
-    const auto is_handle = [this](value_id id) { return values()[id].dtype == dtype::unknown; };
-    return std::ranges::any_of(made.inputs, is_handle) ||
-           std::ranges::any_of(made.outputs, is_handle);
-  }
-
-  void add_body(std::uint32_t index, node& owner, state_names& state) {
-    graph_reader reader(*shared_, index, depth_ + 1);
-    graph body = reader.read();
-    for (state_names& inner : reader.state_) state.merge(inner);
-    for (const value& weight : body.values) {
-      if (!weight.storage) continue;
-      count(1);
-      const auto [found, is_new] =
-          lifted_.try_emplace(weight.storage->id, static_cast<value_id>(values().size()));
-      if (is_new) values().push_back(weight);
-      owner.inputs.push_back(found->second);
-    }
-    owner.bodies.push_back(std::move(body));
-  }
-
-  /// Tensors' names may be missing or repeated, but a shard's ports go by them.
-  void name_values(const std::optional<flat::table>& signature) {
-    std::unordered_set<std::string> taken;
-    std::vector<bool> is_named(tensors_.size());
-    const auto give = [&](value_id id, std::string name) {
-      if (is_named[id]) return;
-      is_named[id] = true;
-      while (name.empty() || !taken.insert(name).second) name += detail::concat("#", id);
-      values()[id].name = std::move(name);
-    };
-    if (signature) {
-      for (const flat::table& port : signature->tables(slot::signature_inputs)) {
-        give(tensor_of(port), std::string(port.string(slot::port_name)));
-      }
-      add_signature_outputs(*signature, give);
-    }
-    for (value_id id = 0; id < tensors_.size(); ++id) give(id, short_name(values()[id], id));
-    for (node_id id = 0; node & step : builder_.draft().nodes) {
-      step.name = step.outputs.empty() ? detail::concat(step.op, "_", id)
-                                       : values()[step.outputs.front()].name;
-      ++id;
-    }
-  }
-
-  void add_signature_outputs(const flat::table& signature, auto give) {
-    const std::vector<value_id>& outputs = builder_.draft().outputs;
-    std::set<value_id> returned(outputs.begin(), outputs.end());
-    for (const flat::table& port : signature.tables(slot::signature_outputs)) {
-      give(tensor_of(port), std::string(port.string(slot::port_name)));
-      if (returned.insert(tensor_of(port)).second) builder_.output(tensor_of(port));
-    }
-  }
-
-  value_id tensor_of(const flat::table& port) const {
-    return checked_index(port, port.scalar<std::uint32_t>(slot::port_tensor), tensors_.size(),
-                         "tensor");
-  }
-
-  reading* shared_;
-  std::uint32_t index_;
-  std::size_t depth_;
-  flat::table fields_;
-  std::vector<flat::table> tensors_;
-  std::vector<flat::table> operators_;
-  graph_builder builder_;
-  std::vector<bool> has_source_;  // By tensor, as is the next.
-  std::vector<std::vector<value_id>>
-      scales_;                              // Blockwise scales are tensors that no operator lists.
-  std::vector<state_names> state_;          // By node.
-  std::map<std::size_t, value_id> lifted_;  // By storage: the value for a weight of a body.
-};
-
-}  // namespace fxgraph::tflite
-
-// ---- fxgraph/formats/tflite/sections.hpp
-
-namespace fxgraph::tflite {
-
-/// Labels every byte of a file, and finds its delegates and the zip of files appended to it.
-class section_finder {
- public:
-  section_finder(const contents& file, model& target) : file_(&file), model_(&target) {}
-
-  /// Returns the appended zip, if there is one. Checks every offset in the file on its way.
-  std::optional<zip::archive> map_bytes() {
-    walk({file_->root, 'm'}, [this](const flat::table& fields, flat::field place, char letter) {
-      extend_tables(fields, place, letter);
-    });
-    for (const flat::table& subgraph : file_->subgraphs) {
-      for (const flat::table& tensor : subgraph.tables(slot::tensors)) claim_tensor(tensor);
-      for (const flat::table& op : subgraph.tables(slot::operators)) claim_operator(op);
-    }
-    claim_other_buffers();
-
-    byte_map claimed;
-    std::uint64_t end = tables_end_;
-    for (const auto& [place, label] : claims_) {
-      claimed.add(label, place.first, place.second);
-      end = std::max(end, place.first + place.second);
-    }
-    auto appended = within("the appended files", [&] { return map_zip(end, claimed); });
-    claimed.tile(file_->source.size(), "");
-    byte_map& map = model_->files.front().map;
-    for (const labelled_range& range : claimed.ranges()) {
-      range.label.empty() ? label_gap(range, map) : map.add(range.label, range.offset, range.size);
-    }
-    return appended;
-  }
-
- private:
-  /// No field says where the flatbuffer ends, but only a few small tables can follow this mark.
-  static constexpr std::uint64_t last_tables_size = 256;
-
-  void extend_tables(const flat::table& fields, flat::field place, char letter) {
-    if (!fields.has(place)) return;
-    if (const unsigned width = element_width(letter); width > 0) {
-      const byte_source vector = elements(fields, place, width);
-      tables_end_ = std::max(tables_end_, vector.offset() + vector.size());
-    } else if (const table_type* type = nested_type(letter);
-               type && type->reached_by == link::list) {
-      std::uint64_t at = fields.bytes(place).offset();
-      for (const std::uint32_t distance : fields.numbers<std::uint32_t>(place)) {
-        tables_end_ = std::max(tables_end_, std::exchange(at, at + sizeof(distance)) + distance);
-      }
-    }
-  }
-
-  byte_source elements(const flat::table& fields, flat::field place, unsigned width) const {
-    const byte_source first = fields.bytes(place);
-    return file_->source.slice(first.offset(), first.size() * width, place.name);
-  }
-
-  /// Returns whether these bytes had no owner yet.
-  bool claim(std::string_view label, const byte_source& bytes) {
-    return bytes.size() > 0 && claims_.try_emplace({bytes.offset(), bytes.size()}, label).second;
-  }
-
-  void claim_tensor(const flat::table& tensor) {
-    claim(section::tensors, file_->data(tensor, slot::buffer));
-    const auto claim_vectors = [&](flat::field part, char type, std::string_view label) {
-      if (!tensor.has(part)) return;
-      walk({tensor[part], type}, [&](const flat::table& fields, flat::field place, char letter) {
-        if (const unsigned width = element_width(letter); width > 0)
-          claim(label, elements(fields, place, width));
-      });
-    };
-    claim_vectors(slot::quantization, 'q', "quantization");
-    claim_vectors(slot::sparsity, 'p', "sparse_indices");
-  }
-
-  void claim_operator(const flat::table& op) {
-    const operator_kind& kind = file_->kind_of(op);
-    byte_source blob = file_->custom_options(op);
-    if (kind.family != op_family::delegate || kind.name == "DISPATCH_OP")
-      claim("custom_options", blob);
-    if (kind.family != op_family::delegate) return;
-    if (kind.name == "DISPATCH_OP") blob = bytecode(op, blob);
-    if (!claim(section::delegates, blob)) return;
-    model_->delegates.push_back(
-        {detail::concat("delegate_", model_->delegates.size()), kind.name, blob.size()});
-  }
-
-  /// The options of a DISPATCH_OP are a FlexBuffer that says where its compiled code is.
-  byte_source bytecode(const flat::table& op, const byte_source& options) const {
-    constexpr std::uint64_t longest = 64_KiB;
-    const std::string_view text = options.bytes().substr(0, longest);
-    const std::vector<std::uint8_t> aligned(text.begin(), text.end());
-    std::vector<std::uint8_t> visited;
-    if (options.size() > longest ||
-        !flexbuffers::VerifyBuffer(aligned.data(), aligned.size(), &visited)) {
-      op.fail("the options of its DISPATCH_OP are damaged");
-    }
-    const auto fields = flexbuffers::GetRoot(aligned).AsMap();
-    const auto number = [&](const char* key) {
-      if (!fields[key].IsIntOrUint()) op.fail("the options of its DISPATCH_OP lack ", key);
-      return fields[key].AsUInt64();
-    };
-    return file_->source.slice(number("bytecode_offset"), number("bytecode_size"), "compiled code");
-  }
-
-  void claim_other_buffers() {
-    const flat::table& root = file_->root;
-    for (const flat::table& entry : root.tables(slot::metadata))
-      claim("metadata", file_->data(entry, slot::metadata_buffer));
-    for (const auto index : root.numbers<std::int32_t>(slot::metadata_buffers))
-      claim("metadata", file_->data(root, index));
-    for (std::size_t index = 0; index < file_->buffers.size(); ++index) {
-      claim(section::unreferenced, file_->data(root, static_cast<std::int64_t>(index)));
-    }
-  }
-
-  std::optional<zip::archive> map_zip(std::uint64_t end, byte_map& map) const {
-    const byte_source& source = file_->source;
-    const std::string_view next = source.bytes().substr(end, last_tables_size);
-    const auto start = std::min(next.find(zip::local_signature), next.find(zip::end_signature));
-    if (start == std::string_view::npos) return std::nullopt;
-    const zip::archive files =
-        open_zip(source.slice(end + start, source.size() - end - start, "it"));
-    files.map_bytes(map, [&](const zip::entry&, const zip::blob& data) {
-      map.add("appended_files", data.packed.offset(), data.packed.size());
-    });
-    return files;
-  }
-
-  /// Its offsets count from its own start if `cat` appended it, and from the file's if a zip tool
-  /// did.
-  zip::archive open_zip(const byte_source& tail) const try {
-    return zip::archive(tail);
-  } catch (const input_error&) {
-    return zip::archive(file_->source);
-  }
-
-  void label_gap(const labelled_range& gap, byte_map& map) const {
-    const std::uint64_t end = gap.offset + gap.size;
-    std::uint64_t rest = std::clamp(tables_end_, gap.offset, end);
-    if (gap.offset <= tables_end_ && end - rest <= last_tables_size) rest = end;
-    map.add(section::graph, gap.offset, rest - gap.offset);
-    const std::uint64_t alignment = end == file_->source.size() ? 0 : end & (~end + 1);
-    const bool is_padding = end - rest < std::max<std::uint64_t>(alignment, 128);
-    map.add(is_padding ? section::padding : section::unreferenced, rest, end - rest);
-  }
-
-  const contents* file_;
-  model* model_;
-  std::uint64_t tables_end_ = 0;
-  std::map<std::pair<std::uint64_t, byte_count>, std::string_view> claims_;
-};
-
-}  // namespace fxgraph::tflite
-
-// ---- fxgraph/formats/tflite/table_copier.hpp
-
-namespace fxgraph::tflite {
-
-/// The most that a shard's tables may take, weights apart.
-inline constexpr byte_count max_tables_size = 256_MiB;
-
-/// A finished table, vector or string of a builder.
-using built = flatbuffers::Offset<void>;
-
-constexpr flatbuffers::voffset_t vtable_entry(flat::field place) {
-  return static_cast<flatbuffers::voffset_t>(4 + 2 * place.slot);
-}
-
-/// Says what an index or an offset becomes in the copy.
-template <class R>
-concept renumbering = requires(R& numbers, const flat::table& fields, flat::field place) {
-  { numbers.index('t', std::int32_t{}) } -> std::same_as<std::int32_t>;
-  { numbers.address(fields, place) } -> std::same_as<std::uint64_t>;
-};
-
-/// Copies tables of any type into a new flatbuffer, by their layouts.
-template <class Renumbering>
-class table_copier {
- public:
-  table_copier(flatbuffers::FlatBufferBuilder& out, Renumbering& numbers)
-      : out_(&out), numbers_(&numbers) {
-    static_assert(renumbering<Renumbering>);
-    out.ForceDefaults(true);  // The layouts know no defaults, so what is present stays present.
-  }
-
-  /// Throws `input_error` for a field that is newer than the layouts.
-  built copy(const record& from) {
-    if (from.is_too_new()) {
-      from.fields.fail("it holds a field of ", from.name,
-                       " that is newer than this fxgraph, so it cannot be copied");
-    }
-    const std::string_view layout = *from.layout;
-    std::vector<built> targets(layout.size());  // A builder takes a table's targets first.
-    for (unsigned index = 0; index < layout.size(); ++index) {
-      if (from.fields.has({index, from.name})) targets[index] = copy_target(from, index);
-    }
-    const auto start = out_->StartTable();
-    for (unsigned index = 0; index < layout.size(); ++index) {
-      const flat::field place{index, from.name};
-      out_->AddOffset(vtable_entry(place), targets[index]);
-      copy_scalar(from.fields, place, layout[index]);
-    }
-    return out_->EndTable(start);
-  }
-
- private:
-  built copy_target(const record& from, unsigned index) {
-    const char letter = (*from.layout)[index];
-    const flat::field place{index, from.name};
-    if (const table_type* type = nested_type(letter)) {
-      std::vector<built> children;
-      for (const record& child : from.children(index)) children.push_back(copy(child));
-      if (type->reached_by == link::list) return out_->CreateVector(children).Union();
-      return children.empty() ? built() : children.front();
-    }
-    if (element_width(letter) == 0) return {};
-    if (out_->GetSize() + from.fields.bytes(place).size() * element_width(letter) >
-        max_tables_size) {
-      throw input_error("a shard's graph would take over ", format_bytes(max_tables_size));
-    }
-    switch (letter) {
-      case 's': return out_->CreateString(from.fields.string(place)).Union();
-      case 'B': return copy_vector<std::uint8_t>(from.fields, place);
-      case 'H': return copy_vector<std::uint16_t>(from.fields, place);
-      case 'I': return copy_vector<std::uint32_t>(from.fields, place);
-      case 'L': return copy_vector<std::uint64_t>(from.fields, place);
-      default: return copy_indices(from.fields, place, letter == 'T' ? 't' : 'g');
-    }
-  }
-
-  template <class Number>
-  built copy_vector(const flat::table& fields, flat::field place) {
-    const auto numbers = fields.numbers<Number>(place);
-    // The schema asks for 16 at most, and kernels read some byte vectors as wider numbers.
-    if (sizeof(Number) < 4) out_->ForceVectorAlignment(numbers.size(), sizeof(Number), 16);
-    return out_->CreateVector(numbers).Union();
-  }
-
-  built copy_indices(const flat::table& fields, flat::field place, char letter) {
-    auto indices = fields.numbers<std::int32_t>(place);
-    for (std::int32_t& index : indices) index = numbers_->index(letter, index);
-    return out_->CreateVector(indices).Union();
-  }
-
-  void copy_scalar(const flat::table& fields, flat::field place, char letter) {
-    const auto add = [&](auto number) {
-      out_->AddElement(vtable_entry(place), number, decltype(number){});
-    };
-    if (std::string_view("tgbcz").find(letter) != std::string_view::npos) {
-      // An absent index is 0, which may become another.
-      const std::int32_t index = numbers_->index(letter, fields.scalar<std::int32_t>(place));
-      if (index != 0) add(index);
-    } else if (fields.has(place)) {
-      if (letter == '1') add(fields.scalar<std::uint8_t>(place));
-      if (letter == '4') add(fields.scalar<std::uint32_t>(place));
-      if (letter == '8') add(fields.scalar<std::uint64_t>(place));
-      if (letter == 'a') add(numbers_->address(fields, place));
-    }
-  }
-
-  flatbuffers::FlatBufferBuilder* out_;
-  Renumbering* numbers_;
-};
-
-}  // namespace fxgraph::tflite
-
-// ---- fxgraph/formats/tflite/shard_tables.hpp
-
-// A shard is its tables, then its weights. A flatbuffer's offsets point forward, so a buffer's data
-// can lie past all that the builder holds and still be an ordinary vector, which every runtime
-// reads. Only what would end near 2 GiB, beyond their reach, goes by its offset in the file.
-
-namespace fxgraph::tflite {
-
-inline constexpr std::string_view shard_signature = "serving_default";
-inline constexpr std::uint64_t payload_alignment = 64;
-
-/// Bytes to be copied to `distance` past the tables, with their 32-bit length just before them.
-struct payload {
-  byte_source bytes{};
-  std::uint64_t distance = 0;
-};
-
-/// Numbers things in the order in which they are first asked for.
-class numbering {
- public:
-  std::int32_t operator()(std::int32_t old) {
-    const auto [found, is_new] = numbers_.try_emplace(old, static_cast<std::int32_t>(olds_.size()));
-    if (is_new) olds_.push_back(static_cast<std::uint32_t>(old));
-    return found->second;
-  }
-
-  /// Collects `make(old)` for each, including those that `make` asks for.
-  std::vector<built> build_each(auto make) {
-    std::vector<built> made;
-    while (made.size() < olds_.size()) made.push_back(make(std::uint32_t{olds_[made.size()]}));
-    return made;
-  }
-
- private:
-  std::map<std::int32_t, std::int32_t> numbers_;
-  std::vector<std::uint32_t> olds_;
-};
-
-/// The flatbuffer of one shard, without its weights. It holds just what its operators refer to,
-/// directly or not. Requires a file that the reader has accepted.
-class shard_tables {
- public:
-  /// File offsets are right if `own_size` is the size of `bytes()`, which does not depend on it.
-  /// Throws `input_error` for what cannot be copied.
-  shard_tables(const byte_source& source, std::uint32_t subgraph, const graph& whole,
-               const shard& part, std::uint64_t own_size)
-      : file_(source), own_size_(own_size) {
-    out_.Align(payload_alignment);  // The builder then pads its whole size to this.
-    buffers_.push_back({});
-    const built metadata = copy_metadata();
-    subgraphs_(static_cast<std::int32_t>(subgraph));
-    built signature;
-    const built subgraphs = list(subgraphs_.build_each([&](std::uint32_t index) {
-      tensors_ = {};
-      if (index != subgraph) return copy_body(file_.subgraphs[index]);
-      signature = make_signature(whole, part);
-      return make_subgraph(file_.subgraphs[index], part.nodes, part.inputs, part.outputs);
-    }));
-    const built codes = list(codes_.build_each([this](std::uint32_t index) {
-      return copier_.copy({file_.codes[index], 'C'});
-    }));
-    std::vector<built> buffers;
-    buffers.reserve(buffers_.size());
-    for (const payload& data : buffers_) buffers.push_back(make_buffer(data));
-    const built root =
-        make_table({{slot::operator_codes, codes},
-                    {slot::subgraphs, subgraphs},
-                    {slot::buffers, list(buffers)},
-                    {slot::metadata, metadata},
-                    {slot::signatures, list({signature})}},
-                   {{slot::version, file_.root.scalar<std::int32_t>(slot::version)}});
-    out_.Finish(root, identifier.data());
-  }
-
-  std::string_view bytes() const {
-    return {reinterpret_cast<const char*>(out_.GetBufferPointer()), out_.GetSize()};
-  }
-  const std::vector<payload>& payloads() const { return payloads_; }
-
-  /// What an index of the kind `letter` becomes. Asking brings the thing into the shard.
-  std::int32_t index(char letter, std::int32_t old) {
-    switch (letter) {
-      case 't': return old == no_tensor ? old : tensors_(old);
-      case 'g': return subgraphs_(old);
-      case 'c': return codes_(old);
-      case 'b': return buffer_for(file_.data(file_.root, old));
-      // Old converters gave a bias the axis of its filter, which LiteRT refuses. It has just one.
-      default: return rank_ == 1 ? 0 : old;
-    }
-  }
-
-  std::uint64_t address(const flat::table& fields, flat::field offset) {
-    const byte_source bytes = file_.outside(fields, offset);
-    return bytes.size() == 0 ? 0 : own_size_ + place(bytes).distance;
-  }
-
- private:
-  payload place(const byte_source& bytes) {
-    const std::uint64_t end =
-        payloads_.empty() ? 0 : payloads_.back().distance + payloads_.back().bytes.size();
-    const std::uint64_t blocks =
-        (end + sizeof(std::uint32_t) + payload_alignment - 1) / payload_alignment;
-    return payloads_.emplace_back(payload{bytes, blocks * payload_alignment});
-  }
-
-  std::int32_t buffer_for(const byte_source& bytes) {
-    if (bytes.size() == 0) return 0;
-    const auto [found, is_new] =
-        buffer_at_.try_emplace(bytes.offset(), static_cast<std::int32_t>(buffers_.size()));
-    if (is_new) buffers_.push_back(place(bytes));
-    return found->second;
-  }
-
-  built make_buffer(const payload& data) {
-    const auto start = out_.StartTable();
-    if (data.distance + data.bytes.size() >= 2_GiB - max_tables_size - 1_MiB) {
-      out_.AddElement<std::uint64_t>(vtable_entry(slot::offset), own_size_ + data.distance, 0);
-      out_.AddElement<std::uint64_t>(vtable_entry(slot::size), data.bytes.size(), 0);
-    } else if (data.bytes.size() > 0) {
-      // The field will lie 4 bytes before all that is built, and the length 4 before the data.
-      out_.Align(sizeof(std::uint32_t));
-      out_.AddElement<std::uint32_t>(vtable_entry(slot::data),
-                                     static_cast<std::uint32_t>(out_.GetSize() + data.distance), 0);
-    }
-    return out_.EndTable(start);
-  }
-
-  built list(const std::vector<built>& tables) { return out_.CreateVector(tables).Union(); }
-  built text(std::string_view letters) { return out_.CreateString(letters).Union(); }
-
-  built make_table(std::initializer_list<std::pair<flat::field, built>> targets,
-                   std::initializer_list<std::pair<flat::field, std::int32_t>> numbers = {}) {
-    const auto start = out_.StartTable();
-    for (const auto& [place, target] : targets) out_.AddOffset(vtable_entry(place), target);
-    for (const auto& [place, number] : numbers) out_.AddElement(vtable_entry(place), number, 0);
-    return out_.EndTable(start);
-  }
-
-  /// Other entries describe the whole model's tensors and operators, and would mislead a runtime.
-  built copy_metadata() {
-    constexpr std::array kept{"min_runtime_version", "reduced_precision_support",
-                              "keep_stablehlo_constant"};
-    std::vector<built> entries;
-    for (const flat::table& entry : file_.root.tables(slot::metadata)) {
-      if (std::ranges::count(kept, entry.string(slot::metadata_name)) > 0)
-        entries.push_back(copier_.copy({entry, 'M'}));
-    }
-    return list(entries);
-  }
-
-  built make_signature(const graph& whole, const shard& part) {
-    const auto ports = [&](const std::vector<value_id>& ids) {
-      std::vector<built> made;
-      made.reserve(ids.size());
-      for (const value_id id : ids) {
-        made.push_back(make_table({{slot::port_name, text(whole.values[id].name)}},
-                                  {{slot::port_tensor, tensors_(static_cast<std::int32_t>(id))}}));
-      }
-      return list(made);
-    };
-    return make_table({{slot::signature_inputs, ports(part.inputs)},
-                       {slot::signature_outputs, ports(part.outputs)},
-                       {slot::signature_key, text(shard_signature)}});
-  }
-
-  built copy_body(const flat::table& from) {
-    std::vector<node_id> all(from.tables(slot::operators).size());
-    std::iota(all.begin(), all.end(), 0);
-    return make_subgraph(from, all, from.numbers<value_id>(slot::graph_inputs),
-                         from.numbers<value_id>(slot::graph_outputs));
-  }
-
-  built tensor_list(const std::vector<value_id>& ids) {
-    std::vector<std::int32_t> indices;
-    indices.reserve(ids.size());
-    for (const value_id id : ids) indices.push_back(index('t', static_cast<std::int32_t>(id)));
-    return out_.CreateVector(indices).Union();
-  }
-
-  built make_subgraph(const flat::table& from, const std::vector<node_id>& nodes,
-                      const std::vector<value_id>& inputs, const std::vector<value_id>& outputs) {
-    const built input_list = tensor_list(inputs);
-    const built output_list = tensor_list(outputs);
-    const auto old_operators = from.tables(slot::operators);
-    std::vector<built> operators;
-    operators.reserve(nodes.size());
-    for (const node_id id : nodes) operators.push_back(copy_operator(old_operators[id]));
-    const auto old_tensors = from.tables(slot::tensors);
-    const auto tensors =
-        tensors_.build_each([&](std::uint32_t id) { return copy_tensor(old_tensors[id]); });
-    return make_table({{slot::tensors, list(tensors)},
-                       {slot::graph_inputs, input_list},
-                       {slot::graph_outputs, output_list},
-                       {slot::operators, list(operators)},
-                       {slot::graph_name, text(from.string(slot::graph_name))}});
-  }
-
-  built copy_operator(const flat::table& op) {
-    if (file_.kind_of(op).name == "DISPATCH_OP") {
-      throw input_error(
-          "it is compiled for an accelerator (DISPATCH_OP); split it before compiling");
-    }
-    return copier_.copy({op, 'R'});
-  }
-
-  built copy_tensor(const flat::table& tensor) {
-    if (tensor.scalar<std::uint32_t>(slot::external_buffer) != 0) {
-      throw input_error("weight '", tensor.string(slot::tensor_name),
-                        "' is in an external buffer; convert the model with its weights inside");
-    }
-    rank_ = tensor.numbers<std::int32_t>(slot::shape).size();
-    return copier_.copy({tensor, 'N'});
-  }
-
-  contents file_;
-  std::uint64_t own_size_;
-  flatbuffers::FlatBufferBuilder out_;
-  table_copier<shard_tables> copier_{out_, *this};
-  numbering subgraphs_;
-  numbering codes_;
-  numbering tensors_;     // Of the subgraph in hand.
-  std::size_t rank_ = 0;  // Of the tensor in hand.
-  std::vector<payload> payloads_;
-  std::vector<payload> buffers_;
-  std::map<std::uint64_t, std::int32_t> buffer_at_;  // By the offset of its bytes in the source.
-};
-
-}  // namespace fxgraph::tflite
-
-// ---- fxgraph/formats/tflite/writer.hpp
-
-namespace fxgraph::tflite {
-
-/// What the writers of one file's methods share.
-struct origin {
-  byte_source source{};
-  std::optional<zip::archive> appended{};
-  std::string obstacle{};  ///< Why no shard of this file would run, if so.
-};
-
-/// Writes the shards of one subgraph, each with one signature.
-class writer final : public shard_writer {
- public:
-  writer(std::shared_ptr<const origin> file, std::uint32_t subgraph)
-      : file_(std::move(file)), subgraph_(subgraph) {}
-
-  std::string_view extension() const override { return ".tflite"; }
-  std::string signature() const override { return std::string(shard_signature); }
-
-  void check(const graph& whole, const shard& part) const override {
-    if (!file_->obstacle.empty()) throw input_error(file_->obstacle);
-    for (const value_id id : part.weights) {
-      const value& weight = whole.values[id];
-      if (weight.storage || weight.bytes == 0U) continue;
-      throw input_error("output '", weight.name,
-                        "' is a variable, which no operator gives as a result");
-    }
-    tables_size(whole, part);
-  }
-
-  void write(const graph& whole, const shard& part, output_file& out) const override {
-    const shard_tables tables(file_->source, subgraph_, whole, part, tables_size(whole, part));
-    out.write(tables.bytes());
-    for (const payload& data : tables.payloads()) {
-      std::string lead(tables.bytes().size() + data.distance - out.size() - sizeof(std::uint32_t),
-                       '\0');
-      append_fields<std::uint32_t>(lead, data.bytes.size());
-      out.write(lead);
-      out.copy(data.bytes);
-    }
-    // Vocabularies and labels belong where the model's inputs enter and its outputs leave.
-    if (file_->appended &&
-        (std::ranges::find_first_of(part.inputs, whole.inputs) != part.inputs.end() ||
-         std::ranges::find_first_of(part.outputs, whole.outputs) != part.outputs.end())) {
-      append_files(*file_->appended, out);
-    }
-  }
-
- private:
-  std::uint64_t tables_size(const graph& whole, const shard& part) const {
-    return shard_tables(file_->source, subgraph_, whole, part, 0).bytes().size();
-  }
-
-  static void append_files(const zip::archive& files, output_file& out) {
-    if (files.entries().empty()) return;
-    zip::writer archive(out);
-    for (const zip::entry& file : files.entries()) archive.add(file.name, files.open(file));
-    archive.finish();
-  }
-
-  std::shared_ptr<const origin> file_;
-  std::uint32_t subgraph_;
-};
-
-}  // namespace fxgraph::tflite
-
-// ---- fxgraph/formats/tflite/format.hpp
-
-namespace fxgraph {
-namespace tflite {
-
-/// The file neither names its varying dimensions nor relates them, so one symbol stands for all.
-inline constexpr std::string_view varying_symbol = "dynamic";
-
-/// Reads a whole file. Each signature is a method, and so is each other subgraph that nothing
-/// calls.
-class file_reader {
- public:
-  file_reader(const byte_source& source, const read_options& options)
-      : model_{.files = {{source}}}, file_(source), shared_{file_, {file_, model_.storages}} {
-    if (const auto given = options.dims.find(varying_symbol); given != options.dims.end())
-      assumed_size_ = given->second;
-  }
-
-  model read() {
-    constexpr std::uint32_t known_version = 3;
-    if (const auto version = file_.root.scalar<std::uint32_t>(slot::version);
-        version != known_version) {
-      throw input_error("its schema version is ", version, "; only ", known_version, " is read");
-    }
-    origin_->source = file_.source;
-    origin_->appended = section_finder(file_, model_).map_bytes();
-    find_calls();
-    for (const flat::table& signature : file_.root.tables(slot::signatures)) {
-      const auto index =
-          checked_index(signature, signature.scalar<std::uint32_t>(slot::signature_graph),
-                        is_used_.size(), "subgraph");
-      add_method(std::string(signature.string(slot::signature_key)), index, signature);
-    }
-    if (model_.methods.empty() && !is_used_.empty()) add_method("main", 0);
-    for (std::uint32_t index = 0; index < is_used_.size(); ++index) {
-      if (!is_used_[index]) add_uncalled(index);
-    }
-    return std::move(model_);
-  }
-
- private:
-  void find_calls() {
-    is_used_.resize(file_.subgraphs.size());
-    for (const flat::table& subgraph : file_.subgraphs) {
-      for (const flat::table& op : subgraph.tables(slot::operators)) {
-        for (const std::uint32_t index : file_.called_by(op)) is_used_[index] = true;
-        if (file_.kind_of(op).is_opaque) opaque_operator_ = file_.kind_of(op).name;
-      }
-    }
-  }
-
-  void add_uncalled(std::uint32_t index) {
-    add_method(detail::concat("subgraph_", index), index);
-    if (!opaque_operator_) return;
-    origin_->obstacle = detail::concat("nothing that fxgraph can read calls subgraph ", index,
-                                       ", so an operator such as '", *opaque_operator_,
-                                       "' may; a shard would lack it");
-  }
-
-  void add_method(std::string name, std::uint32_t index,
-                  const std::optional<flat::table>& signature = {}) {
-    is_used_[index] = true;
-    method made{.name = name.empty() ? detail::concat("subgraph_", index) : std::move(name),
-                .writer = std::make_shared<writer>(origin_, index)};
-    shared_.has_variables = false;
-    shared_.varying = {};  // If no input varies, a size that does depends on the data.
-    if (has_varying_input(file_.subgraphs[index])) {
-      shared_.varying = dim(std::string(varying_symbol), assumed_size_);
-      made.symbols.push_back(
-          {std::string(varying_symbol), assumed_size_, "every dimension that varies"});
-    }
-    made.graph = within(made.name, [&] { return graph_reader(shared_, index).read(signature); });
-    if (shared_.has_variables) {
-      made.notes.emplace_back(
-          "the model has variables: their shard must stay loaded between runs, and no other "
-          "signature shares them");
-    }
-    model_.methods.push_back(std::move(made));
-  }
-
-  static bool has_varying_input(const flat::table& subgraph) {
-    const auto tensors = subgraph.tables(slot::tensors);
-    return std::ranges::any_of(subgraph.numbers<std::int32_t>(slot::graph_inputs), [&](auto index) {
-      const flat::table& input = tensors[checked_index(subgraph, index, tensors.size(), "tensor")];
-      return std::ranges::count(input.numbers<std::int32_t>(slot::shape_signature), -1) > 0;
-    });
-  }
-
-  model model_;
-  contents file_;
-  reading shared_;
-  std::shared_ptr<origin> origin_ = std::make_shared<origin>();
-  std::uint64_t assumed_size_ = 1;  // What converters put in place of such a dimension.
-  std::vector<bool> is_used_;       // By subgraph.
-  std::optional<std::string> opaque_operator_;
-};
-
-}  // namespace tflite
-
-/// What LiteRT and TensorFlow Lite run.
-struct tflite_format {
-  static constexpr std::string_view key = "tflite";
-
-  static bool recognises(const byte_source& source) {
-    return flat::has_identifier(source.bytes(), tflite::identifier);
-  }
-
-  static model read(const byte_source& source, const read_options& options) {
-    return tflite::file_reader(source, options).read();
-  }
-};
-
-}  // namespace fxgraph
-
 // ---- fxgraph/formats/torch_save/format.hpp
 
 namespace fxgraph {
@@ -21531,37 +22472,33 @@ namespace fxgraph::detail {
 
 /// Makes each weight that a shard rewrites an external of the plan, which its action takes and
 /// gives the next value of.
-inline void add_states(const method& source, const partition& parts, plan& steps) {
+inline void add_states(const method& source, const partition& parts, std::string_view stem,
+                       plan& steps) {
   for (std::size_t i = 0; i < parts.size(); ++i) {
     for (const shard_state& state : source.writer->states(source.graph, parts[i])) {
       const value& buffer = source.graph.values[state.weight];
       const port now{buffer.name, steps.tensor_count++, buffer.dtype, buffer.shape};
       const port next{state.output, steps.tensor_count++, buffer.dtype, buffer.shape};
-      const std::string path = concat("constants/t", now.tensor, ".bin");
+      const std::string path = concat("constants/", stem, "-t", now.tensor, ".bin");
       steps.externals.push_back(
           {.tensor = now, .kind = "state", .path = path, .next = next.tensor});
       steps.files.push_back(path);
       action& step = steps.actions[i];
       step.inputs.emplace_back(now).name = state.input;
       step.outputs.push_back(next);
-      step.release.push_back(now.tensor);
     }
   }
+  schedule_releases(steps);
 }
 
-/// The path and content of the file of each state that `add_states` added.
-inline std::vector<std::pair<std::string, byte_source>> state_files(const method& source,
-                                                                    const partition& parts,
-                                                                    const plan& steps) {
-  std::vector<std::pair<std::string, byte_source>> files;
-  for (const external& given : steps.externals) {
-    if (given.kind == "state") files.emplace_back(given.path, byte_source());
-  }
-  if (files.empty()) return files;
-  auto file = files.begin();
+/// The content of the file of each state that `add_states` added, by path.
+inline std::map<std::string, byte_source> state_files(const method& source, const partition& parts,
+                                                      const plan& steps) {
+  std::map<std::string, byte_source> files;
+  auto given = std::ranges::find(steps.externals, "state", &external::kind);
   for (const shard& part : parts) {
     for (const shard_state& state : source.writer->states(source.graph, part)) {
-      (file++)->second = source.writer->first_value(source.graph, state.weight);
+      files[(given++)->path] = source.writer->first_value(source.graph, state.weight);
     }
   }
   return files;
@@ -21573,12 +22510,11 @@ inline std::vector<std::pair<std::string, byte_source>> state_files(const method
 
 namespace fxgraph {
 
-/// The file beside a shard that holds the weights which it does not hold itself.
-inline std::string data_file_of(const std::string& shard_file) { return shard_file + ".data"; }
-
 /// `make_plan`, with the file names, port names and assumed sizes of a method's own format.
-inline plan plan_for(const method& source, const partition& parts) {
-  plan steps = make_plan(source.graph, parts, source.writer ? source.writer->extension() : "");
+inline plan plan_for(const method& source, const partition& parts,
+                     std::string_view stem = "shard") {
+  plan steps =
+      make_plan(source.graph, parts, source.writer ? source.writer->extension() : "", stem);
   for (const symbol& assumed : source.symbols) steps.dims.emplace_back(assumed.name, assumed.size);
   if (!source.writer) return steps;
   const auto rename = [&](std::vector<port>& ports, const std::vector<value_id>& values) {
@@ -21597,108 +22533,507 @@ inline plan plan_for(const method& source, const partition& parts) {
       steps.files.push_back(data_file_of(steps.shards[i].model));
     }
   }
-  detail::add_states(source, parts, steps);
+  detail::add_states(source, parts, stem, steps);
   return steps;
 }
 
-/// Hears how many bytes of weights have been written, and how many there are.
-using progress_listener = std::function<void(byte_count done, byte_count total)>;
-
-namespace detail {
-
-inline std::optional<std::vector<std::string>> files_of_plan(json_view root) {
-  if (!root.is(json_kind::object) || !root.find("fxgraph_plan")) return std::nullopt;
-  std::vector<std::string> files;
-  for (const char* field : {"files", "replacing"}) {
-    for (const json_view file : root.items_of(field)) files.emplace_back(file.string());
-  }
-  return files;
+/// `plan_for`, ready to be written. Throws `input_error` if the shards would not load.
+inline pending_plan prepare_split(const model& loaded, const method& source, const partition& parts,
+                                  std::string_view stem = "shard") {
+  pending_plan pending{within(loaded.path(), [&] { return plan_for(source, parts, stem); })};
+  pending.files.add_shards(loaded, source, parts, pending.steps.files);
+  pending.files.raw =
+      within(loaded.path(), [&] { return detail::state_files(source, parts, pending.steps); });
+  return pending;
 }
 
-inline std::string plan_text(json fields, const std::string& prefix,
-                             const std::set<std::string>& replacing) {
-  const auto move = [&](json& path) { path = prefix + path.get<std::string>(); };
-  for (json& file : fields["files"]) move(file);
-  for (json& part : fields["shards"]) move(part["model"]);
-  for (json& step : fields["actions"]) move(step["model"]);
-  for (json& given : fields["externals"]) {
-    if (given.contains("path")) move(given["path"]);
-  }
-  if (!replacing.empty()) fields["replacing"] = replacing;
-  return json_text(fields);
-}
-
-/// The files of a split, and how to read and write the index that lists them.
-struct split_index {
-  std::string name;
-  std::vector<std::string> files;  ///< Those of the shards, in order; then their data files.
-  output_folder::index_reader listed_in;
-  output_folder::index_writer text;
-  std::vector<std::pair<std::string, byte_source>> raw_files{};
-};
-
-inline void publish_shards(const model& loaded, const method& source, const partition& parts,
-                           const std::filesystem::path& folder, const split_index& index,
-                           const progress_listener& on_progress) try {
-  byte_count total = 0;
-  within(loaded.path(), [&] {
-    if (!source.writer) throw input_error("shards cannot be written as ", loaded.format);
-    for (const shard& part : parts) {
-      source.writer->check(source.graph, part);
-      total += part.weight_bytes;
-    }
-  });
-
-  std::vector<std::filesystem::path> inputs;
-  inputs.reserve(loaded.files.size());
-  for (const model_file& file : loaded.files) inputs.emplace_back(file.source.name());
-  output_folder output(folder, index.name, index.listed_in, index.files, inputs);
-  byte_count done = 0;
-  const auto create = [&](const std::string& name) {
-    return output_file(output.staged(name), [&](byte_count copied_bytes) {
-      if (on_progress) on_progress(done += copied_bytes, total);
-    });
-  };
-  for (std::size_t i = 0; i < parts.size(); ++i) {
-    output_file file = create(index.files[i]);
-    within(loaded.path(), [&] {
-      const shard_writer& writer = *source.writer;
-      if (!writer.has_data_file(source.graph, parts[i])) {
-        return writer.write(source.graph, parts[i], file);
-      }
-      const std::string data_name = data_file_of(index.files[i]);
-      output_file data = create(data_name);
-      writer.write_apart(source.graph, parts[i], file, data_name, data);
-      data.start_flush();
-    });
-    file.start_flush();
-  }
-  for (const auto& [name, content] : index.raw_files)
-    output_file(output.staged(name)).copy(content);
-  output.commit(index.text);
-} catch (const std::filesystem::filesystem_error& cause) {
-  throw io_error("cannot write ", cause.path1().string(), ": ", cause.code().message());
-}
-
-}  // namespace detail
-
-/// Writes the shards of `parts` and their `plan.json` to `folder`, and returns the plan. An earlier
-/// result there is replaced whole or not at all, and other files are left alone. Throws
-/// `input_error`, before writing, if the shards would not load or a file is in the way; and
-/// `io_error`.
+/// `write_plan` for the shards of `parts`. Returns the plan.
 inline plan write_split(const model& loaded, const method& source, const partition& parts,
                         const std::filesystem::path& folder,
                         const progress_listener& on_progress = {}) {
-  plan steps = plan_for(source, parts);
-  const json fields = plan_json(steps);
-  const auto text = [&](const std::string& prefix, const std::set<std::string>& replacing) {
-    return detail::plan_text(fields, prefix, replacing);
+  const pending_plan pending = prepare_split(loaded, source, parts);
+  write_plan(pending, folder, on_progress);
+  return pending.steps;
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/formats/pipeline/composer.hpp
+
+namespace fxgraph {
+
+/// A `plan_builder` for models from files, which also gathers what belongs in the plan's files.
+/// Mistakes throw `input_error`.
+class composer : private plan_builder {
+ public:
+  using plan_builder::external;
+  using plan_builder::has;
+  using plan_builder::tensors;
+  using plan_builder::type_of;
+
+  composer() = default;
+  composer(composer&&) = default;  // A copy would point into the original.
+
+  /// `elements` are raw and little-endian.
+  tensor_id constant(std::string name, dtype type, shape dims, const byte_source& elements) {
+    const port declared{.dtype = type, .shape = dims};
+    if (const auto bytes = bytes_of(declared); bytes && bytes != elements.size()) {
+      throw input_error(format_type(declared), " takes ", *bytes, " bytes, but ", elements.name(),
+                        " has ", elements.size());
+    }
+    const tensor_id tensor = plan_builder::constant(std::move(name), type, std::move(dims));
+    files_.raw[constant_path(tensor)] = elements;
+    if (elements.file() != nullptr) files_.inputs.emplace_back(elements.name());
+    return tensor;
+  }
+
+  /// Lets a key stand for a method of a model, cut into `parts`.
+  void define(const std::string& key, model loaded, const std::string& method_name,
+              partition parts) {
+    entry& added = entries_.emplace_back(entry{key, std::move(loaded), std::move(parts)});
+    added.source = &added.loaded.select(method_name);
+    plan_builder::define(key, within(added.loaded.path(),
+                                     [&] { return plan_for(*added.source, added.parts, key); }));
+    by_key_[key] = &added;
+  }
+
+  tensors call(const std::string& key, const tensors& inputs, const std::string& phase = "main",
+               std::size_t step = 0) {
+    tensors results = plan_builder::call(key, inputs, phase, step);
+    by_key_.at(key)->calls.push_back(inputs);
+    return results;
+  }
+
+  /// The plan alone, which needs no model to be one that can be written.
+  using plan_builder::finish;
+
+  /// `steps`, from `finish`, ready for `write_plan`. It points into this composer.
+  pending_plan prepare(plan steps) const {
+    pending_plan whole{std::move(steps), files_};
+    for (const entry& each : entries_) {
+      if (each.calls.empty()) continue;
+      file_set own = prepare_split(each.loaded, *each.source, each.parts, each.key).files;
+      whole.files.shards.merge(own.shards);
+      whole.files.raw.merge(own.raw);
+      whole.files.inputs.insert(whole.files.inputs.end(), own.inputs.begin(), own.inputs.end());
+    }
+    return whole;
+  }
+
+  /// `given`, and for other tensors the example in the file of a model that reads them.
+  example_tensors examples(const plan& steps, example_tensors given = {}) const {
+    for (const entry& each : entries_)
+      add_stored_examples(each.loaded, *each.source, steps, each.calls, given);
+    return given;
+  }
+
+ private:
+  struct entry {
+    std::string key;
+    model loaded;
+    partition parts;
+    const method* source = nullptr;
+    std::vector<tensors> calls{};  ///< The inputs of each.
   };
-  auto states = within(loaded.path(), [&] { return detail::state_files(source, parts, steps); });
-  detail::publish_shards(loaded, source, parts, folder,
-                         {"plan.json", steps.files, detail::files_of_plan, text, std::move(states)},
-                         on_progress);
-  return steps;
+
+  std::list<entry> entries_;
+  std::map<std::string, entry*> by_key_;
+  file_set files_;
+};
+
+}  // namespace fxgraph
+
+// ---- fxgraph/formats/pipeline/typed_values.hpp
+
+namespace fxgraph::detail {
+
+inline void append_integer(json_view number, dtype type, std::string& elements) {
+  const unsigned bits = *bits_of(type);
+  const bool is_signed = type >= dtype::int8 && type <= dtype::int64;
+  const std::int64_t given = number.is(json_kind::boolean) ? number.boolean() : number.integer();
+  const std::int64_t overhang = given >> (type == dtype::boolean    ? 1
+                                          : is_signed || bits == 64 ? bits - 1
+                                                                    : bits);
+  if (overhang != 0 && !(is_signed && overhang == -1))
+    number.fail(given, " does not fit ", name_of(type));
+  append_fields<std::uint64_t>(elements, given);
+  elements.resize(elements.size() - 8 + bits / 8);
+}
+
+inline void append_elements(json_view given, dtype type, std::string& elements) {
+  using enum dtype;
+  if (given.is(json_kind::array)) {
+    for (const json_view item : given.items()) append_elements(item, type, elements);
+  } else if (type == float32) {
+    if (std::abs(given.real()) > std::numeric_limits<float>::max())
+      given.fail("it does not fit float32");
+    append_fields<std::uint32_t>(elements,
+                                 std::bit_cast<std::uint32_t>(static_cast<float>(given.real())));
+  } else if (type == float64) {
+    append_fields<std::uint64_t>(elements, std::bit_cast<std::uint64_t>(given.real()));
+  } else if (type <= uint64 && bits_of(type) >= 8U) {
+    append_integer(given, type, elements);
+  } else if (given.real() == 0 && type != float8_e8m0fnu) {  // Which has no zero.
+    elements.append(std::max(*bits_of(type) / 8, 1U), '\0');
+  } else {
+    given.fail("numbers of ", name_of(type), " other than zero must come from a file");
+  }
+}
+
+/// The elements of a tensor from a list of all of them, nested or flat, or from one number for all.
+inline byte_source typed_elements(json_view given, const port& tensor) {
+  const auto bytes = bytes_of(tensor);
+  if (!bytes) given.fail("numbers need a dtype and a shape beside them");
+  if (bytes > 256_MiB) given.fail("a tensor over 256 MiB must come from a file");
+  std::string elements;
+  append_elements(given, tensor.dtype, elements);
+  if (!given.is(json_kind::array)) {
+    while (elements.size() < bytes) elements += elements;
+    elements.resize(*bytes);
+  } else if (elements.size() != bytes) {
+    given.fail(format_type(tensor), " has ", *element_count(*tensor.shape), " elements, but ",
+               elements.size() * 8 / *bits_of(tensor.dtype), " are listed");
+  }
+  return byte_source::own("the list", std::move(elements));
+}
+
+}  // namespace fxgraph::detail
+
+// ---- fxgraph/formats/pipeline/declarations.hpp
+
+// The parts of a pipeline file that declare a model or a tensor.
+
+namespace fxgraph::detail {
+
+/// Returns `work()`. What it throws gets the path to `entry` in front.
+decltype(auto) at(json_view entry, auto work) {
+  try {
+    return work();
+  } catch (const constraint_error& cause) {
+    throw constraint_error(entry.path(), ": ", cause.what());
+  } catch (const error& cause) {
+    entry.fail(cause.what());
+  }
+}
+
+inline bool is_one_of(json_view field, std::initializer_list<std::string_view> names) {
+  return std::ranges::count(names, lower_case(field.key())) > 0;
+}
+
+/// A mistyped field would otherwise change the plan in silence.
+inline void allow_fields(json_view entry, std::initializer_list<std::string_view> names) {
+  for (const json_view field : entry.members()) {
+    if (is_one_of(field, names)) continue;
+    std::string valid;
+    for (const auto name : names) valid.append(valid.empty() ? "" : ", ").append(name);
+    entry.fail("'", field.key(), "' is not a field here; there are: ", valid);
+  }
+}
+
+/// The fields of an input that fxgraph only carries, as JSON text.
+inline std::string own_fields(json_view entry) {
+  json fields = json::object();
+  for (const json_view field : entry.members()) {
+    if (is_one_of(field, {"dtype", "shape", "kind", "example"})) continue;
+    if (is_one_of(field, {"tensor", "name", "path", "next", "value", "symbols"})) {
+      field.fail("a plan uses this field itself");
+    }
+    fields[std::string(field.key())] = json::parse(field.text(), nullptr, true, true);
+  }
+  return fields.empty() ? "" : fields.dump();
+}
+
+inline port declared_type(json_view entry) {
+  port tensor;
+  if (const auto type = entry.find("dtype")) {
+    const auto known = dtype_named(lower_case(type->string()));
+    if (!known) type->fail("'", type->string(), "' is not a dtype such as float32, int64 or bool");
+    tensor.dtype = *known;
+  }
+  if (const auto sizes = entry.find("shape")) {
+    tensor.shape.emplace();
+    for (const json_view size : sizes->items()) tensor.shape->emplace_back(size.count());
+  }
+  at(entry, [&] { return bytes_of(tensor); });  // It may overflow.
+  return tensor;
+}
+
+/// The name of a file of raw elements, or the numbers themselves.
+inline byte_source declared_elements(json_view given, const port& tensor,
+                                     const std::filesystem::path& folder) {
+  if (!given.is(json_kind::string)) return typed_elements(given, tensor);
+  return at(given, [&] { return byte_source::open(folder / given.string()); });
+}
+
+inline byte_count declared_bytes(json_view size) {
+  if (!size.is(json_kind::string)) return size.count();
+  return at(size, [&] { return parse_bytes(size.string()); });
+}
+
+struct model_entry {
+  std::filesystem::path file{};
+  std::string method{};
+  read_options reading{};
+  split_options splitting{};
+};
+
+inline model_entry declared_model(json_view entry, const std::filesystem::path& folder) {
+  if (entry.is(json_kind::string)) return {folder / entry.string()};
+  allow_fields(entry, {"file", "method", "dims", "budget", "shards", "keep", "cut_after"});
+  model_entry wanted{folder / entry["file"].string()};
+  if (const auto name = entry.find("method")) wanted.method = name->string();
+  for (const json_view size : entry.members_of("dims")) {
+    wanted.reading.dims[std::string(size.key())] = size.count();
+  }
+  split_options& options = wanted.splitting;
+  if (const auto budget = entry.find("budget")) options.budgets = {declared_bytes(*budget)};
+  if (const auto shards = entry.find("shards")) options.shards = shards->count();
+  for (const json_view path : entry.items_of("keep")) options.keep.emplace_back(path.string());
+  for (const json_view name : entry.items_of("cut_after"))
+    options.cut_after.emplace_back(name.string());
+  return wanted;
+}
+
+}  // namespace fxgraph::detail
+
+// ---- fxgraph/formats/pipeline/reader.hpp
+
+namespace fxgraph {
+
+/// The most calls of shards that a pipeline file may unfold to.
+inline constexpr std::size_t max_pipeline_actions = 100'000;
+
+/// What a pipeline file describes.
+struct pipeline {
+  composer models;
+  plan steps{};
+  example_tensors examples{};  ///< Those that the file gives.
+};
+
+/// How the models of a pipeline are read and split.
+struct pipeline_tools {
+  std::function<model(const std::filesystem::path&, const read_options&)> load;
+  std::function<partition(const method&, const split_options&)> split;
+  std::vector<byte_count> budgets{};  ///< If given, in place of the file's own `budget`.
+};
+
+namespace detail {
+
+class pipeline_reader {
+ public:
+  pipeline_reader(json_view root, std::filesystem::path folder, const pipeline_tools& tools)
+      : root_(root), folder_(std::move(folder)), tools_(&tools) {}
+
+  pipeline read() {
+    if (!root_.is(json_kind::object) || !root_.find("steps")) {
+      throw input_error("expected a pipeline: an object with models, steps and outputs");
+    }
+    allow_fields(root_, {"fxgraph_pipeline", "title", "budget", "models", "inputs", "constants",
+                         "steps", "outputs"});
+    if (const auto version = root_.find("fxgraph_pipeline"); version && version->integer() != 1) {
+      version->fail("this fxgraph reads only version 1");
+    }
+    for (const json_view entry : root_["models"].members()) declare(models_, entry);
+    for (const json_view entry : root_.members_of("inputs")) {
+      declare(inputs_, entry);
+      if (!has_step(entry.key())) add_input(std::string(entry.key()), entry);
+    }
+    for (const json_view entry : root_.members_of("constants")) {
+      declare(inputs_, entry);
+      add_constant(entry);
+    }
+    run_steps(root_["steps"], std::nullopt, 0);
+    made_.steps = made_.models.finish(outputs());
+    return std::move(made_);
+  }
+
+ private:
+  using declarations = std::map<std::string, json_view, std::less<>>;
+  static constexpr std::string_view step_mark = "{step}";
+
+  static bool has_step(std::string_view name) { return name.find(step_mark) != name.npos; }
+
+  static std::string at_step(std::string_view name, std::size_t step) {
+    if (!has_step(name)) return std::string(name);
+    const auto mark = name.find(step_mark);
+    return concat(name.substr(0, mark), step, name.substr(mark + step_mark.size()));
+  }
+
+  static void declare(declarations& known, json_view entry) {
+    if (!known.emplace(entry.key(), entry).second) entry.fail("this name is given twice");
+  }
+
+  [[noreturn]] static void fail_to_find(json_view name, std::string_view text, const char* what,
+                                        const auto& known) {
+    name_suggester nearest(text);
+    for (const auto& entry : known) nearest.consider(entry.first);
+    name.fail("no ", what, " is called '", text, "'", nearest.hint());
+  }
+
+  tensor_id add_input(const std::string& name, json_view entry) {
+    const port type = declared_type(entry);
+    const auto kind = entry.find("kind");
+    const std::string fields = own_fields(entry);
+    const std::string kind_name(kind ? kind->string() : "input");
+    const tensor_id tensor = at(entry, [&] {
+      return made_.models.external(name, type.dtype, type.shape, kind_name, fields);
+    });
+    if (const auto example = entry.find("example")) {
+      made_.examples[tensor] = declared_elements(*example, type, folder_);
+    }
+    return tensors_[name] = tensor;
+  }
+
+  void add_constant(json_view entry) {
+    allow_fields(entry, {"dtype", "shape", "value"});
+    const port type = declared_type(entry);
+    if (!bytes_of(type)) entry.fail("a constant needs a dtype and a shape");
+    const byte_source elements = declared_elements(entry["value"], type, folder_);
+    const std::string name(entry.key());
+    tensors_[name] =
+        at(entry, [&] { return made_.models.constant(name, type.dtype, *type.shape, elements); });
+  }
+
+  void run_steps(json_view steps, const std::optional<std::string>& phase, std::size_t step) {
+    for (const json_view entry : steps.items()) {
+      const auto inner = entry.find("steps");
+      if (inner)
+        allow_fields(entry, {"steps", "repeat", "phase"});
+      else
+        allow_fields(entry, {"call", "inputs", "outputs", "repeat", "phase"});
+      const auto named = entry.find("phase");
+      const auto own_phase = named ? std::optional<std::string>(named->string()) : phase;
+      const auto repeat = entry.find("repeat");
+      const std::size_t count = repeat ? repeat->count() : 1;
+      if (count > max_pipeline_actions) refuse_length(entry);
+      for (std::size_t turn = 0; turn < count; ++turn) {
+        if (++turns_ > 16 * max_pipeline_actions) refuse_length(entry);
+        if (inner)
+          run_steps(*inner, own_phase, step * count + turn);
+        else
+          run_call(entry, own_phase, step * count + turn);
+      }
+    }
+  }
+
+  [[noreturn]] static void refuse_length(json_view entry) {
+    entry.fail("the pipeline unfolds to more than ", max_pipeline_actions, " calls of shards");
+  }
+
+  void run_call(json_view entry, const std::optional<std::string>& phase, std::size_t step) {
+    const std::string key(entry["call"].string());
+    if (!models_.contains(key)) fail_to_find(entry["call"], key, "model", models_);
+    composer::tensors inputs;
+    for (const json_view name : entry.items_of("inputs"))
+      inputs.push_back(tensor_named(name, step));
+    const auto results = at(entry, [&] {
+      if (!made_.models.has(key)) define(key, inputs);
+      return within(concat("step ", step),
+                    [&] { return made_.models.call(key, inputs, phase.value_or(key), step); });
+    });
+    if ((actions_ += shard_counts_[key]) > max_pipeline_actions) refuse_length(entry);
+
+    const auto names = entry["outputs"].items();
+    if (const auto count = std::ranges::distance(names);
+        std::cmp_not_equal(count, results.size())) {
+      entry["outputs"].fail("'", key, "' gives ", results.size(), ", but ", count,
+                            " are named; write null for one that is not needed");
+    }
+    auto result = results.begin();
+    for (const json_view name : names) {
+      const tensor_id tensor = *result++;
+      if (name.is(json_kind::null)) continue;
+      tensors_[at_step(name.string(), step)] = tensor;
+      if (has_step(name.string())) series_[std::string(name.string())][step] = tensor;
+    }
+  }
+
+  tensor_id tensor_named(json_view name, std::size_t step) {
+    const std::string text = at_step(name.string(), step);
+    if (const auto found = tensors_.find(text); found != tensors_.end()) return found->second;
+    const auto for_each_step = inputs_.find(name.string());
+    if (for_each_step == inputs_.end()) fail_to_find(name, text, "tensor", tensors_);
+    return add_input(text, for_each_step->second);
+  }
+
+  /// Reads and splits a model, with its symbols at the sizes of its first call.
+  void define(const std::string& key, const composer::tensors& inputs) {
+    model_entry wanted = declared_model(models_.at(key), folder_);
+    model loaded = tools_->load(wanted.file, wanted.reading);
+    if (bind_symbols(loaded.select(wanted.method), inputs, wanted.reading)) {
+      loaded = tools_->load(wanted.file, wanted.reading);
+    }
+    if (wanted.splitting.budgets.empty() && !wanted.splitting.shards) {
+      const auto shared = root_.find("budget");
+      wanted.splitting.budgets = tools_->budgets;
+      if (shared && tools_->budgets.empty()) wanted.splitting.budgets = {declared_bytes(*shared)};
+    }
+    partition parts = about(loaded.path(), [&] {
+      return tools_->split(loaded.select(wanted.method), wanted.splitting);
+    });
+    shard_counts_[key] = parts.size();
+    made_.models.define(key, std::move(loaded), wanted.method, std::move(parts));
+  }
+
+  /// Returns whether a size has changed.
+  bool bind_symbols(const method& source, const composer::tensors& inputs,
+                    read_options& reading) const {
+    bool has_changed = false;
+    auto input = inputs.begin();
+    for (const value_id id : source.graph.inputs) {
+      const value& wanted = source.graph.values[id];
+      if (!wanted.literal.empty() || input == inputs.end()) continue;
+      const auto& given = made_.models.type_of(*input++).shape;
+      if (!wanted.shape || !given || given->size() != wanted.shape->size()) continue;
+      for (std::size_t axis = 0; axis < given->size(); ++axis) {
+        const dim& varying = (*wanted.shape)[axis];
+        const auto size = (*given)[axis].size;
+        if (!size || std::ranges::count(source.symbols, varying.symbol, &symbol::name) == 0)
+          continue;
+        if (reading.dims.emplace(varying.symbol, *size).second && size != varying.size)
+          has_changed = true;
+      }
+    }
+    return has_changed;
+  }
+
+  std::vector<std::pair<std::string, tensor_id>> outputs() const {
+    std::vector<std::pair<std::string, tensor_id>> named;
+    for (const json_view name : root_["outputs"].items()) {
+      const std::string text(name.string());
+      if (const auto series = series_.find(text); series != series_.end()) {
+        for (const auto& [step, tensor] : series->second)
+          named.emplace_back(at_step(text, step), tensor);
+      } else {
+        if (!tensors_.contains(text)) fail_to_find(name, text, "tensor", tensors_);
+        named.emplace_back(text, tensors_.at(text));
+      }
+    }
+    return named;
+  }
+
+  json_view root_;
+  std::filesystem::path folder_;
+  const pipeline_tools* tools_;
+  pipeline made_;
+  declarations models_;
+  declarations inputs_;                       // And constants.
+  std::map<std::string, tensor_id> tensors_;  // What each name stands for now.
+  std::map<std::string, std::map<std::size_t, tensor_id>> series_;
+  std::map<std::string, std::size_t> shard_counts_;
+  std::size_t actions_ = 0;
+  std::size_t turns_ = 0;
+};
+
+}  // namespace detail
+
+/// Reads a pipeline file, and splits its models. Errors name the file and the step.
+inline pipeline read_pipeline(const std::filesystem::path& path, const pipeline_tools& tools) {
+  const byte_source source = byte_source::open(path);
+  return about(source.name(), [&] {
+    const json_document document(source.bytes(), json_keys::any_case);
+    return detail::pipeline_reader(document.root(), path.parent_path(), tools).read();
+  });
 }
 
 }  // namespace fxgraph
@@ -21774,8 +23109,13 @@ inline void write_parts(const model& loaded, const method& source, const partiti
     return json_text(index);
   };
   const auto names = part_names(parts.size());
-  detail::publish_shards(loaded, source, parts, folder, {index_name, names, listed_in, index_text},
-                         on_progress);
+  file_set files;
+  files.add_shards(loaded, source, parts, names);
+  detail::writing([&] {
+    output_folder output(folder, index_name, listed_in, names, files.inputs);
+    detail::stage(files, output, on_progress);
+    output.commit(index_text);
+  });
 }
 
 }  // namespace fxgraph::safetensors
@@ -23967,6 +25307,42 @@ inline json page_curve_json(std::string_view strategy, const std::vector<sweep_p
   json fields = sweep_json(points);
   fields["strategy"] = strategy;
   return fields;
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/report/plan_text.hpp
+
+namespace fxgraph {
+
+/// A row for each shard of a plan, with how often it is called; then the totals.
+inline std::string plan_text(const plan& steps) {
+  struct use {
+    std::size_t calls = 0;
+    std::string phase;
+  };
+  std::map<std::string, use> uses;
+  for (const action& step : steps.actions) {
+    use& seen = uses[step.model];
+    seen.phase = seen.calls++ == 0 || seen.phase == step.phase ? step.phase : "(several)";
+  }
+  table rows{{{"Shard"},
+              {"Weight", align::right},
+              {"Activations", align::right},
+              {"Calls", align::right},
+              {"Phase"}}};
+  byte_count weight = 0;
+  for (const plan_shard& part : steps.shards) {
+    weight += part.weight_bytes;
+    rows.rows.push_back({part.model, format_bytes(part.weight_bytes),
+                         format_total(part.peak_activations), format_count(uses[part.model].calls),
+                         uses[part.model].phase});
+  }
+  return detail::concat(
+      table_text(rows), "\nBudget: ", format_bytes(steps.budget), " (", steps.budget,
+      " bytes)\nPlan:   ", counted(steps.shards.size(), "shard"), " of ", format_bytes(weight),
+      " in all, ", counted(steps.actions.size(), "call"), ", ",
+      format_total({steps.traffic_bytes, steps.unknown_crossings}), " of traffic\n");
 }
 
 }  // namespace fxgraph

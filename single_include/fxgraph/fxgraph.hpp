@@ -38,6 +38,7 @@
 #include <cstdint>
 #include <iterator>
 #include <limits>
+#include <map>
 #include <memory>
 #include <optional>
 #include <ranges>
@@ -7665,12 +7666,17 @@ class executor {
 namespace fxgraph {
 namespace detail {
 
-/// Releases each tensor after the last action that touches it, unless the plan returns it.
+/// Releases each tensor after the last action that touches it, unless the plan returns it or
+/// carries it into the next run.
 inline void schedule_releases(plan& steps) {
   std::vector<bool> needed_later(steps.tensor_count);
   for (const port& output : steps.outputs) needed_later[output.tensor] = true;
+  for (const external& given : steps.externals) {
+    if (given.next != no_id) needed_later[given.next] = true;
+  }
   for (auto index = steps.actions.size(); index-- > 0;) {
     action& step = steps.actions[index];
+    step.release.clear();
     for (const auto* ports : {&step.inputs, &step.outputs}) {
       for (const port& touched : *ports) {
         if (!needed_later[touched.tensor]) step.release.push_back(touched.tensor);
@@ -7682,10 +7688,12 @@ inline void schedule_releases(plan& steps) {
 
 }  // namespace detail
 
-/// The plan that runs the shards of `parts` in turn. Shard 0 is the file "shard-0" + `extension`.
+/// The plan that runs the shards of `parts` in turn. Shard 0 is the file `stem` + "-0" +
+/// `extension`.
 /// Unnamed nodes and values are called "n7" and "v7", by id. O(E log V).
 template <computation_graph G>
-plan make_plan(const G& source, const partition& parts, std::string_view extension = "") {
+plan make_plan(const G& source, const partition& parts, std::string_view extension = "",
+               std::string_view stem = "shard") {
   const graph_view graph(source);
   plan result{.traffic_bytes = parts.traffic_bytes,
               .unknown_crossings = parts.unknown_crossings,
@@ -7715,7 +7723,7 @@ plan make_plan(const G& source, const partition& parts, std::string_view extensi
 
   for (const value_id id : graph.inputs()) read(id, true);
   for (const shard& part : parts) {
-    const std::string model = detail::concat("shard-", result.shards.size(), extension);
+    const std::string model = detail::concat(stem, "-", result.shards.size(), extension);
     result.budget = std::max(result.budget, part.budget);
     result.files.push_back(model);
     result.shards.push_back({model, part.weight_bytes, part.budget, part.oversized,
@@ -7731,5 +7739,274 @@ plan make_plan(const G& source, const partition& parts, std::string_view extensi
   detail::schedule_releases(result);
   return result;
 }
+
+}  // namespace fxgraph
+
+// ---- fxgraph/plan/port_types.hpp
+
+namespace fxgraph {
+
+inline std::optional<byte_count> bytes_of(const port& tensor) {
+  return tensor.shape ? tensor_bytes(tensor.dtype, *tensor.shape) : std::nullopt;
+}
+
+/// "float32 [1, 16]", with the sizes that were assumed in place of symbols.
+inline std::string format_type(const port& tensor) {
+  if (!tensor.shape) return std::string(name_of(tensor.dtype));
+  shape sizes = *tensor.shape;
+  for (dim& each : sizes) each.symbol.clear();
+  return detail::concat(name_of(tensor.dtype), " ", format_shape(sizes));
+}
+
+/// Whether two tensors have the same dtype and sizes, as far as both are known.
+inline bool types_agree(const port& one, const port& other) {
+  const bool is_typed = one.dtype != dtype::unknown && other.dtype != dtype::unknown;
+  if (is_typed && one.dtype != other.dtype) return false;
+  const auto agree = [](const dim& a, const dim& b) {
+    return !a.size || !b.size || a.size == b.size;
+  };
+  return !one.shape || !other.shape ||
+         std::equal(one.shape->begin(), one.shape->end(), other.shape->begin(), other.shape->end(),
+                    agree);
+}
+
+namespace detail {
+
+/// Fills in what `tensor` does not know of its type from one that agrees with it.
+inline void complete_type(port& tensor, const port& other) {
+  if (tensor.dtype == dtype::unknown) tensor.dtype = other.dtype;
+  if (!tensor.shape) tensor.shape = other.shape;
+  if (!other.shape || tensor.shape->size() != other.shape->size()) return;
+  for (std::size_t i = 0; i < other.shape->size(); ++i) {
+    if (!(*tensor.shape)[i].size) (*tensor.shape)[i].size = (*other.shape)[i].size;
+  }
+}
+
+}  // namespace detail
+}  // namespace fxgraph
+
+// ---- fxgraph/plan/plan_builder.hpp
+
+namespace fxgraph {
+
+/// Where a constant's raw elements belong, relative to the plan.
+inline std::string constant_path(tensor_id tensor) {
+  return detail::concat("constants/t", tensor, ".bin");
+}
+
+/// Joins calls of several models into one plan. Each model has a key and is split once, however
+/// often it is called. Mistakes throw `input_error`, and leave the builder as it was.
+class plan_builder {
+ public:
+  using tensors = std::vector<tensor_id>;
+
+  /// The shards of the key "decoder" are the files "decoder-0" + `extension`, and so on.
+  explicit plan_builder(split_options options = {}, std::string extension = "")
+      : options_(std::move(options)), extension_(std::move(extension)) {
+    plan_.optimal = optimality::all_orders;
+  }
+
+  /// A tensor that whoever runs the plan supplies. What is not said of its type is taken from the
+  /// first model that reads it. `fields` is the JSON text of an object, for the plan to carry.
+  tensor_id external(std::string name, dtype type = dtype::unknown, std::optional<shape> dims = {},
+                     std::string kind = "input", std::string fields = "") {
+    if (kind.empty() || kind == "constant" || kind == "state" || kind == "literal") {
+      throw input_error("'", kind, "' cannot be the kind of a tensor that the caller supplies");
+    }
+    return add_external({.tensor = {std::move(name), 0, type, std::move(dims)},
+                         .kind = std::move(kind),
+                         .fields = std::move(fields)});
+  }
+
+  /// A tensor whose elements belong in the file `constant_path(tensor)`.
+  tensor_id constant(std::string name, dtype type, shape dims) {
+    if (!tensor_bytes(type, dims)) throw input_error("a constant needs a dtype and a fixed shape");
+    const std::string path = constant_path(plan_.tensor_count);
+    plan_.files.push_back(path);
+    return add_external(
+        {.tensor = {std::move(name), 0, type, std::move(dims)}, .kind = "constant", .path = path});
+  }
+
+  /// Calls a graph and returns its results. The first call of a key splits the graph, and throws
+  /// what `split` throws. Later ones reuse the shards, so their tensors must have the same types.
+  template <computation_graph G, split_strategy Strategy = default_strategy>
+  tensors call(const std::string& key, const G& graph, const tensors& inputs,
+               const std::string& phase = "main", std::size_t step = 0, Strategy&& strategy = {}) {
+    const graph_view view(graph);
+    const std::pair outline{view.node_count(), analyze(graph, total_weight{}).bytes};
+    if (!has(key)) {
+      define(key, make_plan(graph, split(graph, options_, strategy), extension_, key));
+      recipes_.at(key).outline = outline;
+    } else if (recipes_.at(key).outline != outline) {
+      throw input_error("the key '", key, "' already stands for another graph");
+    }
+    return call(key, inputs, phase, step);
+  }
+
+  bool has(const std::string& key) const { return recipes_.contains(key); }
+
+  /// Lets a key stand for the plan of one model, whose files no other key may share.
+  void define(const std::string& key, plan alone) {
+    constexpr std::string_view allowed =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
+    if (key.empty() || key.size() > 100 || key.find_first_not_of(allowed) != std::string::npos) {
+      throw input_error("the key '", key, "' names files, so it needs 1 to 100 letters, digits, ",
+                        "'_' or '-'");
+    }
+    if (has(key)) throw input_error("the key '", key, "' is taken");
+    recipes_[key].alone = std::move(alone);
+  }
+
+  /// Calls a key that is known. `inputs` leaves out arguments that the model has fixed. State
+  /// passes from each call of a key to the next.
+  tensors call(const std::string& key, const tensors& inputs, const std::string& phase = "main",
+               std::size_t step = 0) {
+    if (!has(key)) throw input_error("no model has the key '", key, "'");
+    recipe& known = recipes_.at(key);
+    check_inputs(key, known, inputs);
+    if (known.tensor_of.empty()) enter(key, known);
+    bind_inputs(known, inputs);
+    add_actions(known, phase, step);
+    tensors results;
+    for (const port& output : known.alone.outputs) {
+      results.push_back(known.tensor_of[output.tensor]);
+    }
+    for (const auto& given : known.alone.externals) {
+      if (given.kind != "state") continue;
+      tensor_id& latest = known.tensor_of[given.tensor.tensor];
+      latest = known.tensor_of[given.next];
+      plan_.externals[known.external_of.at(given.tensor.tensor)].next = latest;
+    }
+    return results;
+  }
+
+  /// The name, dtype and shape of a tensor.
+  const port& type_of(tensor_id tensor) const {
+    if (tensor >= types_.size()) throw input_error("the plan has no tensor ", tensor);
+    return types_[tensor];
+  }
+
+  /// The plan so far, returning these tensors under these names. Each other tensor is released
+  /// after its last use.
+  plan finish(const std::vector<std::pair<std::string, tensor_id>>& outputs) const {
+    plan whole = plan_;
+    for (auto& given : whole.externals) given.tensor = types_[given.tensor.tensor];
+    for (const auto& [name, tensor] : outputs) {
+      whole.outputs.emplace_back(type_of(tensor)).name = name;
+    }
+    detail::schedule_releases(whole);
+    return whole;
+  }
+
+ private:
+  struct recipe {
+    plan alone{};
+    std::pair<std::size_t, byte_count> outline{};  ///< Its graph's nodes and weight.
+    tensors tensor_of{};  ///< For each tensor of `alone`, ours in the latest call.
+    std::map<tensor_id, std::size_t> external_of{};  ///< Our index of each state of `alone`.
+  };
+
+  static bool is_argument(const fxgraph::external& given) {
+    return given.kind == "input" && given.literal.empty();
+  }
+
+  tensor_id add_tensor(port type, bool is_computed) {
+    type.tensor = plan_.tensor_count;
+    types_.push_back(std::move(type));
+    is_computed_.push_back(is_computed);
+    return plan_.tensor_count++;
+  }
+
+  tensor_id add_external(fxgraph::external given) {
+    given.tensor.tensor = add_tensor(given.tensor, false);
+    return plan_.externals.emplace_back(std::move(given)).tensor.tensor;
+  }
+
+  void check_inputs(const std::string& key, const recipe& known, const tensors& inputs) const {
+    std::vector<const port*> wanted;
+    std::string names;
+    for (const auto& given : known.alone.externals) {
+      if (!is_argument(given)) continue;
+      wanted.push_back(&given.tensor);
+      names += (names.empty() ? "" : ", ") + given.tensor.name;
+    }
+    if (wanted.size() != inputs.size()) {
+      throw input_error("'", key, "' takes ", wanted.size(), " (", names, "), but is given ",
+                        inputs.size());
+    }
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if (types_agree(*wanted[i], type_of(inputs[i]))) continue;
+      throw input_error("'", key, "' ", known.tensor_of.empty() ? "takes " : "was split for ",
+                        format_type(*wanted[i]), " as its input '", wanted[i]->name,
+                        "', but is given ", format_type(type_of(inputs[i])));
+    }
+  }
+
+  /// Takes over what a model brings only once: its shards, states and literals.
+  void enter(const std::string& key, recipe& known) {
+    const plan& alone = known.alone;
+    known.tensor_of.assign(alone.tensor_count + 1, no_id);  // Never empty from here on.
+    plan_.budget = std::max(plan_.budget, alone.budget);
+    plan_.duplicated_bytes = checked_sum(plan_.duplicated_bytes, alone.duplicated_bytes);
+    plan_.optimal = std::min(plan_.optimal, alone.optimal);
+    plan_.least_shards += alone.least_shards;
+    plan_.shards.insert(plan_.shards.end(), alone.shards.begin(), alone.shards.end());
+    plan_.files.insert(plan_.files.end(), alone.files.begin(), alone.files.end());
+    for (const dim& symbol : alone.dims) {
+      plan_.dims.emplace_back(key + "." + symbol.symbol, symbol.size);
+    }
+    for (auto given : alone.externals) {
+      if (is_argument(given)) continue;
+      const tensor_id theirs = given.tensor.tensor;
+      given.tensor.name = key + "." + given.tensor.name;
+      if (given.kind == "input") given.kind = "literal";
+      known.external_of[theirs] = plan_.externals.size();
+      known.tensor_of[theirs] = add_external(std::move(given));
+    }
+  }
+
+  void bind_inputs(recipe& known, const tensors& inputs) {
+    auto next = inputs.begin();
+    for (auto& given : known.alone.externals) {
+      if (!is_argument(given)) continue;
+      known.tensor_of[given.tensor.tensor] = *next;
+      detail::complete_type(types_[*next], given.tensor);
+      detail::complete_type(given.tensor, types_[*next++]);
+    }
+  }
+
+  void add_actions(recipe& known, const std::string& phase, std::size_t step) {
+    std::vector<bool> comes_from_a_call(known.alone.tensor_count);
+    for (const auto& given : known.alone.externals) {
+      const tensor_id theirs = given.tensor.tensor;
+      comes_from_a_call[theirs] = is_argument(given) && is_computed_[known.tensor_of[theirs]];
+    }
+    byte_total traffic{plan_.traffic_bytes, plan_.unknown_crossings};
+    traffic.add(known.alone.traffic_bytes);
+    for (action made : known.alone.actions) {
+      made.phase = phase;
+      made.step = step;
+      for (port& input : made.inputs) {
+        const bool crosses = comes_from_a_call[input.tensor];
+        input.tensor = known.tensor_of[input.tensor];
+        if (crosses) traffic.add(bytes_of(types_[input.tensor]));
+      }
+      for (port& output : made.outputs) {
+        tensor_id& ours = known.tensor_of[output.tensor];
+        output.tensor = ours = add_tensor(output, true);
+      }
+      plan_.actions.push_back(std::move(made));
+    }
+    plan_.traffic_bytes = traffic.bytes;
+    plan_.unknown_crossings = traffic.unknown + known.alone.unknown_crossings;
+  }
+
+  split_options options_;
+  std::string extension_;
+  plan plan_;
+  std::vector<port> types_;  // By tensor.
+  std::vector<bool> is_computed_;
+  std::map<std::string, recipe> recipes_;
+};
 
 }  // namespace fxgraph

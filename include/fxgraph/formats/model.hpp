@@ -62,6 +62,9 @@ class shard_writer {
   virtual std::vector<shard_state> states(const graph&, const shard&) const { return {}; }
   /// The raw elements that a state starts with.
   virtual byte_source first_value(const graph&, value_id) const { return {}; }
+
+  /// The raw elements of the example for each input that is a tensor, if the file has examples.
+  virtual std::vector<byte_source> example_inputs() const { return {}; }
 };
 
 /// A dimension that varies at run time.

@@ -15,12 +15,17 @@
 namespace fxgraph {
 namespace detail {
 
-/// Releases each tensor after the last action that touches it, unless the plan returns it.
+/// Releases each tensor after the last action that touches it, unless the plan returns it or
+/// carries it into the next run.
 inline void schedule_releases(plan& steps) {
   std::vector<bool> needed_later(steps.tensor_count);
   for (const port& output : steps.outputs) needed_later[output.tensor] = true;
+  for (const external& given : steps.externals) {
+    if (given.next != no_id) needed_later[given.next] = true;
+  }
   for (auto index = steps.actions.size(); index-- > 0;) {
     action& step = steps.actions[index];
+    step.release.clear();
     for (const auto* ports : {&step.inputs, &step.outputs}) {
       for (const port& touched : *ports) {
         if (!needed_later[touched.tensor]) step.release.push_back(touched.tensor);
@@ -32,10 +37,12 @@ inline void schedule_releases(plan& steps) {
 
 }  // namespace detail
 
-/// The plan that runs the shards of `parts` in turn. Shard 0 is the file "shard-0" + `extension`.
+/// The plan that runs the shards of `parts` in turn. Shard 0 is the file `stem` + "-0" +
+/// `extension`.
 /// Unnamed nodes and values are called "n7" and "v7", by id. O(E log V).
 template <computation_graph G>
-plan make_plan(const G& source, const partition& parts, std::string_view extension = "") {
+plan make_plan(const G& source, const partition& parts, std::string_view extension = "",
+               std::string_view stem = "shard") {
   const graph_view graph(source);
   plan result{.traffic_bytes = parts.traffic_bytes,
               .unknown_crossings = parts.unknown_crossings,
@@ -65,7 +72,7 @@ plan make_plan(const G& source, const partition& parts, std::string_view extensi
 
   for (const value_id id : graph.inputs()) read(id, true);
   for (const shard& part : parts) {
-    const std::string model = detail::concat("shard-", result.shards.size(), extension);
+    const std::string model = detail::concat(stem, "-", result.shards.size(), extension);
     result.budget = std::max(result.budget, part.budget);
     result.files.push_back(model);
     result.shards.push_back({model, part.weight_bytes, part.budget, part.oversized,

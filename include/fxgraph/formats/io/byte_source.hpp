@@ -89,4 +89,13 @@ decltype(auto) within(std::string_view place, auto read) {
   }
 }
 
+/// `within`, for work that may also throw `constraint_error`.
+decltype(auto) about(std::string_view place, auto work) {
+  try {
+    return within(place, work);
+  } catch (const constraint_error& cause) {
+    throw constraint_error(place, ": ", cause.what());
+  }
+}
+
 }  // namespace fxgraph

@@ -76,10 +76,13 @@ class archive_reader {
     if (const zip::entry* stated = files_.find(root_ + "byteorder")) {
       byte_order = within(stated->name, [&] { return files_.open(*stated).verified().copy(); });
     }
+    const zip::entry* examples = files_.find(root_ + "data/sample_inputs/" + name + ".pt");
+    if (examples == nullptr) examples = files_.find("serialized_example_inputs.pt");
     within(file.name, [&] {
       const auto source = std::make_shared<program>(files_.open(file).verified(), std::move(table));
       model_.methods.push_back(source->read(std::move(name), *options_));
-      model_.methods.back().writer = std::make_shared<writer>(source, byte_order);
+      model_.methods.back().writer = std::make_shared<writer>(
+          source, byte_order, examples ? files_.open(*examples) : zip::blob{});
     });
   }
 

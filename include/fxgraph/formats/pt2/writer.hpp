@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <fxgraph/formats/pt2/shard_program.hpp>
+#include <fxgraph/formats/torch_save/elements.hpp>
 #include <fxgraph/formats/zip/writer.hpp>
 
 namespace fxgraph::pt2 {
@@ -16,8 +17,10 @@ namespace fxgraph::pt2 {
 /// Writes shards as archives that torch 2.9 and later load.
 class writer final : public shard_writer {
  public:
-  writer(std::shared_ptr<const program> source, std::string byte_order)
-      : source_(std::move(source)), byte_order_(std::move(byte_order)) {}
+  writer(std::shared_ptr<const program> source, std::string byte_order, zip::blob examples)
+      : source_(std::move(source)),
+        byte_order_(std::move(byte_order)),
+        examples_(std::move(examples)) {}
 
   std::string_view extension() const override { return ".pt2"; }
 
@@ -62,6 +65,12 @@ class writer final : public shard_writer {
                                                                     *buffer.bytes, buffer.name);
   }
 
+  std::vector<byte_source> example_inputs() const override {
+    if (examples_.size == 0) return {};
+    return within("its example inputs",
+                  [&] { return torch_save::elements_in(examples_.unpacked()); });
+  }
+
   void write(const graph& whole, const shard& part, output_file& out) const override {
     zip::writer archive(out);
     archive.add("shard/archive_format", "pt2");
@@ -95,6 +104,7 @@ class writer final : public shard_writer {
 
   std::shared_ptr<const program> source_;
   std::string byte_order_;
+  zip::blob examples_;
 };
 
 }  // namespace fxgraph::pt2

@@ -8,9 +8,10 @@
 #include <utility>
 #include <vector>
 
+#include <fxgraph/config/json.hpp>
 #include <fxgraph/core/builder.hpp>
+#include <fxgraph/formats/file_set.hpp>
 #include <fxgraph/formats/safetensors/writer.hpp>
-#include <fxgraph/formats/write_split.hpp>
 #include <fxgraph/split/split.hpp>
 
 namespace fxgraph::safetensors {
@@ -82,8 +83,13 @@ inline void write_parts(const model& loaded, const method& source, const partiti
     return json_text(index);
   };
   const auto names = part_names(parts.size());
-  detail::publish_shards(loaded, source, parts, folder, {index_name, names, listed_in, index_text},
-                         on_progress);
+  file_set files;
+  files.add_shards(loaded, source, parts, names);
+  detail::writing([&] {
+    output_folder output(folder, index_name, listed_in, names, files.inputs);
+    detail::stage(files, output, on_progress);
+    output.commit(index_text);
+  });
 }
 
 }  // namespace fxgraph::safetensors

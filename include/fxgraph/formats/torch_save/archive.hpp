@@ -37,6 +37,11 @@ class archive {
     return file.name.substr(root_.size() + 5);
   }
 
+  /// The content of a storage. Throws `input_error` if it is missing.
+  byte_source storage(std::string_view key) const {
+    return files_.open(files_.at(detail::concat(root_, "data/", key))).unpacked();
+  }
+
  private:
   std::string find_root() const {
     if (auto root = folder_holding(files_, "data.pkl")) return std::move(*root);

@@ -118,8 +118,8 @@ class content_finder {
     if (arguments_to(objects, call, "_rebuild_parameter", 1) ||
         arguments_to(objects, call, "_rebuild_parameter_with_state", 1)) {
       visit(arguments[0], "");
-    } else if (is_tensor_with_attributes(call)) {
-      look_into_call({.kind = kind::call, .callee = arguments[0], .arguments = arguments[2]});
+    } else if (has_attributes(objects, call)) {
+      look_into_call(without_attributes(objects, call));
       visit(arguments[3], "");
     } else {
       list(call);
@@ -128,14 +128,6 @@ class content_finder {
       visit_members(call);
     }
     --open_instances_;
-  }
-
-  /// It is rebuilt by `function(*arguments)`, from (function, class, arguments, attributes).
-  bool is_tensor_with_attributes(const pickle::object& call) const {
-    const auto& arguments = at(call.arguments).items;
-    return at(call.callee).module == "torch._tensor" && arguments.size() == 4 &&
-           at(call.callee).text == "_rebuild_from_type_v2" &&
-           at(arguments[0]).module == "torch._utils";
   }
 
   /// For each channel they are tensors; for a whole tensor, plain numbers.

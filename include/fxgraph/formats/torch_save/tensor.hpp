@@ -108,6 +108,21 @@ inline std::optional<tensor> as_bare_tensor(const pickle::document& objects,
                 .requires_grad = objects[arguments[4]].number != 0};
 }
 
+/// Whether it is a tensor with attributes: (function, class, arguments, attributes).
+inline bool has_attributes(const pickle::document& objects, const pickle::object& call) {
+  const auto& arguments = objects[call.arguments].items;
+  return objects[call.callee].module == "torch._tensor" && arguments.size() == 4 &&
+         objects[call.callee].text == "_rebuild_from_type_v2" &&
+         objects[arguments[0]].module == "torch._utils";
+}
+
+/// The call that rebuilds the tensor itself.
+inline pickle::object without_attributes(const pickle::document& objects,
+                                         const pickle::object& call) {
+  const auto& arguments = objects[call.arguments].items;
+  return {.kind = pickle::kind::call, .callee = arguments[0], .arguments = arguments[2]};
+}
+
 /// The tensor or parameter that an object stands for, if it is a plain one. Throws `input_error`.
 inline std::optional<tensor> as_tensor(const pickle::document& objects,
                                        const pickle::object& candidate) {
@@ -120,7 +135,9 @@ inline std::optional<tensor> as_tensor(const pickle::document& objects,
     found->requires_grad = objects[(*arguments)[1]].number != 0;
     return found;
   }
-  return as_bare_tensor(objects, candidate);
+  return as_bare_tensor(objects, has_attributes(objects, candidate)
+                                     ? without_attributes(objects, candidate)
+                                     : candidate);
 }
 
 }  // namespace fxgraph::torch_save

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <string>
+
+#include <fxgraph/plan/plan.hpp>
+
+namespace fxgraph {
+
+inline std::optional<byte_count> bytes_of(const port& tensor) {
+  return tensor.shape ? tensor_bytes(tensor.dtype, *tensor.shape) : std::nullopt;
+}
+
+/// "float32 [1, 16]", with the sizes that were assumed in place of symbols.
+inline std::string format_type(const port& tensor) {
+  if (!tensor.shape) return std::string(name_of(tensor.dtype));
+  shape sizes = *tensor.shape;
+  for (dim& each : sizes) each.symbol.clear();
+  return detail::concat(name_of(tensor.dtype), " ", format_shape(sizes));
+}
+
+/// Whether two tensors have the same dtype and sizes, as far as both are known.
+inline bool types_agree(const port& one, const port& other) {
+  const bool is_typed = one.dtype != dtype::unknown && other.dtype != dtype::unknown;
+  if (is_typed && one.dtype != other.dtype) return false;
+  const auto agree = [](const dim& a, const dim& b) {
+    return !a.size || !b.size || a.size == b.size;
+  };
+  return !one.shape || !other.shape ||
+         std::equal(one.shape->begin(), one.shape->end(), other.shape->begin(), other.shape->end(),
+                    agree);
+}
+
+namespace detail {
+
+/// Fills in what `tensor` does not know of its type from one that agrees with it.
+inline void complete_type(port& tensor, const port& other) {
+  if (tensor.dtype == dtype::unknown) tensor.dtype = other.dtype;
+  if (!tensor.shape) tensor.shape = other.shape;
+  if (!other.shape || tensor.shape->size() != other.shape->size()) return;
+  for (std::size_t i = 0; i < other.shape->size(); ++i) {
+    if (!(*tensor.shape)[i].size) (*tensor.shape)[i].size = (*other.shape)[i].size;
+  }
+}
+
+}  // namespace detail
+}  // namespace fxgraph
