@@ -36,6 +36,7 @@ void gather_keys(analysis_request& request) {
 
 void run_analyze(analyze_arguments given) {
   gather_keys(given);
+  given.look = output_look();
   const auto load = [&](const std::string& path) { return open_model(path, given.dims); };
   print_result(run_analysis(builtin_analyzers{}, given, load));
 }
@@ -55,7 +56,9 @@ std::string bits_text(const bit_totals& bits) {
     rows.rows.push_back({part, format_count(count), format_bytes((count + 7) / 8),
                          format_share(count, bits.model)});
   }
-  return table_text(rows);
+  rows.bars = {bits.model, bits.encoder, bits.rest};
+  rows.bars_after = 3;
+  return table_text(rows, output_look());
 }
 
 void run_bits(bits_arguments given) {

@@ -45,5 +45,6 @@ command bits_command();
 command analyze_command();
 command cuts_command();
 command compose_command();
+command graph_command();
 
 }  // namespace fxgraph::cli

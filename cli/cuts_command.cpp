@@ -36,7 +36,7 @@ void run_cuts(cuts_arguments given) {
   choice.cut = cuts.cheapest(choice.device_budget.value_or(max_bytes));
   choice.steps = publish(loaded, source, choice.cut.parts, {given.folder});
   print_result(given.as_json ? json_text(cuts_json(source.graph, cuts, choice))
-                             : cuts_text(source.graph, cuts, choice));
+                             : cuts_text(source.graph, cuts, choice, output_look()));
 }
 
 }  // namespace

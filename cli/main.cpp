@@ -20,8 +20,9 @@ enum exit_status : int { done = 0, cannot_be_met = 1, bad_input = 2 };
 
 std::vector<command> all_commands() {
   return {
-      size_command(),    diff_command(), ops_command(),     oplist_command(), split_command(),
-      compose_command(), bits_command(), analyze_command(), cuts_command(),   report_command(),
+      size_command(),  diff_command(),    ops_command(),    oplist_command(),
+      split_command(), compose_command(), bits_command(),   analyze_command(),
+      cuts_command(),  graph_command(),   report_command(),
   };
 }
 

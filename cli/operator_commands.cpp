@@ -61,7 +61,8 @@ void run_ops(const ops_arguments& given) {
   } else if (!given.against.empty() && missing.empty() && style != table_style::csv) {
     print_result("No kernel is missing.\n");
   } else {
-    print_result(render(operator_table(given.against.empty() ? uses : missing), style));
+    print_result(
+        render(operator_table(given.against.empty() ? uses : missing), style, output_look()));
   }
   for (const operator_use& use : missing) {
     print_message(detail::concat("no kernel for ", use.op, " (", counted(use.count, "call"), " in ",

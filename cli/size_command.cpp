@@ -100,7 +100,7 @@ std::string render_size(const size_arguments& given, const size_report& report) 
   const auto groups = group_tensors(report, by, layout.depth);
   if (layout.as_json) return json_text(size_json(report, groups));
   if (layout.style() == table_style::csv) return size_csv(report, groups);
-  return size_text(report, groups, layout.most_rows(), layout.style());
+  return size_text(report, groups, layout.most_rows(), layout.style(), output_look());
 }
 
 void run_size(const size_arguments& given) {
@@ -147,8 +147,9 @@ void run_diff(const diff_arguments& given) {
   const byte_count most = given.most.empty() ? max_bytes : within("--max-growth", [&] {
     return parse_growth(given.most, report.old_size);
   });
-  print_result(layout.as_json ? json_text(diff_json(report))
-                              : diff_text(report, layout.style(), layout.most_rows()));
+  print_result(layout.as_json
+                   ? json_text(diff_json(report))
+                   : diff_text(report, layout.style(), layout.most_rows(), output_look()));
   if (std::cmp_less_equal(report.growth(), most)) return;
   throw constraint_error("the model grew by ", report.growth(), " bytes, over the limit of ",
                          format_bytes(most), " (", most, " bytes)");

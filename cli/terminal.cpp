@@ -1,16 +1,42 @@
 #include "terminal.hpp"
 
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
+#include <initializer_list>
 #include <string>
 
 #include <fmt/core.h>
 
+#include <fxgraph/core/names.hpp>
 #include <fxgraph/report/table.hpp>
 
 namespace fxgraph::cli {
+namespace {
+
+/// The first of these environment variables that is not empty, in lower case.
+std::string setting(std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    const char* text = std::getenv(name);
+    if (text != nullptr && *text != '\0') return detail::lower_case(text);
+  }
+  return "";
+}
+
+}  // namespace
+
+table_look output_look() {
+  if (isatty(STDOUT_FILENO) == 0) return {};
+  winsize window{};
+  const std::string locale = setting({"LC_ALL", "LC_CTYPE", "LANG"});
+  return {.width = ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0 ? window.ws_col : 0U,
+          .has_bars = true,
+          .has_colour = setting({"NO_COLOR"}).empty() && setting({"TERM"}) != "dumb",
+          .has_unicode = matches_wildcards("*utf*8*", locale)};
+}
 
 void print_result(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {

@@ -4,11 +4,15 @@
 #include <string_view>
 
 #include <fxgraph/core/bytes.hpp>
+#include <fxgraph/report/table_layout.hpp>
 
 namespace fxgraph::cli {
 
 /// To standard output. Throws `io_error`.
 void print_result(std::string_view text);
+
+/// What standard output can show. Unless it is a terminal, tables stay whole and plain.
+table_look output_look();
 
 /// One line to standard error, made safe for a terminal.
 void print_message(std::string_view message);

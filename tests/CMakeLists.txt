@@ -22,6 +22,9 @@ foreach(source IN LISTS sources)
   target_sources(${name} PRIVATE ${source})
 endforeach()
 
+find_package(Boost REQUIRED COMPONENTS graph)  # Its reader of GraphML is not header-only.
+target_link_libraries(test_report PRIVATE Boost::graph)
+
 # Each file of mistakes/ must fail to compile, briefly, with the sentence on its first line.
 file(GLOB mistakes CONFIGURE_DEPENDS mistakes/*.cpp)
 foreach(source IN LISTS mistakes)

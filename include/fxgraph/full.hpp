@@ -105,6 +105,7 @@
 #include <fxgraph/formats/load.hpp>
 #include <fxgraph/formats/load_plan.hpp>
 #include <fxgraph/formats/model.hpp>
+#include <fxgraph/formats/notes.hpp>
 #include <fxgraph/formats/onnx/call.hpp>
 #include <fxgraph/formats/onnx/control_flow.hpp>
 #include <fxgraph/formats/onnx/copier.hpp>
@@ -194,6 +195,15 @@
 #include <fxgraph/report/diff_text.hpp>
 #include <fxgraph/report/duplicate_weights.hpp>
 #include <fxgraph/report/kernel_list.hpp>
+#include <fxgraph/report/operator_graph.hpp>
+#include <fxgraph/report/operator_graph/builder.hpp>
+#include <fxgraph/report/operator_graph/dot.hpp>
+#include <fxgraph/report/operator_graph/graphml.hpp>
+#include <fxgraph/report/operator_graph/json.hpp>
+#include <fxgraph/report/operator_graph/labels.hpp>
+#include <fxgraph/report/operator_graph/model_explorer.hpp>
+#include <fxgraph/report/operator_graph/module_tree.hpp>
+#include <fxgraph/report/operator_graph/types.hpp>
 #include <fxgraph/report/operator_list.hpp>
 #include <fxgraph/report/operators.hpp>
 #include <fxgraph/report/operators_text.hpp>
@@ -210,6 +220,7 @@
 #include <fxgraph/report/size_text.hpp>
 #include <fxgraph/report/split_text.hpp>
 #include <fxgraph/report/table.hpp>
+#include <fxgraph/report/table_layout.hpp>
 #include <fxgraph/report/table_styles.hpp>
 #include <fxgraph/report/tensor_pairs.hpp>
 #include <fxgraph/split/accounting.hpp>

@@ -78,6 +78,7 @@
 #include <boost/graph/breadth_first_search.hpp>
 #include <boost/graph/filtered_graph.hpp>
 #include <boost/graph/graph_traits.hpp>
+#include <boost/graph/graphml.hpp>
 #include <boost/graph/properties.hpp>
 #include <boost/graph/push_relabel_max_flow.hpp>
 #include <boost/iterator/counting_iterator.hpp>
@@ -14733,6 +14734,93 @@ class formula_parser {
 
 }  // namespace fxgraph::pt2
 
+// ---- fxgraph/formats/notes.hpp
+
+// What a node's `metadata` says about where it came from.
+
+namespace fxgraph {
+
+namespace note {
+inline constexpr std::string_view debug_handle = "debug_handle";
+inline constexpr std::string_view module_stack = "nn_module_stack";
+/// The node only sets memory aside for another's result.
+inline constexpr std::string_view allocates = "allocates";
+/// The file has no such node, but returns its second input as the next value of its first.
+inline constexpr std::string_view writes_back = "writes_back";
+}  // namespace note
+
+/// One of the modules that were running when a node was traced.
+struct module_frame {
+  std::string_view key{};
+  std::string_view path{};
+  std::string_view type{};
+};
+
+/// Reads "key,path,type", which is one item of a `note::module_stack`.
+inline module_frame parse_frame(std::string_view item) {
+  const std::size_t last = item.rfind(',');
+  const std::string_view names = item.substr(0, last);
+  // Key and path may both hold commas: the key inside brackets, or as often as the path does.
+  std::vector<std::size_t> commas;
+  int depth = 0;
+  for (std::size_t at = 0; at < names.size(); ++at) {
+    if (names[at] == '(' || names[at] == '[') ++depth;
+    if (names[at] == ')' || names[at] == ']') --depth;
+    if (names[at] == ',' && depth == 0) commas.push_back(at);
+  }
+  if (commas.empty()) return {};
+  const std::size_t comma = commas[names.starts_with("L__self__") ? commas.size() / 2 : 0];
+  return {names.substr(0, comma), names.substr(comma + 1), item.substr(last + 1)};
+}
+
+namespace detail {
+
+inline std::vector<std::string_view> pieces(std::string_view text, std::string_view separator) {
+  std::vector<std::string_view> found;
+  for (std::size_t start = 0; start <= text.size();) {
+    const std::size_t end = std::min(text.find(separator, start), text.size());
+    found.push_back(text.substr(start, end - start));
+    start = end + separator.size();
+  }
+  return found;
+}
+
+/// The items of a note of the form "['a', 'b']".
+inline std::vector<std::string_view> listed_in(const attribute* noted) {
+  if (noted == nullptr || noted->text.size() < 4) return {};
+  return pieces(std::string_view(noted->text).substr(2, noted->text.size() - 4), "', '");
+}
+
+}  // namespace detail
+
+/// The modules around a node, outermost first, if its exporter noted them. They view the node.
+inline std::vector<module_frame> module_stack(const node& call) {
+  std::vector<module_frame> frames;
+  if (const attribute* noted = find_note(call, note::module_stack)) {
+    for (const std::string_view item : detail::pieces(noted->text, ";")) {
+      if (const module_frame frame = parse_frame(item); !frame.key.empty()) frames.push_back(frame);
+    }
+    return frames;
+  }
+  const auto paths = detail::listed_in(find_note(call, "pkg.torch.onnx.name_scopes"));
+  const auto types = detail::listed_in(find_note(call, "pkg.torch.onnx.class_hierarchy"));
+  // The last item of each list is the node itself.
+  for (std::size_t i = 0; paths.size() == types.size() && i + 1 < paths.size(); ++i) {
+    frames.push_back({paths[i], paths[i], types[i]});
+  }
+  return frames;
+}
+
+/// The lines of source that made a node, or nothing.
+inline std::string_view stack_trace(const node& call) {
+  for (const std::string_view name : {"stack_trace", "pkg.torch.onnx.stack_trace"}) {
+    if (const attribute* noted = find_note(call, name)) return noted->text;
+  }
+  return {};
+}
+
+}  // namespace fxgraph
+
 // ---- fxgraph/formats/pt2/schema.hpp
 
 // The small conventions of torch's serialised programs, which differ a little between versions.
@@ -14821,12 +14909,49 @@ void for_each_name(json_view argument, const Visit& visit) {
   }
 }
 
-/// The JSON text of an argument that refers to no value.
+/// Whether an argument is a list of unions, in which values and literals may mix: [batch, 2].
+inline bool is_union_list(json_view chosen) {
+  return chosen.key() == "as_optional_tensors" ||
+         (chosen.key().starts_with("as_sym_") && chosen.is(json_kind::array));
+}
+
+/// The JSON text of one item of such a list. A value goes by its name.
+inline std::string item_text(json_view item) {
+  const json_view chosen = alternative(item);
+  if (chosen.key() == "as_none") return "null";
+  return chosen.is(json_kind::object) ? chosen["name"].text() : chosen.text();
+}
+
+/// Whether an argument holds literals beside the `named` values that it refers to.
+inline bool has_literals(json_view argument, std::size_t named) {
+  const json_view chosen = alternative(argument);
+  return named == 0 ||
+         (is_union_list(chosen) && std::cmp_greater(std::ranges::distance(chosen.items()), named));
+}
+
+/// The JSON text of an argument that is a literal, or holds some.
 inline std::string literal_text(json_view argument) {
   const json_view chosen = alternative(argument);
+  const auto quoted = [](std::string_view name) { return detail::concat("\"", name, "\""); };
+  const auto enumerator = [&](std::initializer_list<std::string_view> names) {
+    const std::uint64_t index = chosen.count() - 1;
+    return index < names.size() ? quoted(names.begin()[index]) : chosen.text();
+  };
   if (chosen.key() == "as_none") return "null";
-  if (chosen.key() != "as_scalar_type") return chosen.text();
-  return detail::concat("\"", name_of(dtype_of_code(chosen.integer())), "\"");
+  if (chosen.key() == "as_scalar_type") return quoted(name_of(dtype_of_code(chosen.integer())));
+  if (chosen.key() == "as_memory_format") {
+    return enumerator(
+        {"contiguous_format", "channels_last", "channels_last_3d", "preserve_format"});
+  }
+  if (chosen.key() == "as_layout") {
+    return enumerator({"sparse_coo", "sparse_csr", "sparse_csc", "sparse_bsr", "sparse_bsc",
+                       "mkldnn", "strided"});
+  }
+  if (!is_union_list(chosen)) return chosen.text();
+  std::string items;
+  for (const json_view item : chosen.items())
+    items += (items.empty() ? "" : ", ") + item_text(item);
+  return "[" + items + "]";
 }
 
 /// torch 2.6 and earlier wrote Infinity and NaN bare, which is not JSON. Returns the text with them
@@ -14855,19 +14980,7 @@ inline std::optional<std::string> quote_non_finite(std::string_view text) {
 
 /// The path of the innermost module in an `nn_module_stack`: items "key,path,type" joined by ';'.
 inline std::string_view innermost_module(std::string_view stack) {
-  std::string_view item = stack.substr(stack.rfind(';') + 1);
-  item = item.substr(0, item.rfind(','));
-  // Key and path may both hold commas: the key inside brackets, or as often as the path does.
-  std::vector<std::size_t> commas;
-  int depth = 0;
-  for (std::size_t at = 0; at < item.size(); ++at) {
-    if (item[at] == '(' || item[at] == '[') ++depth;
-    if (item[at] == ')' || item[at] == ']') --depth;
-    if (item[at] == ',' && depth == 0) commas.push_back(at);
-  }
-  if (commas.empty()) return {};
-  const bool key_is_path = item.starts_with("L__self__");
-  return item.substr(commas[key_is_path ? commas.size() / 2 : 0] + 1);
+  return parse_frame(stack.substr(stack.rfind(';') + 1)).path;
 }
 
 }  // namespace fxgraph::pt2
@@ -15140,7 +15253,7 @@ class graph_reader {
         call.attributes.emplace_back(attribute{std::string(argument["name"].string())});
     const json_view given = argument["arg"];
     if (const json_view chosen = alternative(given); chosen.key() == "as_graph") {
-      read.text = chosen["name"].text();
+      if (read.name.empty()) read.name = chosen["name"].string();
       auto [body, summary] = read_body(chosen["graph"]);
       call.bodies.push_back(std::move(body));
       summaries.push_back(summary);
@@ -15156,7 +15269,9 @@ class graph_reader {
     });
     call.inputs.insert(call.inputs.end(), read.values.begin(), read.values.end());
     // A delegate's one literal is the whole lowered module, weights included.
-    if (read.values.empty() && call.family != op_family::delegate) read.text = literal_text(given);
+    if (call.family != op_family::delegate && has_literals(given, read.values.size())) {
+      read.text = literal_text(given);
+    }
     return read;
   }
 
@@ -15190,6 +15305,7 @@ class graph_reader {
       made.metadata.push_back({std::string(note.key()), std::string(note.string())});
       if (note.key() == "nn_module_stack") made.module = innermost_module(note.string());
     }
+    if (made.op == "memory.alloc") made.metadata.push_back({std::string(note::allocates), "true"});
   }
 
   json_view fields_;
@@ -16712,7 +16828,8 @@ class program {
                      .inputs = {target, result},
                      .op = "aten.copy_.default",
                      .family = op_family::layout,
-                     .module = reader.draft().values[target].module},
+                     .module = reader.draft().values[target].module,
+                     .metadata = {{std::string(note::writes_back), "true"}}},
                     {.writes = {target}});
     nodes.push_back(spec);
   }
@@ -23327,6 +23444,89 @@ class duplicate_weights {
 
 }  // namespace fxgraph
 
+// ---- fxgraph/report/table_layout.hpp
+
+// Measuring, shortening and drawing in the cells of a terminal.
+
+namespace fxgraph {
+
+/// What a terminal offers a table. The default suits a pipe or a file: whole and plain.
+struct table_look {
+  std::size_t width = 0;  ///< Zero for no limit.
+  bool has_bars = false;
+  bool has_colour = false;
+  bool has_unicode = false;
+};
+
+namespace detail {
+
+constexpr bool continues_letter(char byte) { return (byte & 0xC0) == 0x80; }
+
+/// The cells taken by the letter that starts at `at`: two for East Asian scripts and emoji.
+constexpr std::size_t cells_at(std::string_view text, std::size_t at) {
+  if (continues_letter(text[at])) return 0;
+  const std::string_view rest = text.substr(at);  // UTF-8 sorts as its code points do.
+  const auto is_in = [&](std::string_view first, std::string_view end) {
+    return rest >= first && rest < end;
+  };
+  if (rest < "\u1100") return 1;
+  const bool is_wide = is_in("\u1100", "\u1160") || is_in("\u2E80", "\uA4D0") ||
+                       is_in("\uAC00", "\uD7A4") || is_in("\uF900", "\uFB00") ||
+                       is_in("\uFF01", "\uFF61") || is_in("\U0001F300", "\U0003FFFD");
+  return is_wide ? 2 : 1;
+}
+
+constexpr std::size_t display_width(std::string_view text) {
+  std::size_t width = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) width += cells_at(text, at);
+  return width;
+}
+
+/// `text` in at most `width` cells, with `mark` for its middle. A path's end says the most, so
+/// more of that is kept. `mark` must fit in three cells.
+inline std::string shortened(std::string_view text, std::size_t width, std::string_view mark) {
+  if (display_width(text) <= width) return std::string(text);
+  if (width <= 3) return std::string(mark);
+  std::size_t room = width - display_width(mark);
+  const std::size_t for_tail = room - room / 4;
+  std::size_t head = 0;
+  while (room >= for_tail + cells_at(text, head)) room -= cells_at(text, head++);
+  std::size_t tail = text.size();
+  while (room >= cells_at(text, tail - 1)) room -= cells_at(text, --tail);
+  while (tail < text.size() && continues_letter(text[tail])) ++tail;
+  return std::string(text.substr(0, head)).append(mark).append(text.substr(tail));
+}
+
+/// A bar of up to `width` cells. It is empty only for a `size` of zero.
+inline std::string size_bar(std::uint64_t size, std::uint64_t largest, std::size_t width,
+                            bool has_unicode) {
+  if (size == 0) return "";
+  const double share = static_cast<double>(size) / static_cast<double>(largest);
+  const std::size_t eighths =
+      std::max<std::size_t>(1, static_cast<std::size_t>(share * static_cast<double>(8 * width)));
+  if (!has_unicode) return std::string((eighths + 7) / 8, '#');
+  constexpr std::string_view blocks = "▏▎▍▌▋▊▉█";  // Three bytes each.
+  std::string bar;
+  for (std::size_t drawn = 0; drawn < eighths; drawn += 8) {
+    bar += blocks.substr(3 * (std::min<std::size_t>(eighths - drawn, 8) - 1), 3);
+  }
+  return bar;
+}
+
+/// Takes up to `excess` cells from the widest of the `chosen` columns, leaving each `least`.
+inline void narrow_columns(std::vector<std::size_t>& widths, const std::vector<std::size_t>& chosen,
+                           std::size_t least, std::size_t& excess) {
+  for (; excess > 0 && !chosen.empty(); --excess) {
+    std::size_t& widest =
+        widths[*std::ranges::max_element(chosen, {}, [&](std::size_t i) { return widths[i]; })];
+    if (widest <= least) return;
+    --widest;
+  }
+}
+
+}  // namespace detail
+}  // namespace fxgraph
+
 // ---- fxgraph/report/table.hpp
 
 namespace fxgraph {
@@ -23391,34 +23591,78 @@ struct column {
 struct table {
   std::vector<column> columns{};
   std::vector<std::vector<std::string>> rows{};
+  std::vector<std::uint64_t> bars{};  ///< The sizes of the first rows, which a terminal draws.
+  std::size_t bars_after = 0;         ///< The column that they follow.
 };
 
-/// The table in aligned columns, safe for a terminal.
-inline std::string table_text(const table& cells) {
+namespace detail {
+
+inline constexpr std::size_t column_gap = 2;
+
+/// The first column of text holds the names, so it gives way last. Numbers never do. Bars are the
+/// last of `widths`, and may end with none.
+inline void fit_columns(const table& cells, std::vector<std::size_t>& widths, std::size_t most) {
+  std::size_t total = widths.back() > 0 ? widths.back() + column_gap : 0;
+  std::vector<std::size_t> texts;
+  for (std::size_t i = 0; i < cells.columns.size(); ++i) {
+    total += widths[i] + (i > 0 ? column_gap : 0);
+    if (cells.columns[i].align == align::left && widths[i] > 1) texts.push_back(i);
+  }
+  std::size_t excess = total - std::min(total, most);
+  const std::size_t bars = cells.columns.size();
+  const std::vector<std::size_t> others(texts.begin() + (texts.empty() ? 0 : 1), texts.end());
+  narrow_columns(widths, {bars}, 6, excess);
+  narrow_columns(widths, others, 24, excess);
+  if (excess > 0 && widths[bars] > 0) {
+    excess -= std::min(excess, std::exchange(widths[bars], 0) + column_gap);
+  }
+  narrow_columns(widths, others, 16, excess);
+  narrow_columns(widths, texts, 32, excess);
+  for (std::size_t i = others.size(); i-- > 0;) narrow_columns(widths, {others[i]}, 3, excess);
+  narrow_columns(widths, texts, 8, excess);
+}
+
+}  // namespace detail
+
+/// The table in aligned columns, safe for a terminal. Text that is too wide for `look` loses its
+/// middle to an ellipsis.
+inline std::string table_text(const table& cells, const table_look& look = {}) {
   std::vector<std::vector<std::string>> lines(1);
   for (const column& heading : cells.columns) lines[0].push_back(heading.title);
   lines.insert(lines.end(), cells.rows.begin(), cells.rows.end());
 
-  const auto width_of = [](const std::string& text) {
-    return static_cast<std::size_t>(
-        std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; }));
-  };
   std::vector<std::size_t> widths(cells.columns.size());
   for (auto& line : lines) {
     for (std::size_t i = 0; i < line.size(); ++i) {
       line[i] = printable(line[i]);
-      widths[i] = std::max(widths[i], width_of(line[i]));
+      widths[i] = std::max(widths[i], detail::display_width(line[i]));
     }
   }
+  const std::uint64_t largest = cells.bars.empty() ? 0 : std::ranges::max(cells.bars);
+  widths.push_back(look.has_bars && largest > 0 && cells.bars.size() > 1 ? 20 : 0);
+  if (look.width > 0) detail::fit_columns(cells, widths, look.width);
 
+  const auto painted = [&](const char* code, const std::string& content) {
+    return look.has_colour && !content.empty() ? code + content + "\x1b[0m" : content;
+  };
+  const auto gap = [](const std::string& content, std::size_t width) {
+    return std::string(width - detail::display_width(content), ' ');
+  };
   std::string text;
-  for (const auto& line : lines) {
+  for (std::size_t at = 0; at < lines.size(); ++at) {
     std::string row;
-    for (std::size_t i = 0; i < line.size(); ++i) {
-      const std::string gap(widths[i] - width_of(line[i]), ' ');
-      row += (cells.columns[i].align == align::right ? gap + line[i] : line[i] + gap) + "  ";
+    for (std::size_t i = 0; i < lines[at].size(); ++i) {
+      const auto cell = detail::shortened(lines[at][i], widths[i], look.has_unicode ? "…" : "...");
+      const std::string fill = gap(cell, widths[i]);
+      row += cells.columns[i].align == align::right ? fill + cell : cell + fill;
+      row.append(detail::column_gap, ' ');
+      if (i != cells.bars_after || widths.back() == 0) continue;
+      const std::uint64_t size = at > 0 && at <= cells.bars.size() ? cells.bars[at - 1] : 0;
+      const std::string bar = detail::size_bar(size, largest, widths.back(), look.has_unicode);
+      row += painted("\x1b[36m", bar) + gap(bar, widths.back() + detail::column_gap);
     }
-    text.append(row, 0, row.find_last_not_of(' ') + 1) += '\n';
+    row.erase(row.find_last_not_of(' ') + 1);
+    text += (at == 0 ? painted("\x1b[1m", row) : row) + '\n';
   }
   return text;
 }
@@ -23483,26 +23727,32 @@ inline std::string indented(std::string_view lines) {
   return text;
 }
 
+/// The room that is left for lines that will be indented.
+inline table_look indented(table_look look) {
+  if (look.width > 2) look.width -= 2;
+  return look;
+}
+
 }  // namespace detail
 
 /// Plain members in two columns, like rows as a table, and all else indented under its name.
-inline std::string result_text(const json& result) {
+inline std::string result_text(const json& result, const table_look& look = {}) {
   if (detail::is_cell(result)) return printable(detail::cell_text("", result)) + "\n";
-  if (detail::is_tabular(result)) return table_text(detail::table_of_rows(result));
+  if (detail::is_tabular(result)) return table_text(detail::table_of_rows(result), look);
   table cells{{{}, {"", align::right}}};
   std::string nested;
   for (const auto& item : result.items()) {
     if (result.is_array()) {
-      nested += result_text(item.value());
+      nested += result_text(item.value(), look);
     } else if (detail::is_cell(item.value())) {
       cells.rows.push_back(
           {detail::row_name(item.key()), detail::cell_text(item.key(), item.value())});
     } else {
       nested += printable(detail::row_name(item.key())) + "\n" +
-                detail::indented(result_text(item.value()));
+                detail::indented(result_text(item.value(), detail::indented(look)));
     }
   }
-  return table_text(cells).substr(1) + nested;  // Without the empty line of titles.
+  return table_text(cells, look).substr(1) + nested;  // Without the empty line of titles.
 }
 
 }  // namespace fxgraph
@@ -23520,6 +23770,7 @@ struct analysis_request {
   std::string method{};
   bool list = false;
   bool as_json = false;
+  table_look look{};
 };
 
 using model_loader = std::function<model(const std::string& path)>;
@@ -23573,13 +23824,13 @@ chosen_analyzers choose_analyzers(const auto& known, const analysis_request& req
   return chosen;
 }
 
-inline std::string findings_text(const json& findings, bool names_files) {
+inline std::string findings_text(const json& findings, bool names_files, const table_look& look) {
   std::string text;
   for (const json& found : findings) {
     auto title = found["key"].get<std::string>();
     if (names_files && found.contains("file")) title += " of " + found["file"].get<std::string>();
     text += concat(text.empty() ? "" : "\n", printable(title), "\n",
-                   indented(result_text(found["result"])));
+                   indented(result_text(found["result"], indented(look))));
   }
   return text;
 }
@@ -23596,7 +23847,7 @@ std::string run_analysis(const registry<Entries...>& base, const analysis_reques
   const auto known = base.with(duplicate_weights(loaded));
   if (request.list) {
     const json rows = detail::catalogue_of(known);
-    return request.as_json ? json_text(rows) : result_text(rows);
+    return request.as_json ? json_text(rows) : result_text(rows, request.look);
   }
   auto [of_graphs, of_samples] = detail::choose_analyzers(known, request);
   if (request.files.empty()) throw input_error("name a file to analyze, or give --list");
@@ -23622,7 +23873,7 @@ std::string run_analysis(const registry<Entries...>& base, const analysis_reques
     for (json& found : of_samples.result()) findings.push_back(std::move(found));
   }
   return request.as_json ? json_text(findings)
-                         : detail::findings_text(findings, request.files.size() > 1);
+                         : detail::findings_text(findings, request.files.size() > 1, request.look);
 }
 
 }  // namespace fxgraph
@@ -23749,6 +24000,7 @@ inline table shard_table(const graph& whole, const partition& parts, const plan&
                 {"Modules"},
                 {"Receives", align::right},
                 {"Tensors"}}};
+  shards.bars_after = 1;
   for (std::size_t i = 0; i < parts.size(); ++i) {
     const shard& part = parts[i];
     shards.rows.push_back(
@@ -23756,15 +24008,17 @@ inline table shard_table(const graph& whole, const partition& parts, const plan&
          format_total(steps.shards[i].peak_activations), format_count(part.nodes.size()),
          detail::span_of(whole, part), format_total({part.traffic_bytes, part.unknown_crossings}),
          detail::crossings_of(whole, part)});
+    shards.bars.push_back(part.weight_bytes);
   }
   return shards;
 }
 
 /// A split as `fxgraph split` prints it, beside what `greedy` gives, if that finds a split.
 inline std::string split_text(const graph& whole, const partition& parts, const plan& steps,
-                              const std::optional<partition>& by_greedy) {
+                              const std::optional<partition>& by_greedy,
+                              const table_look& look = {}) {
   if (parts.empty()) return "The graph computes nothing, so it needs no shard.\n";
-  std::string text = table_text(shard_table(whole, parts, steps)) + "\n";
+  std::string text = table_text(shard_table(whole, parts, steps), look) + "\n";
   const auto add_line = [&](const char* label, const std::string& content) {
     text += label + printable(content) + "\n";
   };
@@ -23787,11 +24041,13 @@ inline table sweep_table(const std::vector<sweep_point>& points) {
                {"Traffic", align::right},
                {"Duplicated", align::right},
                {"Optimal"}}};
+  cells.bars_after = 3;
   for (const sweep_point& point : points) {
     cells.rows.push_back({format_bytes(point.budget), format_count(point.shards),
                           format_bytes(point.largest_shard), format_total(point.traffic),
                           format_bytes(point.duplicated_bytes),
                           std::string(name_of(point.optimal))});
+    cells.bars.push_back(point.traffic.bytes);
   }
   return cells;
 }
@@ -23882,20 +24138,23 @@ table cut_table(const graph& whole, const cut_list auto& cuts, const cut_point& 
                {"Of input", align::right},
                {"On the device"},
                {"Tensors"}}};
+  cells.bars_after = 4;
   const std::vector<cut_point>& front = cuts.front();
   const std::size_t stride = (front.size() - 1) / detail::most_cut_rows + 1;
   for (std::size_t i = 0; i < front.size(); ++i) {
     const bool is_chosen = front[i] == chosen;
     if (i % stride != 0 && i + 1 != front.size() && !is_chosen) continue;
     cells.rows.push_back(detail::cut_row(whole, cuts.cut(i), cuts.baseline(), is_chosen));
+    cells.bars.push_back(front[i].sent_bytes);
   }
   return cells;
 }
 
 /// The front and the chosen cut, as `fxgraph cuts` prints them.
-std::string cuts_text(const graph& whole, const cut_list auto& cuts, const cut_choice& choice) {
+std::string cuts_text(const graph& whole, const cut_list auto& cuts, const cut_choice& choice,
+                      const table_look& look = {}) {
   const table cells = cut_table(whole, cuts, choice.cut.point);
-  std::string text = table_text(cells) + "\n";
+  std::string text = table_text(cells, look) + "\n";
   const auto add_line = [&](const char* label, const auto&... content) {
     text += label + printable(detail::concat(content...)) + "\n";
   };
@@ -24646,9 +24905,10 @@ inline std::string table_csv(const table& cells) {
   return text;
 }
 
-inline std::string render(const table& cells, table_style style) {
+/// Only text has a `look`.
+inline std::string render(const table& cells, table_style style, const table_look& look = {}) {
   if (style == table_style::csv) return table_csv(cells);
-  return style == table_style::markdown ? table_markdown(cells) : table_text(cells);
+  return style == table_style::markdown ? table_markdown(cells) : table_text(cells, look);
 }
 
 /// "a, b, c"
@@ -24685,7 +24945,7 @@ inline constexpr std::array<diff_list, 3> diff_lists{
      {"operator", "Operator", &diff_report::operators}}};
 
 inline table change_cells(const diff_report& report, const diff_list& list, std::size_t most) {
-  table cells{{{list.title}, {"Change", align::right}}};
+  table cells{.columns = {{list.title}, {"Change", align::right}}, .bars_after = 1};
   const bool has_sides = list.rows != &diff_report::modules;
   if (has_sides) cells.columns.insert(cells.columns.end(), {{"Old"}, {"New"}});
   std::size_t folded = 0;
@@ -24695,6 +24955,7 @@ inline table change_cells(const diff_report& report, const diff_list& list, std:
     if (cells.rows.size() < most) {
       cells.rows.push_back(
           {row.name.empty() ? concat("(no ", list.noun, ")") : row.name, format_change(row.bytes)});
+      cells.bars.push_back(static_cast<byte_count>(std::abs(row.bytes)));
       if (has_sides) cells.rows.back().insert(cells.rows.back().end(), {row.before, row.after});
     } else {
       ++folded;
@@ -24737,7 +24998,7 @@ inline std::string diff_csv(const diff_report& report) {
 /// The report as `fxgraph diff` prints it, with the `most` largest changes of each list. CSV is one
 /// table of them all, in whole bytes.
 inline std::string diff_text(const diff_report& report, table_style style = table_style::text,
-                             std::size_t most = 20) {
+                             std::size_t most = 20, const table_look& look = {}) {
   if (style == table_style::csv) return detail::diff_csv(report);
   std::string text =
       detail::concat(format_bytes(report.old_size), " to ", format_bytes(report.new_size), ": ",
@@ -24745,7 +25006,7 @@ inline std::string diff_text(const diff_report& report, table_style style = tabl
                      report.is_partial ? " (partial: some weights are in other files)\n" : "\n");
   for (const detail::diff_list& list : detail::diff_lists) {
     const table cells = detail::change_cells(report, list, most);
-    if (!cells.rows.empty()) text += "\n" + render(cells, style);
+    if (!cells.rows.empty()) text += "\n" + render(cells, style, look);
   }
   return text;
 }
@@ -24868,6 +25129,1206 @@ class kernel_list {
   std::set<std::string> every_overload_;
   bool has_all_ = false;
 };
+
+}  // namespace fxgraph
+
+// ---- fxgraph/report/operator_graph/types.hpp
+
+namespace fxgraph {
+
+/// What a module holds, with all the modules in it.
+struct module_summary {
+  std::string_view path{};
+  std::string_view type{};  ///< Empty if the file does not say.
+  byte_total weight{};      ///< Each storage once.
+  std::size_t nodes = 0;    ///< Without those in nested graphs.
+};
+
+/// A graph as people look at it: vertices in a tree of groups. It views the `graph` that it was
+/// made from, which must outlive it.
+struct operator_graph {
+  static constexpr std::size_t none = SIZE_MAX;
+
+  /// A `graph` is the whole, or a branch, loop or delegate in it. It holds the next three.
+  enum class group_kind : std::uint8_t { graph, inputs, forward, outputs, module, unattributed };
+  /// A `module` is one that was folded.
+  enum class vertex_kind : std::uint8_t { input, weight, constant, operation, module, output };
+
+  struct element {
+    bool is_group = false;
+    std::size_t index = 0;  ///< In `groups` or in `vertices`.
+  };
+
+  struct group {
+    std::string name{};  ///< For a module, its path.
+    group_kind kind = group_kind::graph;
+    std::size_t parent = none;
+    std::size_t owner = none;  ///< The vertex that runs a nested graph.
+    module_summary summary{};  ///< Of a module, or of `forward`.
+    std::vector<element> elements{};
+  };
+
+  struct edge {
+    std::size_t source = none;
+    std::size_t result = 0;       ///< Which of the source's; a constant has none.
+    std::string_view argument{};  ///< Empty if the file does not name it.
+    bool crosses = false;         ///< From one shard to another.
+  };
+
+  struct vertex {
+    std::string name{};  ///< No other vertex has it: a repeated one gets "#2", "#3" and so on.
+    vertex_kind kind = vertex_kind::operation;
+    /// The group to draw it in. A weight is an element of `inputs`, but drawn in its module.
+    std::size_t place = none;
+    const node* call = nullptr;  ///< Of an operation.
+    std::string_view literal{};  ///< Of a constant, or of an input that the export fixed.
+    module_summary summary{};    ///< Of a folded module; of others, only the path.
+    std::vector<const value*> results{};
+    std::vector<edge> inputs{};
+    std::vector<shard_id> shards{};     ///< Those that run or store it, rising.
+    std::vector<std::size_t> bodies{};  ///< The graphs that it runs, in `groups`.
+  };
+
+  std::vector<group> groups{};  ///< The first is the whole, and a parent is before its children.
+  std::vector<vertex> vertices{};
+
+  /// What travels along an edge; null if it comes from a literal argument.
+  const value* carried_by(const edge& link) const {
+    const auto& results = vertices[link.source].results;
+    return results.empty() ? nullptr : results[link.result];
+  }
+};
+
+struct operator_graph_options {
+  bool has_modules = false;  ///< Nests the modules. `depth` and `focus` imply it.
+  /// Folds each module this far below the top, or below `focus`, into one vertex for each shard
+  /// that it is in. Zero folds none.
+  std::size_t depth = 0;
+  /// Keeps only this module. What it reads from outside becomes an input, and what is read from it
+  /// an output.
+  std::string focus{};
+  const partition* parts = nullptr;  ///< A split of the graph, to mark its shards and crossings.
+};
+
+/// The name of the group, and the `focus`, for what belongs to no module.
+inline constexpr std::string_view unattributed_name = "(no module)";
+
+}  // namespace fxgraph
+
+// ---- fxgraph/report/operator_graph/module_tree.hpp
+
+namespace fxgraph::detail {
+
+constexpr bool is_in_module(std::string_view path, std::string_view module) {
+  if (module == unattributed_name) return path.empty();
+  return !module.empty() && path.starts_with(module) &&
+         (path.size() == module.size() || path[module.size()] == '.');
+}
+
+/// Where each component of a path ends. A dot inside brackets ends none.
+inline std::vector<std::size_t> component_ends(std::string_view path) {
+  std::vector<std::size_t> ends;
+  std::size_t open = 0;
+  for (std::size_t at = 0; at < path.size(); ++at) {
+    if (path[at] == '(' || path[at] == '[') ++open;
+    if ((path[at] == ')' || path[at] == ']') && open > 0) --open;
+    if (path[at] == '.' && open == 0 && at > 0) ends.push_back(at);
+  }
+  ends.push_back(path.size());
+  return ends;
+}
+
+inline std::size_t add_group(operator_graph& drawn, operator_graph::group added) {
+  if (added.parent != operator_graph::none) {
+    drawn.groups[added.parent].elements.push_back({true, drawn.groups.size()});
+  }
+  drawn.groups.push_back(std::move(added));
+  return drawn.groups.size() - 1;
+}
+
+/// Makes the groups for the modules of one graph, as they are asked for, and keeps their totals.
+class module_tree {
+ public:
+  /// Writers recurse over groups, so a longer path skips from this level to its end.
+  static constexpr std::size_t most_levels = 32;
+
+  struct position {
+    std::size_t group = 0;
+    std::string_view folded{};  ///< The module in that group that hides it, if one does.
+  };
+
+  /// A nested graph is already in the module of its `owner`.
+  module_tree(operator_graph& drawn, std::size_t forward, const graph& source, const node* owner,
+              const operator_graph_options& options)
+      : drawn_(&drawn), forward_(forward), owner_(owner), options_(&options) {
+    std::unordered_set<std::string_view> seen;
+    for (const node& call : source.nodes) {
+      if (!seen.insert(call.module).second) continue;
+      for (const module_frame& frame : module_stack(call)) types_.emplace(frame.path, frame.type);
+    }
+    if (owner == nullptr) drawn.groups[forward].summary = describe("");
+  }
+
+  module_summary describe(std::string_view path) const {
+    const auto known = types_.find(path);
+    return {path, known == types_.end() ? std::string_view() : known->second};
+  }
+
+  position locate(std::string_view path) {
+    const bool is_nested = options_->has_modules || options_->depth > 0 || !options_->focus.empty();
+    if (!is_nested || (path.empty() && owner_ != nullptr)) return {forward_};
+    const auto [known, is_new] = positions_.try_emplace(path);
+    if (is_new) known->second = path.empty() ? position{group_for(path, forward_)} : descend(path);
+    return known->second;
+  }
+
+  void count_node(std::size_t group) {
+    for_each_level(group, [](std::size_t, module_summary& total) { ++total.nodes; });
+  }
+
+  void count_weight(std::size_t group, value_id storage, std::optional<byte_count> bytes) {
+    for_each_level(group, [&](std::size_t level, module_summary& total) {
+      if (counted_.emplace(level, storage).second) total.weight.add(bytes);
+    });
+  }
+
+ private:
+  position descend(std::string_view path) {
+    const std::string_view focus = options_->focus;
+    const bool may_fold = focus.empty() || is_in_module(path, focus);
+    const std::size_t above = may_fold ? focus.size() : 0;
+    const std::size_t shared =
+        owner_ != nullptr && is_in_module(path, owner_->module) ? owner_->module.size() : 0;
+    std::size_t group = forward_;
+    std::size_t level = 0;
+    for (const std::size_t end : component_ends(path)) {
+      if (end > above) ++level;
+      if (end < above || end <= shared) continue;
+      if (may_fold && level > 0 && level == options_->depth) return {group, path.substr(0, end)};
+      if (level < most_levels || end == path.size()) group = group_for(path.substr(0, end), group);
+    }
+    return {group};
+  }
+
+  std::size_t group_for(std::string_view path, std::size_t parent) {
+    using enum operator_graph::group_kind;
+    const auto [known, is_new] = groups_.try_emplace(path);
+    if (!is_new) return known->second;
+    return known->second =
+               add_group(*drawn_, {.name = std::string(path.empty() ? unattributed_name : path),
+                                   .kind = path.empty() ? unattributed : module,
+                                   .parent = parent,
+                                   .summary = path.empty() ? module_summary{} : describe(path)});
+  }
+
+  void for_each_level(std::size_t group, auto visit) {
+    for (;; group = drawn_->groups[group].parent) {
+      visit(group, drawn_->groups[group].summary);
+      if (group == forward_) return;
+    }
+  }
+
+  operator_graph* drawn_;
+  std::size_t forward_;
+  const node* owner_;
+  const operator_graph_options* options_;
+  std::unordered_map<std::string_view, std::string_view> types_;
+  std::unordered_map<std::string_view, position> positions_;
+  std::unordered_map<std::string_view, std::size_t> groups_;
+  std::set<std::pair<std::size_t, value_id>> counted_;
+};
+
+}  // namespace fxgraph::detail
+
+// ---- fxgraph/report/operator_graph/builder.hpp
+
+namespace fxgraph::detail {
+
+/// Whether a node is in a module, or runs a graph with a node that is.
+inline bool reaches_module(const node& call, std::string_view module) {
+  if (is_in_module(call.module, module)) return true;
+  return module != unattributed_name && std::ranges::any_of(call.bodies, [&](const graph& body) {
+           return std::ranges::any_of(
+               body.nodes, [&](const node& inner) { return reaches_module(inner, module); });
+         });
+}
+
+/// A graph that has its group, and waits to be put in it.
+struct pending_graph {
+  const graph* source = nullptr;
+  std::size_t group = 0;
+  std::string_view focus{};  ///< Empty if all of it is shown.
+};
+
+/// Fills the group of one graph. Those nested in it join `pending`.
+class operator_graph_builder {
+  using enum operator_graph::vertex_kind;
+  using group_kind = operator_graph::group_kind;
+  using vertex = operator_graph::vertex;
+  static constexpr std::size_t none = operator_graph::none;
+
+ public:
+  operator_graph_builder(operator_graph& drawn, pending_graph job,
+                         const operator_graph_options& options, std::vector<pending_graph>& pending)
+      : drawn_(&drawn),
+        source_(job.source),
+        focus_(job.focus),
+        pending_(&pending),
+        owner_(drawn.groups[job.group].owner),
+        inputs_(add_group(drawn, {"inputs", group_kind::inputs, job.group})),
+        forward_(add_group(drawn, {"forward", group_kind::forward, job.group})),
+        outputs_(add_group(drawn, {"outputs", group_kind::outputs, job.group})),
+        modules_(drawn, forward_, *source_, owner_ == none ? nullptr : at(owner_).call, options),
+        storages_(*source_),
+        values_(source_->values.size()),
+        nodes_(source_->nodes.size()) {
+    if (owner_ == none && options.parts != nullptr) mark_shards(*options.parts);
+  }
+
+  /// Nodes may be in any order, so all vertices come before any edge.
+  void build() {
+    for (node_id id = 0; id < nodes_.size(); ++id) add_node(id);
+    for (value_id id = 0; id < values_.size(); ++id) {
+      const value& given = source_->values[id];
+      if (given.kind == value_kind::weight && shows(given.module)) add_weight(id);
+      if (given.kind == value_kind::input && focus_.empty()) add_value(id, input, inputs_);
+    }
+    for (node_id id = 0; id < nodes_.size(); ++id) {
+      if (nodes_[id].vertex != none) connect(id);
+    }
+    add_output();
+  }
+
+ private:
+  struct value_state {
+    std::size_t vertex = none;
+    std::size_t result = none;  ///< A folded module lists a result once it is read from outside.
+    bool is_scratch = false;
+    node_id named_by = no_id;  ///< The last node that had it in a named argument.
+    std::vector<shard_id> shards{};
+  };
+
+  struct node_state {
+    std::size_t vertex = none;
+    std::size_t first_constant = none;
+    std::vector<shard_id> shards{};
+  };
+
+  vertex& at(std::size_t index) { return drawn_->vertices[index]; }
+  bool shows(std::string_view path) const { return focus_.empty() || is_in_module(path, focus_); }
+  static bool is_constant(const attribute& given) {
+    return !given.text.empty() && given.text != "null";
+  }
+
+  void mark_shards(const partition& parts) {
+    for (shard_id index = 0; index < parts.size(); ++index) {
+      for (const node_id id : parts[index].nodes) nodes_.at(id).shards.push_back(index);
+      for (const value_id id : parts[index].weights) values_.at(id).shards.push_back(index);
+      for (const value_id id : parts[index].inputs) {
+        if (source_->values.at(id).kind != value_kind::input) received_.emplace(index, id);
+      }
+    }
+  }
+
+  std::size_t add_vertex(vertex added, std::size_t listed_in) {
+    if (owner_ != none) added.shards = at(owner_).shards;
+    drawn_->groups[listed_in].elements.push_back({false, drawn_->vertices.size()});
+    drawn_->vertices.push_back(std::move(added));
+    return drawn_->vertices.size() - 1;
+  }
+
+  void add_value(value_id id, operator_graph::vertex_kind kind, std::size_t place) {
+    const value& given = source_->values[id];
+    values_[id].result = 0;
+    values_[id].vertex = add_vertex({.name = given.name.empty() ? "value" : given.name,
+                                     .kind = kind,
+                                     .place = place,
+                                     .literal = given.literal,
+                                     .summary = {given.module},
+                                     .results = {&given},
+                                     .shards = values_[id].shards},
+                                    kind == constant ? forward_ : inputs_);
+  }
+
+  void add_node(node_id id) {
+    const node& call = source_->nodes[id];
+    if (find_note(call, note::allocates) != nullptr) {
+      for (const value_id result : call.outputs) values_[result].is_scratch = true;
+      return;
+    }
+    if (find_note(call, note::writes_back) != nullptr) return;
+    if (!focus_.empty() && !reaches_module(call, focus_)) return;
+
+    const module_tree::position where = modules_.locate(call.module);
+    modules_.count_node(where.group);
+    if (where.folded.empty()) {
+      add_operation(id, where.group);
+    } else {
+      nodes_[id].vertex = box_for(where, nodes_[id].shards);
+      ++at(nodes_[id].vertex).summary.nodes;
+    }
+    for (const value_id result : call.outputs) {
+      values_[result].vertex = nodes_[id].vertex;
+      if (where.folded.empty()) list_result(result);
+    }
+  }
+
+  void add_operation(node_id id, std::size_t place) {
+    const node& call = source_->nodes[id];
+    node_state& state = nodes_[id];
+    state.first_constant = drawn_->vertices.size();
+    std::vector<std::string_view> body_names;  // Arguments with no content stand for graphs.
+    for (const attribute& given : call.attributes) {
+      if (given.text.empty() && given.values.empty()) body_names.push_back(given.name);
+      if (!is_constant(given)) continue;
+      const bool is_named = given.name.find_first_not_of("0123456789") != std::string::npos;
+      add_vertex({.name = is_named ? given.name : "CONST",
+                  .kind = constant,
+                  .place = place,
+                  .literal = given.text,
+                  .summary = {call.module},
+                  .shards = state.shards},
+                 place);
+    }
+    state.vertex = add_vertex({.name = call.name.empty() ? concat("node_", id) : call.name,
+                               .place = place,
+                               .call = &call,
+                               .summary = {call.module},
+                               .shards = state.shards},
+                              place);
+    for (std::size_t i = 0; i < call.bodies.size(); ++i) {
+      const bool is_named = body_names.size() == call.bodies.size() && !body_names[i].empty();
+      const std::size_t group =
+          add_group(*drawn_, {.name = is_named ? std::string(body_names[i]) : concat("body_", i),
+                              .parent = place,
+                              .owner = state.vertex});
+      at(state.vertex).bodies.push_back(group);
+      pending_->push_back({&call.bodies[i], group, shows(call.module) ? "" : focus_});
+    }
+  }
+
+  std::size_t box_for(module_tree::position where, const std::vector<shard_id>& shards) {
+    const auto [known, is_new] = boxes_.try_emplace({where.folded, shards});
+    if (!is_new) return known->second;
+    return known->second = add_vertex({.name = std::string(where.folded),
+                                       .kind = module,
+                                       .place = where.group,
+                                       .summary = modules_.describe(where.folded),
+                                       .shards = shards},
+                                      where.group);
+  }
+
+  void add_weight(value_id id) {
+    const module_tree::position where = modules_.locate(source_->values[id].module);
+    modules_.count_weight(where.group, storages_.leader(id), storages_.bytes(id));
+    if (where.folded.empty()) return add_value(id, weight, where.group);
+    // It joins the first of its module's boxes that starts in its first shard, or any if it has
+    // none.
+    std::vector<shard_id> first = values_[id].shards;
+    first.resize(std::min<std::size_t>(first.size(), 1));
+    const auto near = boxes_.lower_bound({where.folded, first});
+    const bool fits = near != boxes_.end() && near->first.first == where.folded &&
+                      (first.empty() || near->first.second.at(0) == first[0]);
+    const std::size_t box = values_[id].vertex = fits ? near->second : box_for(where, first);
+    if (boxed_.emplace(box, storages_.leader(id)).second) {
+      at(box).summary.weight.add(storages_.bytes(id));
+    }
+  }
+
+  void list_result(value_id id) {
+    std::vector<const value*>& results = at(values_[id].vertex).results;
+    values_[id].result = results.size();
+    results.push_back(&source_->values[id]);
+  }
+
+  void connect(node_id id) {
+    const node& call = source_->nodes[id];
+    const node_state& state = nodes_[id];
+    const auto read = [&](value_id input_id, std::string_view argument) {
+      link(state.vertex, input_id, argument, state.shards);
+    };
+    if (at(state.vertex).kind == module) {
+      for (const value_id each : call.inputs) {
+        if (values_[each].vertex == state.vertex) continue;
+        if (linked_.emplace(state.vertex, each).second) read(each, {});
+      }
+      return;
+    }
+
+    bool names_values = false;
+    for (const attribute& given : call.attributes) {
+      for (const value_id each : given.values) values_.at(each).named_by = id;
+      names_values = names_values || !given.values.empty();
+    }
+    const auto read_unnamed = [&] {
+      for (const value_id each : call.inputs) {
+        if (values_[each].named_by != id) read(each, {});
+      }
+    };
+    if (!names_values) read_unnamed();
+    std::size_t next_constant = state.first_constant;
+    for (const attribute& given : call.attributes) {
+      for (const value_id each : given.values) read(each, given.name);
+      if (is_constant(given)) at(state.vertex).inputs.push_back({next_constant++, 0, given.name});
+    }
+    if (names_values) read_unnamed();
+  }
+
+  void link(std::size_t reader, value_id id, std::string_view argument,
+            const std::vector<shard_id>& shards = {}) {
+    const value_state& read = values_[id];
+    if (read.is_scratch) return;
+    if (read.vertex == none) {  // A returned literal, or something from outside the focus.
+      const value& given = source_->values[id];
+      const bool is_literal = given.kind == value_kind::activation && !given.literal.empty();
+      const auto outside = given.kind == value_kind::weight ? weight : input;
+      add_value(id, is_literal ? constant : outside, is_literal ? forward_ : inputs_);
+    }
+    if (read.result == none) list_result(id);
+    const bool crosses = std::ranges::any_of(shards, [&](shard_id index) {
+      return received_.contains({index, id});
+    });
+    at(reader).inputs.push_back({read.vertex, read.result, argument, crosses});
+  }
+
+  void add_output() {
+    std::size_t index = none;
+    const auto give = [&](value_id id, std::string_view name, const std::vector<shard_id>& shards) {
+      const std::size_t from = values_[id].vertex;
+      if (!focus_.empty()) {
+        if (from == none || source_->values[id].kind != value_kind::activation) return;
+        if (at(from).kind == input || !linked_.emplace(none, id).second) return;
+      }
+      if (index == none) index = add_vertex({"output", output, outputs_}, outputs_);
+      link(index, id, name, shards);
+      at(index).results.push_back(&source_->values[id]);
+    };
+    for (node_id id = 0; id < nodes_.size(); ++id) {
+      const node& call = source_->nodes[id];
+      if (find_note(call, note::writes_back) != nullptr && call.inputs.size() == 2) {
+        give(call.inputs[1], source_->values[call.inputs[0]].name, nodes_[id].shards);
+      } else if (nodes_[id].vertex == none && !focus_.empty()) {
+        for (const value_id each : call.inputs) give(each, {}, nodes_[id].shards);
+      }
+    }
+    for (const value_id id : source_->outputs) give(id, {}, {});
+  }
+
+  operator_graph* drawn_;
+  const graph* source_;
+  std::string_view focus_;
+  std::vector<pending_graph>* pending_;
+  std::size_t owner_;
+  std::size_t inputs_;
+  std::size_t forward_;
+  std::size_t outputs_;
+  module_tree modules_;
+  storage_index<graph> storages_;
+  std::vector<value_state> values_;
+  std::vector<node_state> nodes_;
+  std::map<std::pair<std::string_view, std::vector<shard_id>>, std::size_t> boxes_;
+  std::set<std::pair<std::size_t, value_id>> boxed_;   // The storages in each box.
+  std::set<std::pair<std::size_t, value_id>> linked_;  // What each box reads.
+  std::set<std::pair<shard_id, value_id>> received_;
+};
+
+}  // namespace fxgraph::detail
+
+// ---- fxgraph/report/operator_graph/labels.hpp
+
+// The words and colours that the writers of an operator graph share.
+
+namespace fxgraph {
+
+constexpr std::string_view name_of(operator_graph::vertex_kind kind) {
+  constexpr std::array names{"input", "weight", "constant", "operator", "module", "output"};
+  return names[static_cast<std::size_t>(kind)];
+}
+
+constexpr std::string_view name_of(operator_graph::group_kind kind) {
+  constexpr std::array names{"graph", "inputs", "forward", "outputs", "module", "unattributed"};
+  return names[static_cast<std::size_t>(kind)];
+}
+
+namespace detail {
+
+inline std::string json_line(const json& item) {
+  return item.dump(-1, ' ', true, json::error_handler_t::replace);
+}
+
+/// `printable` text that XML can hold, too: what is not a letter of UTF-8 becomes U+FFFD.
+inline std::string legible(std::string_view text) {
+  std::string safe = printable(text);
+  if (std::ranges::all_of(safe, [](char c) { return (c & 0x80) == 0; })) return safe;
+  safe = json::parse(json_line(safe)).get<std::string>();
+  for (std::size_t at = 0; (at = safe.find("\xEF\xBF", at)) != std::string::npos; at += 3) {
+    if ((safe[at + 2] & 0xFE) == 0xBE) safe[at + 2] = '\xBD';  // U+FFFE and U+FFFF
+  }
+  return safe;
+}
+
+/// "float32 [1, 16]", or as much of it as is known.
+inline std::string type_label(const value& tensor) {
+  std::string text(tensor.dtype == dtype::unknown ? "" : name_of(tensor.dtype));
+  return tensor.shape ? concat(text, text.empty() ? "" : " ", format_shape(*tensor.shape)) : text;
+}
+
+/// "Linear" for "torch.nn.modules.linear.Linear".
+constexpr std::string_view class_label(std::string_view type) {
+  return type.substr(type.rfind('.') + 1);
+}
+
+/// "4 KiB, 3 nodes"
+inline std::string totals_label(const module_summary& summary) {
+  return format_total(summary.weight) + ", " + counted(summary.nodes, "node");
+}
+
+/// "0, 2"
+inline std::string shards_label(const operator_graph::vertex& item) {
+  std::string text;
+  for (const shard_id index : item.shards) text += concat(text.empty() ? "" : ", ", index);
+  return text;
+}
+
+/// Pale, to stand behind black text. What several shards hold is grey.
+inline std::string_view shard_colour(const operator_graph::vertex& item) {
+  constexpr std::array palette{"#a6cee3", "#fdd0a2", "#b2df8a", "#dcc6e8",
+                               "#fbb4ae", "#fff2a8", "#a8e6dc", "#e5d0b4"};
+  if (item.shards.empty()) return "#ffffff";
+  return item.shards.size() > 1 ? "#dddddd" : palette[item.shards[0] % palette.size()];
+}
+
+inline constexpr std::string_view crossing_colour = "#c0392b";
+
+/// A picture shows a literal argument as part of its operator.
+inline bool is_literal_argument(const operator_graph::vertex& item) {
+  return item.kind == operator_graph::vertex_kind::constant && item.results.empty();
+}
+
+/// For each group, the nearest one around it, or itself, that is a graph.
+inline std::vector<std::size_t> graphs_around(const operator_graph& drawn) {
+  std::vector<std::size_t> graphs;
+  graphs.reserve(drawn.groups.size());
+  for (const operator_graph::group& item : drawn.groups) {
+    const bool is_graph = item.kind == operator_graph::group_kind::graph;
+    graphs.push_back(is_graph ? graphs.size() : graphs[item.parent]);
+  }
+  return graphs;
+}
+
+}  // namespace detail
+}  // namespace fxgraph
+
+// ---- fxgraph/report/operator_graph/dot.hpp
+
+namespace fxgraph {
+namespace detail {
+
+/// A quoted label of those `lines` that are not empty. Graphviz reads escapes and entities in it.
+inline std::string dot_label(const std::vector<std::string>& lines) {
+  constexpr std::size_t most_letters = 100;
+  constexpr std::size_t most_lines = 12;  // Graphviz refuses a string of over 16 KiB.
+  std::string label;
+  std::size_t count = 0;
+  for (const std::string& line : lines) {
+    if (line.empty()) continue;
+    if (count++ > 0) label += "\\n";
+    if (count > most_lines) return concat("\"", label, "…\"");
+    for (const char c : shortened(legible(line), most_letters, "…")) {
+      if (c == '"' || c == '\\') label += '\\';
+      label += c;
+      if (c == '&') label += "amp;";
+    }
+  }
+  return concat("\"", label, "\"");
+}
+
+class dot_writer {
+  using group_kind = operator_graph::group_kind;
+  using vertex_kind = operator_graph::vertex_kind;
+
+ public:
+  explicit dot_writer(const operator_graph& drawn) : drawn_(&drawn), placed_(drawn.groups.size()) {
+    for (std::size_t id = 0; id < drawn.vertices.size(); ++id) {
+      if (!is_literal_argument(drawn.vertices[id])) placed_[drawn.vertices[id].place].push_back(id);
+    }
+  }
+
+  std::string write() {
+    text_ = R"(digraph model {
+graph [fontname=Helvetica, fontsize=11, compound=true, newrank=true, ranksep=0.3, labeljust=l];
+node [fontname=Helvetica, fontsize=10, style=filled, color="#555555", height=0.3];
+edge [fontname=Helvetica, fontsize=9, color="#777777", arrowsize=0.7];
+)";
+    write_group(0);
+    for (std::size_t id = 0; id < drawn_->vertices.size(); ++id) write_edges(id);
+    text_ += "}\n";
+    return std::move(text_);
+  }
+
+ private:
+  void write_group(std::size_t index) {
+    const operator_graph::group& item = drawn_->groups[index];
+    const bool is_body = item.owner != operator_graph::none;
+    const bool is_cluster =
+        is_body || item.kind == group_kind::module || item.kind == group_kind::unattributed;
+    if (is_cluster) {
+      const auto label = dot_label(
+          {title(item.name, item.summary), is_body ? std::string() : totals_label(item.summary)});
+      text_ +=
+          concat("subgraph cluster_", index, " {\nlabel=", label, "; color=\"#999999\"; style=",
+                 item.kind == group_kind::module ? "rounded" : "dashed", ";\n");
+    }
+    for (const std::size_t id : placed_[index]) write_vertex(id);
+    for (const operator_graph::element& member : item.elements) {
+      if (member.is_group) write_group(member.index);
+    }
+    if (is_cluster) text_ += "}\n";
+  }
+
+  static std::string title(std::string_view name, const module_summary& summary) {
+    return concat(name, summary.type.empty() ? "" : ": ", class_label(summary.type));
+  }
+
+  void write_vertex(std::size_t id) {
+    const operator_graph::vertex& item = drawn_->vertices[id];
+    std::vector<std::string> lines{item.name, std::string(item.literal)};
+    std::string_view shape = "ellipse";
+    if (item.kind == vertex_kind::module) {
+      lines = {title(item.summary.path, item.summary), totals_label(item.summary)};
+      shape = "box, penwidth=2";
+    } else if (item.kind == vertex_kind::weight) {
+      lines.push_back(type_label(*item.results[0]));
+      lines.push_back(format_size(item.results[0]->bytes));
+      shape = "note, fontsize=8";
+    } else if (item.call != nullptr) {
+      lines.push_back(item.call->op);
+      for (const operator_graph::edge& link : item.inputs) {
+        if (drawn_->carried_by(link) != nullptr) continue;
+        lines.push_back(concat(link.argument, "=", drawn_->vertices[link.source].literal));
+      }
+      shape = R"(box, style="filled,rounded")";
+    }
+    if (!item.shards.empty()) {
+      lines.insert(item.call != nullptr ? lines.begin() + 3 : lines.end(),
+                   "shard " + shards_label(item));
+    }
+    text_ += concat("n", id, " [label=", dot_label(lines), ", shape=", shape, ", fillcolor=\"",
+                    shard_colour(item), "\"];\n");
+  }
+
+  void write_edges(std::size_t id) {
+    const operator_graph::vertex& item = drawn_->vertices[id];
+    for (const operator_graph::edge& link : item.inputs) {
+      const value* carried = drawn_->carried_by(link);
+      if (carried == nullptr) continue;
+      text_ += concat("n", link.source, " -> n", id);
+      const std::string sizes = carried->shape ? " " + format_shape(*carried->shape) : "";
+      if (link.crosses) {
+        text_ +=
+            concat(" [label=", dot_label({" " + format_size(carried->bytes), sizes}), ", color=\"",
+                   crossing_colour, "\", fontcolor=\"", crossing_colour, "\", penwidth=2.5]");
+      } else if (!sizes.empty() && carried->kind != value_kind::weight) {
+        text_ += concat(" [label=", dot_label({sizes}), "]");
+      }
+      text_ += ";\n";
+    }
+    for (const std::size_t body : item.bodies) {
+      const std::size_t entry = first_vertex(body);
+      if (entry == operator_graph::none) continue;
+      text_ +=
+          concat("n", id, " -> n", entry, " [style=dashed, minlen=2, lhead=cluster_", body, "];\n");
+      // An input that nothing reads would float to the top of the picture.
+      for (const std::size_t input : placed_[drawn_->groups[body].elements[0].index]) {
+        if (input != entry) text_ += concat("n", id, " -> n", input, " [style=invis, minlen=2];\n");
+      }
+    }
+  }
+
+  std::size_t first_vertex(std::size_t group) const {
+    if (!placed_[group].empty()) return placed_[group].front();
+    for (const operator_graph::element& member : drawn_->groups[group].elements) {
+      const std::size_t found = member.is_group ? first_vertex(member.index) : operator_graph::none;
+      if (found != operator_graph::none) return found;
+    }
+    return operator_graph::none;
+  }
+
+  const operator_graph* drawn_;
+  std::vector<std::vector<std::size_t>> placed_;  // The vertices to draw in each group.
+  std::string text_;
+};
+
+}  // namespace detail
+
+/// The graph for Graphviz. Modules and nested graphs are clusters, literal arguments are lines of
+/// their operator's label, and vertex `i` has the id `n<i>`.
+inline std::string operator_graph_dot(const operator_graph& drawn) {
+  return detail::dot_writer(drawn).write();
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/report/operator_graph/graphml.hpp
+
+namespace fxgraph {
+namespace detail {
+
+/// Boost writes every key for every item, so a size that is unknown has to be a number.
+inline long graphml_bytes(std::optional<byte_count> bytes) {
+  return bytes ? static_cast<long>(*bytes) : -1;
+}
+
+}  // namespace detail
+
+/// The graph as flat GraphML, in which vertex `i` has the id `n<i>`. It needs Boost's headers, as
+/// the target `fxgraph::boost` gives them, but no library of Boost.
+inline std::string operator_graph_graphml(const operator_graph& drawn) {
+  using vertex = operator_graph::vertex;
+  using edge = operator_graph::edge;
+  using boost_graph = boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS,
+                                            boost::no_property, operator_graph::edge>;
+  boost_graph links(drawn.vertices.size());
+  for (std::size_t id = 0; id < drawn.vertices.size(); ++id) {
+    for (const edge& link : drawn.vertices[id].inputs)
+      boost::add_edge(link.source, id, link, links);
+  }
+
+  // One type of map for each kind of key and value keeps Boost's templates few.
+  boost::dynamic_properties keys;
+  const auto of_vertex = [&]<class T>(const char* name, std::function<T(const vertex&)> get) {
+    keys.property(name,
+                  boost::make_function_property_map<std::size_t>(std::function<T(std::size_t)>(
+                      [&drawn, get](std::size_t id) { return get(drawn.vertices[id]); })));
+  };
+  const auto of_edge = [&]<class T>(const char* name, std::function<T(const edge&)> get) {
+    using key = boost_graph::edge_descriptor;
+    keys.property(name, boost::make_function_property_map<key>(std::function<T(key)>(
+                            [&links, get](key id) { return get(links[id]); })));
+  };
+  const auto vertex_text = [&](const char* name, auto get) {
+    of_vertex(name, std::function([get](const vertex& v) { return detail::legible(get(v)); }));
+  };
+  const auto edge_text = [&](const char* name, auto get) {
+    of_edge(name, std::function([get](const edge& e) { return detail::legible(get(e)); }));
+  };
+
+  const std::vector<std::size_t> graphs = detail::graphs_around(drawn);
+  const auto graph_of = [&](const vertex& v) -> auto& { return drawn.groups[graphs[v.place]]; };
+  vertex_text("name", [](const vertex& v) { return v.name; });
+  vertex_text("kind", [](const vertex& v) { return name_of(v.kind); });
+  vertex_text("op", [](const vertex& v) { return v.call != nullptr ? v.call->op : ""; });
+  vertex_text("val", [](const vertex& v) { return v.literal; });
+  vertex_text("module", [](const vertex& v) { return v.summary.path; });
+  vertex_text("module_type", [&](const vertex& v) {
+    const module_summary& around = drawn.groups[v.place].summary;
+    return v.summary.type.empty() && around.path == v.summary.path ? around.type : v.summary.type;
+  });
+  vertex_text("shards", detail::shards_label);
+  vertex_text("color", detail::shard_colour);
+  vertex_text("graph", [&](const vertex& v) { return graph_of(v).name; });
+  vertex_text("owner", [&](const vertex& v) {
+    return graph_of(v).owner == operator_graph::none ? "" : detail::concat("n", graph_of(v).owner);
+  });
+  of_vertex("weight_bytes", std::function([](const vertex& v) {
+              if (v.kind == operator_graph::vertex_kind::weight) {
+                return detail::graphml_bytes(v.results[0]->bytes);
+              }
+              return v.summary.weight.unknown > 0 ? -1 : static_cast<long>(v.summary.weight.bytes);
+            }));
+
+  const auto carried = [&drawn, nothing = value{.bytes = 0}](const edge& e) -> const value& {
+    return drawn.carried_by(e) != nullptr ? *drawn.carried_by(e) : nothing;
+  };
+  edge_text("argument", [](const edge& e) { return e.argument; });
+  edge_text("tensor", [&](const edge& e) { return carried(e).name; });
+  edge_text("type", [&](const edge& e) { return detail::type_label(carried(e)); });
+  of_edge("bytes",
+          std::function([&](const edge& e) { return detail::graphml_bytes(carried(e).bytes); }));
+  of_edge("crosses", std::function([](const edge& e) { return e.crosses; }));
+
+  std::ostringstream text;
+  boost::write_graphml(text, links, keys, true);
+  return std::move(text).str();
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/report/operator_graph/json.hpp
+
+namespace fxgraph {
+namespace detail {
+
+inline json text_or_null(std::string_view text) { return text.empty() ? json() : json(text); }
+
+/// Text that is not JSON is a string. So is text that might nest too deeply to be printed.
+inline json literal_json(std::string_view text) {
+  if (text.empty()) return {};
+  if (std::ranges::count(text, '[') + std::ranges::count(text, '{') > 256) return text;
+  json parsed = json::parse(text, nullptr, false);
+  return parsed.is_discarded() ? json(text) : parsed;
+}
+
+inline json summary_json(const module_summary& summary) {
+  return {{"module_type", text_or_null(summary.type)},
+          {"weight_bytes", summary.weight.bytes},
+          {"weight_partial", summary.weight.unknown > 0},
+          {"node_count", summary.nodes}};
+}
+
+inline json notes_json(const node& call, bool has_stack_traces) {
+  json notes = json::object();
+  if (const attribute* handle = find_note(call, note::debug_handle)) {
+    notes["debug_handle"] = literal_json(handle->text);
+  }
+  if (has_stack_traces && !stack_trace(call).empty()) notes["stack_trace"] = stack_trace(call);
+  json::object_t stack;
+  for (const module_frame& frame : module_stack(call)) {
+    stack.emplace_back(frame.key, json::array({frame.path, frame.type}));
+  }
+  if (!stack.empty()) notes["nn_module_stack"] = std::move(stack);
+  if (const attribute* backend = find_note(call, "backend_id")) notes["backend_id"] = backend->text;
+  return notes;
+}
+
+inline void add_results(const operator_graph::vertex& item, json& fields) {
+  const auto list = [&](auto convert) { return json_list(item.results, convert); };
+  const auto has_shape = [](const value* result) { return result->shape.has_value(); };
+  const auto has_symbols = [](const value* result) {
+    return result->shape &&
+           std::ranges::any_of(*result->shape, [](const dim& d) { return !d.symbol.empty(); });
+  };
+  fields["output_shapes"] = std::ranges::any_of(item.results, has_shape)
+                                ? list([](const value* each) { return shape_json(each->shape); })
+                                : json();
+  if (std::ranges::any_of(item.results, has_symbols)) {
+    fields["symbolic_shapes"] = list(
+        [](const value* each) { return each->shape ? json(format_shape(*each->shape)) : json(); });
+  }
+  fields["output_dtypes"] = list([](const value* each) { return dtype_json(each->dtype); });
+  fields["output_bytes"] = list([](const value* each) { return json_or_null(each->bytes); });
+}
+
+inline json vertex_json(const operator_graph& drawn, const operator_graph::vertex& item,
+                        bool has_stack_traces) {
+  using edge = operator_graph::edge;
+  const auto by_edge = [&](auto convert) { return json_list(item.inputs, convert); };
+  json fields = json::object();
+  fields.get_ref<json::object_t&>().reserve(18);  // Growing would copy each field.
+  fields["name"] = item.name;
+  fields["kind"] = name_of(item.kind);
+  if (item.call != nullptr) {
+    fields["op"] = item.call->op;
+  } else if (item.kind == operator_graph::vertex_kind::module) {
+    fields["op"] = "module";
+  } else {
+    fields["dtype"] = item.results.size() == 1 ? dtype_json(item.results[0]->dtype) : json();
+    fields["val"] = literal_json(item.literal);
+  }
+  fields["module"] = text_or_null(item.summary.path);
+  fields["inputs"] = by_edge([&](const edge& link) { return drawn.vertices[link.source].name; });
+  fields["input_args"] = by_edge([](const edge& link) { return text_or_null(link.argument); });
+  fields["input_results"] = by_edge([](const edge& link) { return link.result; });
+  fields["named_args"] =
+      item.call == nullptr
+          ? json()
+          : json_list(item.call->attributes, [](const attribute& given) { return given.name; });
+  add_results(item, fields);
+  if (!item.shards.empty()) fields["shards"] = item.shards;
+  for (const edge& link : item.inputs) {
+    if (!link.crosses) continue;
+    fields["crossings"].push_back({{"input", drawn.vertices[link.source].name},
+                                   {"tensor", drawn.carried_by(link)->name},
+                                   {"bytes", json_or_null(drawn.carried_by(link)->bytes)}});
+  }
+  json& notes = fields["metadata"] = json::object();
+  if (item.call != nullptr) notes = notes_json(*item.call, has_stack_traces);
+  if (item.kind == operator_graph::vertex_kind::module) notes = summary_json(item.summary);
+  return fields;
+}
+
+/// Only one vertex at a time is a `json`, which keeps the memory near the length of the text.
+inline void append_group(std::string& text, const operator_graph& drawn, std::size_t index,
+                         bool has_stack_traces, const std::string& indent) {
+  using enum operator_graph::group_kind;
+  const operator_graph::group& item = drawn.groups[index];
+  json notes{{"kind", name_of(item.kind)}};
+  if (item.kind == forward || item.kind == module || item.kind == unattributed) {
+    notes.update(summary_json(item.summary));
+  }
+  if (item.owner != operator_graph::none) notes["owner"] = drawn.vertices[item.owner].name;
+  text += concat(R"({"graph_name":)", json_line(item.name), R"(,"metadata":)", json_line(notes),
+                 R"(,"elements":[)");
+  for (const operator_graph::element& member : item.elements) {
+    text.append(&member == item.elements.data() ? "\n" : ",\n").append(indent);
+    if (member.is_group) {
+      append_group(text, drawn, member.index, has_stack_traces, indent + ' ');
+    } else {
+      text += json_line(vertex_json(drawn, drawn.vertices[member.index], has_stack_traces));
+    }
+  }
+  text += "]}";
+}
+
+}  // namespace detail
+
+/// The text of `fxgraph graph --format json`, with one vertex to a line.
+inline std::string operator_graph_json(const operator_graph& drawn, bool has_stack_traces = true) {
+  std::string text;
+  detail::append_group(text, drawn, 0, has_stack_traces, " ");
+  text += '\n';
+  return text;
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/report/operator_graph/model_explorer.hpp
+
+namespace fxgraph {
+namespace detail {
+
+class explorer_writer {
+  using group_kind = operator_graph::group_kind;
+  using vertex_kind = operator_graph::vertex_kind;
+
+ public:
+  explorer_writer(const operator_graph& drawn, bool has_stack_traces)
+      : drawn_(&drawn), has_stack_traces_(has_stack_traces), graphs_(graphs_around(drawn)) {
+    std::set<std::string> ids;
+    for (const operator_graph::group& item : drawn.groups) {
+      std::string name = item.kind == group_kind::graph ? graph_id(item) : namespace_of(item);
+      if (item.kind == group_kind::graph && !ids.insert(name).second) {
+        name += concat("#", names_.size());
+      }
+      names_.push_back(std::move(name));
+    }
+  }
+
+  std::string write(std::string_view label) const {
+    std::vector<parts> by_graph(names_.size());
+    for (const operator_graph::vertex& item : drawn_->vertices) {
+      if (is_literal_argument(item)) continue;
+      parts& into = by_graph[graphs_[item.place]];
+      into.nodes.append(into.nodes.empty() ? "\n" : ",\n").append(json_line(node_json(item)));
+      for (const operator_graph::edge& link : item.inputs) {
+        if (!link.crosses) continue;
+        into.crossings.push_back({{"sourceNodeId", drawn_->vertices[link.source].name},
+                                  {"targetNodeId", item.name},
+                                  {"label", format_size(drawn_->carried_by(link)->bytes)}});
+      }
+    }
+    for (std::size_t i = 0; i < names_.size(); ++i) {
+      const operator_graph::group& item = drawn_->groups[i];
+      if (item.kind != group_kind::forward && !is_layer(item)) continue;
+      by_graph[graphs_[i]].layers.emplace_back(names_[i], summary_fields(item.summary));
+    }
+
+    std::string text = concat(R"({"label":)", json_line(label), R"(,"graphs":[)");
+    for (std::size_t i = 0; i < names_.size(); ++i) {
+      if (graphs_[i] != i) continue;
+      const parts& from = by_graph[i];
+      text += concat(i == 0 ? "\n" : ",\n", R"({"id":)", json_line(names_[i]),
+                     R"(,"groupNodeAttributes":)", json_line(from.layers));
+      if (!from.crossings.empty()) text += R"(,"tasksData":)" + json_line(overlay(from.crossings));
+      text.append(R"(,"nodes":[)").append(from.nodes).append("]}");
+    }
+    text += "]}\n";
+    return text;
+  }
+
+ private:
+  struct parts {
+    std::string nodes{};
+    json::object_t layers{};
+    json::array_t crossings{};
+  };
+
+  static bool is_layer(const operator_graph::group& item) {
+    return item.kind == group_kind::module || item.kind == group_kind::unattributed;
+  }
+
+  std::string graph_id(const operator_graph::group& item) const {
+    if (item.owner == operator_graph::none) return item.name;
+    return concat(drawn_->vertices[item.owner].name, "/", item.name);
+  }
+
+  /// Slashes part the levels, unless a backslash comes first.
+  std::string namespace_of(const operator_graph::group& item) const {
+    if (!is_layer(item)) return "";
+    const operator_graph::group& outer = drawn_->groups[item.parent];
+    std::string path = is_layer(outer) ? names_[item.parent] + "/" : "";
+    for (const char c : item.name.substr(is_layer(outer) ? outer.name.size() + 1 : 0)) {
+      path.append(c == '/' ? "\\" : "") += c;
+    }
+    return item.name.ends_with('\\') || item.name.ends_with('.') ? path + " " : path;
+  }
+
+  static json summary_fields(const module_summary& summary) {
+    json fields{{"weight", format_total(summary.weight)}, {"nodes", format_count(summary.nodes)}};
+    if (!summary.type.empty()) fields["type"] = summary.type;
+    return fields;
+  }
+
+  static json overlay(const json::array_t& edges) {
+    const json marked{{"name", "Between shards"}, {"edgeColor", crossing_colour}, {"edges", edges}};
+    const json data{
+        {"name", "Crossings"}, {"type", "edge_overlays"}, {"overlays", json::array({marked})}};
+    return {{"edgeOverlaysDataListLeftPane", json::array({data})}};
+  }
+
+  static void add_attribute(json& list, std::string_view key, std::string_view text) {
+    if (!text.empty()) list.push_back({{"key", key}, {"value", text}});
+  }
+
+  json attributes_of(const operator_graph::vertex& item) const {
+    json list = json::array();
+    add_attribute(list, "kind", name_of(item.kind));
+    add_attribute(list, "val", item.literal);
+    add_attribute(list, "shard", shards_label(item));
+    if (item.kind == vertex_kind::module) {
+      add_attribute(list, "type", item.summary.type);
+      add_attribute(list, "holds", totals_label(item.summary));
+    }
+    if (item.call == nullptr) return list;
+    for (const attribute& given : item.call->attributes)
+      add_attribute(list, given.name, given.text);
+    if (const attribute* handle = find_note(*item.call, note::debug_handle)) {
+      add_attribute(list, handle->name, handle->text);
+    }
+    if (has_stack_traces_) add_attribute(list, "stack_trace", stack_trace(*item.call));
+    return list;
+  }
+
+  static json results_of(const operator_graph::vertex& item) {
+    json list = json::array();
+    for (const value* result : item.results) {
+      json about = json::array();
+      add_attribute(about, "tensor_name", result->name);
+      add_attribute(about, "tensor_shape", type_label(*result));
+      add_attribute(about, "size", format_size(result->bytes));
+      list.push_back({{"id", std::to_string(list.size())}, {"attrs", std::move(about)}});
+    }
+    return list;
+  }
+
+  json node_json(const operator_graph::vertex& item) const {
+    json edges = json::array();
+    json arguments = json::array();
+    for (const operator_graph::edge& link : item.inputs) {
+      if (drawn_->carried_by(link) == nullptr) continue;
+      const std::string port = std::to_string(edges.size());
+      edges.push_back({{"sourceNodeId", drawn_->vertices[link.source].name},
+                       {"sourceNodeOutputId", std::to_string(link.result)},
+                       {"targetNodeInputId", port}});
+      json about = json::array();
+      add_attribute(about, "__tensor_tag", link.argument);
+      arguments.push_back({{"id", port}, {"attrs", std::move(about)}});
+    }
+    json fields{
+        {"id", item.name},
+        {"label", item.call != nullptr && !item.call->op.empty() ? item.call->op : item.name},
+        {"namespace", names_[item.place]},
+        {"subgraphIds", json_list(item.bodies, [this](std::size_t body) { return names_[body]; })},
+        {"attrs", attributes_of(item)},
+        {"incomingEdges", std::move(edges)},
+        {"inputsMetadata", std::move(arguments)},
+        {"outputsMetadata", results_of(item)}};
+    if (!item.shards.empty()) fields["style"]["backgroundColor"] = shard_colour(item);
+    return fields;
+  }
+
+  const operator_graph* drawn_;
+  bool has_stack_traces_;
+  std::vector<std::size_t> graphs_;
+  std::vector<std::string> names_;  // By group: a graph's id, or a module's namespace.
+};
+
+}  // namespace detail
+
+/// A graph collection for Model Explorer. Modules are its layers, nested graphs its subgraphs,
+/// literal arguments attributes, and crossings an edge overlay.
+inline std::string operator_graph_model_explorer(const operator_graph& drawn,
+                                                 std::string_view label,
+                                                 bool has_stack_traces = true) {
+  return detail::explorer_writer(drawn, has_stack_traces).write(label);
+}
+
+}  // namespace fxgraph
+
+// ---- fxgraph/report/operator_graph.hpp
+
+namespace fxgraph {
+namespace detail {
+
+/// Calls `visit` with the module of each weight, and of each node at any depth.
+void for_each_module(const graph& source, const auto& visit) {
+  for (const value& given : source.values) {
+    if (given.kind == value_kind::weight) visit(given.module);
+  }
+  for (std::vector<const graph*> left{&source}; !left.empty();) {
+    const graph& next = *left.back();
+    left.pop_back();
+    for (const node& call : next.nodes) {
+      visit(call.module);
+      for (const graph& body : call.bodies) left.push_back(&body);
+    }
+  }
+}
+
+inline void check_focus(const graph& source, std::string_view focus) {
+  bool is_found = false;
+  for_each_module(source, [&](std::string_view path) { is_found |= is_in_module(path, focus); });
+  if (is_found) return;
+  name_suggester nearest(focus);
+  std::unordered_set<std::string_view> seen;
+  for_each_module(source, [&](std::string_view path) {
+    const std::vector<std::size_t> ends = component_ends(path);
+    for (std::size_t i = 0; i < std::min(ends.size(), module_tree::most_levels); ++i) {
+      if (seen.insert(path.substr(0, ends[i])).second) nearest.consider(path.substr(0, ends[i]));
+    }
+  });
+  throw input_error("no module '", focus, "'", nearest.hint());
+}
+
+/// Numbers the constants. Then the first holder of each name keeps it, constants last.
+inline void make_names_unique(std::vector<operator_graph::vertex>& vertices) {
+  std::unordered_map<std::string_view, std::size_t> holders(vertices.size());
+  std::vector<std::string*> repeated;
+  std::size_t constants = 0;
+  for (const bool is_constant : {false, true}) {
+    for (operator_graph::vertex& each : vertices) {
+      if (is_constant != (each.kind == operator_graph::vertex_kind::constant)) continue;
+      if (is_constant) each.name += concat("_", constants++);
+      if (!holders.emplace(each.name, 1).second) repeated.push_back(&each.name);
+    }
+  }
+  for (std::string* name : repeated) {
+    std::size_t& count = holders.at(*name);
+    std::string numbered = *name;
+    while (holders.contains(numbered)) numbered = concat(*name, "#", ++count);
+    *name = numbered;
+    holders.emplace(*name, 1);
+  }
+}
+
+}  // namespace detail
+
+/// The operator graph of `source`, which must outlive it. Throws `input_error` if `options.focus`
+/// names no module. O(n log n) in the nodes, values and edges.
+inline operator_graph make_operator_graph(const graph& source,
+                                          const operator_graph_options& options = {}) {
+  if (!options.focus.empty()) detail::check_focus(source, options.focus);
+  operator_graph drawn;
+  std::vector<detail::pending_graph> pending{
+      {&source, detail::add_group(drawn, {"base"}), options.focus}};
+  for (std::size_t next = 0; next < pending.size(); ++next) {
+    detail::operator_graph_builder(drawn, pending[next], options, pending).build();
+  }
+  detail::make_names_unique(drawn.vertices);
+  return drawn;
+}
+
+operator_graph make_operator_graph(graph&&, const operator_graph_options& = {}) = delete;
 
 }  // namespace fxgraph
 
@@ -25001,11 +26462,13 @@ namespace fxgraph {
 
 inline table operator_table(const std::vector<operator_use>& uses) {
   table cells{{{"Operator"}, {"Calls", align::right}, {"Runs in"}, {"Types"}, {"Methods"}}};
+  cells.bars_after = 1;
   for (const operator_use& use : uses) {
     const std::string place = use.is_built_in ? "runtime" : "kernel";
     cells.rows.push_back({use.op.empty() ? "(unnamed)" : use.op, std::to_string(use.count),
                           use.backend.empty() ? place : use.backend, joined(use.dtypes),
                           joined(use.methods)});
+    cells.bars.push_back(use.count);
   }
   return cells;
 }
@@ -25503,10 +26966,12 @@ inline std::size_t recover_names(size_report& report, const size_report& source)
 namespace fxgraph {
 
 inline table section_table(const size_report& report) {
-  table sections{{{"Section"}, {"Size", align::right}, {"Share", align::right}}};
+  table sections{.columns = {{"Section"}, {"Size", align::right}, {"Share", align::right}},
+                 .bars_after = 2};
   for (const auto& [label, bytes] : report.sections) {
     if (bytes == 0) continue;
     sections.rows.push_back({label, format_bytes(bytes), format_share(bytes, report.model_size)});
+    sections.bars.push_back(bytes);
   }
   sections.rows.push_back({"total", format_bytes(report.model_size)});
   return sections;
@@ -25560,6 +27025,7 @@ inline table tensor_table(const size_report& report, std::size_t most) {
                  {"Stored", align::right},
                  {"Share", align::right},
                  {"Notes"}}};
+  tensors.bars_after = 4;
   const auto share = [&](byte_count bytes) {
     return format_share(bytes, report.tensor_bytes.bytes);
   };
@@ -25571,6 +27037,7 @@ inline table tensor_table(const size_report& report, std::size_t most) {
         {row.name, std::string(name_of(row.dtype)), row.shape ? format_shape(*row.shape) : "?",
          format_size(row.stored_bytes), row.stored_bytes ? share(*row.stored_bytes) : "",
          detail::tensor_notes(row, names_methods)});
+    tensors.bars.push_back(row.stored_bytes.value_or(0));
   }
   if (report.tensors.size() <= most) return tensors;
   byte_total rest;
@@ -25590,6 +27057,7 @@ inline void add_group_rows(table& cells, const std::vector<size_group>& groups, 
         {indent + (group.name.empty() ? "(no module)" : group.name), format_count(group.tensors),
          group.elements.unknown > 0 ? "?" : format_count(group.elements.bytes),
          format_total(group.stored_bytes), format_share(group.stored_bytes.bytes, whole)});
+    cells.bars.push_back(group.stored_bytes.bytes);
   };
   for (const size_group& group : groups | ranges::views::take(most)) {
     add_row(group);
@@ -25615,6 +27083,7 @@ inline table size_group_table(const size_report& report, const std::vector<size_
                {"Elements", align::right},
                {"Stored", align::right},
                {"Share", align::right}}};
+  cells.bars_after = 4;
   detail::add_group_rows(cells, groups, report.tensor_bytes.bytes, most, "");
   return cells;
 }
@@ -25671,15 +27140,16 @@ inline table missing_key_table(const size_report& report, std::size_t most) {
 
 /// The report as `fxgraph size` prints it: sections, then `groups` or else tensors.
 inline std::string size_text(const size_report& report, const std::vector<size_group>& groups = {},
-                             std::size_t most = 20, table_style style = table_style::text) {
+                             std::size_t most = 20, table_style style = table_style::text,
+                             const table_look& look = {}) {
   byte_total elements;
   for (const tensor_size& row : report.tensors) elements.add(row.elements);
-  std::string text = render(section_table(report), style);
+  std::string text = render(section_table(report), style, look);
   text += detail::concat("\n", counted(report.tensors.size(), "tensor"), ", ",
                          elements.unknown > 0 ? "" : counted(elements.bytes, "element") + ", ",
                          format_total(report.tensor_bytes), "\n");
   const auto add_table = [&](const table& cells) {
-    if (!cells.rows.empty()) text += "\n" + render(cells, style);
+    if (!cells.rows.empty()) text += "\n" + render(cells, style, look);
   };
   add_table(method_table(report, most));
   add_table(delegate_table(report, most));

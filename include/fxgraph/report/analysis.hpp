@@ -24,6 +24,7 @@ struct analysis_request {
   std::string method{};
   bool list = false;
   bool as_json = false;
+  table_look look{};
 };
 
 using model_loader = std::function<model(const std::string& path)>;
@@ -77,13 +78,13 @@ chosen_analyzers choose_analyzers(const auto& known, const analysis_request& req
   return chosen;
 }
 
-inline std::string findings_text(const json& findings, bool names_files) {
+inline std::string findings_text(const json& findings, bool names_files, const table_look& look) {
   std::string text;
   for (const json& found : findings) {
     auto title = found["key"].get<std::string>();
     if (names_files && found.contains("file")) title += " of " + found["file"].get<std::string>();
     text += concat(text.empty() ? "" : "\n", printable(title), "\n",
-                   indented(result_text(found["result"])));
+                   indented(result_text(found["result"], indented(look))));
   }
   return text;
 }
@@ -100,7 +101,7 @@ std::string run_analysis(const registry<Entries...>& base, const analysis_reques
   const auto known = base.with(duplicate_weights(loaded));
   if (request.list) {
     const json rows = detail::catalogue_of(known);
-    return request.as_json ? json_text(rows) : result_text(rows);
+    return request.as_json ? json_text(rows) : result_text(rows, request.look);
   }
   auto [of_graphs, of_samples] = detail::choose_analyzers(known, request);
   if (request.files.empty()) throw input_error("name a file to analyze, or give --list");
@@ -126,7 +127,7 @@ std::string run_analysis(const registry<Entries...>& base, const analysis_reques
     for (json& found : of_samples.result()) findings.push_back(std::move(found));
   }
   return request.as_json ? json_text(findings)
-                         : detail::findings_text(findings, request.files.size() > 1);
+                         : detail::findings_text(findings, request.files.size() > 1, request.look);
 }
 
 }  // namespace fxgraph

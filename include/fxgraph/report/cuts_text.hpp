@@ -81,20 +81,23 @@ table cut_table(const graph& whole, const cut_list auto& cuts, const cut_point& 
                {"Of input", align::right},
                {"On the device"},
                {"Tensors"}}};
+  cells.bars_after = 4;
   const std::vector<cut_point>& front = cuts.front();
   const std::size_t stride = (front.size() - 1) / detail::most_cut_rows + 1;
   for (std::size_t i = 0; i < front.size(); ++i) {
     const bool is_chosen = front[i] == chosen;
     if (i % stride != 0 && i + 1 != front.size() && !is_chosen) continue;
     cells.rows.push_back(detail::cut_row(whole, cuts.cut(i), cuts.baseline(), is_chosen));
+    cells.bars.push_back(front[i].sent_bytes);
   }
   return cells;
 }
 
 /// The front and the chosen cut, as `fxgraph cuts` prints them.
-std::string cuts_text(const graph& whole, const cut_list auto& cuts, const cut_choice& choice) {
+std::string cuts_text(const graph& whole, const cut_list auto& cuts, const cut_choice& choice,
+                      const table_look& look = {}) {
   const table cells = cut_table(whole, cuts, choice.cut.point);
-  std::string text = table_text(cells) + "\n";
+  std::string text = table_text(cells, look) + "\n";
   const auto add_line = [&](const char* label, const auto&... content) {
     text += label + printable(detail::concat(content...)) + "\n";
   };

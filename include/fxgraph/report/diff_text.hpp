@@ -34,7 +34,7 @@ inline constexpr std::array<diff_list, 3> diff_lists{
      {"operator", "Operator", &diff_report::operators}}};
 
 inline table change_cells(const diff_report& report, const diff_list& list, std::size_t most) {
-  table cells{{{list.title}, {"Change", align::right}}};
+  table cells{.columns = {{list.title}, {"Change", align::right}}, .bars_after = 1};
   const bool has_sides = list.rows != &diff_report::modules;
   if (has_sides) cells.columns.insert(cells.columns.end(), {{"Old"}, {"New"}});
   std::size_t folded = 0;
@@ -44,6 +44,7 @@ inline table change_cells(const diff_report& report, const diff_list& list, std:
     if (cells.rows.size() < most) {
       cells.rows.push_back(
           {row.name.empty() ? concat("(no ", list.noun, ")") : row.name, format_change(row.bytes)});
+      cells.bars.push_back(static_cast<byte_count>(std::abs(row.bytes)));
       if (has_sides) cells.rows.back().insert(cells.rows.back().end(), {row.before, row.after});
     } else {
       ++folded;
@@ -86,7 +87,7 @@ inline std::string diff_csv(const diff_report& report) {
 /// The report as `fxgraph diff` prints it, with the `most` largest changes of each list. CSV is one
 /// table of them all, in whole bytes.
 inline std::string diff_text(const diff_report& report, table_style style = table_style::text,
-                             std::size_t most = 20) {
+                             std::size_t most = 20, const table_look& look = {}) {
   if (style == table_style::csv) return detail::diff_csv(report);
   std::string text =
       detail::concat(format_bytes(report.old_size), " to ", format_bytes(report.new_size), ": ",
@@ -94,7 +95,7 @@ inline std::string diff_text(const diff_report& report, table_style style = tabl
                      report.is_partial ? " (partial: some weights are in other files)\n" : "\n");
   for (const detail::diff_list& list : detail::diff_lists) {
     const table cells = detail::change_cells(report, list, most);
-    if (!cells.rows.empty()) text += "\n" + render(cells, style);
+    if (!cells.rows.empty()) text += "\n" + render(cells, style, look);
   }
   return text;
 }

@@ -11,11 +11,13 @@ namespace fxgraph {
 
 inline table operator_table(const std::vector<operator_use>& uses) {
   table cells{{{"Operator"}, {"Calls", align::right}, {"Runs in"}, {"Types"}, {"Methods"}}};
+  cells.bars_after = 1;
   for (const operator_use& use : uses) {
     const std::string place = use.is_built_in ? "runtime" : "kernel";
     cells.rows.push_back({use.op.empty() ? "(unnamed)" : use.op, std::to_string(use.count),
                           use.backend.empty() ? place : use.backend, joined(use.dtypes),
                           joined(use.methods)});
+    cells.bars.push_back(use.count);
   }
   return cells;
 }

@@ -66,26 +66,32 @@ inline std::string indented(std::string_view lines) {
   return text;
 }
 
+/// The room that is left for lines that will be indented.
+inline table_look indented(table_look look) {
+  if (look.width > 2) look.width -= 2;
+  return look;
+}
+
 }  // namespace detail
 
 /// Plain members in two columns, like rows as a table, and all else indented under its name.
-inline std::string result_text(const json& result) {
+inline std::string result_text(const json& result, const table_look& look = {}) {
   if (detail::is_cell(result)) return printable(detail::cell_text("", result)) + "\n";
-  if (detail::is_tabular(result)) return table_text(detail::table_of_rows(result));
+  if (detail::is_tabular(result)) return table_text(detail::table_of_rows(result), look);
   table cells{{{}, {"", align::right}}};
   std::string nested;
   for (const auto& item : result.items()) {
     if (result.is_array()) {
-      nested += result_text(item.value());
+      nested += result_text(item.value(), look);
     } else if (detail::is_cell(item.value())) {
       cells.rows.push_back(
           {detail::row_name(item.key()), detail::cell_text(item.key(), item.value())});
     } else {
       nested += printable(detail::row_name(item.key())) + "\n" +
-                detail::indented(result_text(item.value()));
+                detail::indented(result_text(item.value(), detail::indented(look)));
     }
   }
-  return table_text(cells).substr(1) + nested;  // Without the empty line of titles.
+  return table_text(cells, look).substr(1) + nested;  // Without the empty line of titles.
 }
 
 }  // namespace fxgraph

@@ -16,10 +16,12 @@
 namespace fxgraph {
 
 inline table section_table(const size_report& report) {
-  table sections{{{"Section"}, {"Size", align::right}, {"Share", align::right}}};
+  table sections{.columns = {{"Section"}, {"Size", align::right}, {"Share", align::right}},
+                 .bars_after = 2};
   for (const auto& [label, bytes] : report.sections) {
     if (bytes == 0) continue;
     sections.rows.push_back({label, format_bytes(bytes), format_share(bytes, report.model_size)});
+    sections.bars.push_back(bytes);
   }
   sections.rows.push_back({"total", format_bytes(report.model_size)});
   return sections;
@@ -73,6 +75,7 @@ inline table tensor_table(const size_report& report, std::size_t most) {
                  {"Stored", align::right},
                  {"Share", align::right},
                  {"Notes"}}};
+  tensors.bars_after = 4;
   const auto share = [&](byte_count bytes) {
     return format_share(bytes, report.tensor_bytes.bytes);
   };
@@ -84,6 +87,7 @@ inline table tensor_table(const size_report& report, std::size_t most) {
         {row.name, std::string(name_of(row.dtype)), row.shape ? format_shape(*row.shape) : "?",
          format_size(row.stored_bytes), row.stored_bytes ? share(*row.stored_bytes) : "",
          detail::tensor_notes(row, names_methods)});
+    tensors.bars.push_back(row.stored_bytes.value_or(0));
   }
   if (report.tensors.size() <= most) return tensors;
   byte_total rest;
@@ -103,6 +107,7 @@ inline void add_group_rows(table& cells, const std::vector<size_group>& groups, 
         {indent + (group.name.empty() ? "(no module)" : group.name), format_count(group.tensors),
          group.elements.unknown > 0 ? "?" : format_count(group.elements.bytes),
          format_total(group.stored_bytes), format_share(group.stored_bytes.bytes, whole)});
+    cells.bars.push_back(group.stored_bytes.bytes);
   };
   for (const size_group& group : groups | ranges::views::take(most)) {
     add_row(group);
@@ -128,6 +133,7 @@ inline table size_group_table(const size_report& report, const std::vector<size_
                {"Elements", align::right},
                {"Stored", align::right},
                {"Share", align::right}}};
+  cells.bars_after = 4;
   detail::add_group_rows(cells, groups, report.tensor_bytes.bytes, most, "");
   return cells;
 }
@@ -184,15 +190,16 @@ inline table missing_key_table(const size_report& report, std::size_t most) {
 
 /// The report as `fxgraph size` prints it: sections, then `groups` or else tensors.
 inline std::string size_text(const size_report& report, const std::vector<size_group>& groups = {},
-                             std::size_t most = 20, table_style style = table_style::text) {
+                             std::size_t most = 20, table_style style = table_style::text,
+                             const table_look& look = {}) {
   byte_total elements;
   for (const tensor_size& row : report.tensors) elements.add(row.elements);
-  std::string text = render(section_table(report), style);
+  std::string text = render(section_table(report), style, look);
   text += detail::concat("\n", counted(report.tensors.size(), "tensor"), ", ",
                          elements.unknown > 0 ? "" : counted(elements.bytes, "element") + ", ",
                          format_total(report.tensor_bytes), "\n");
   const auto add_table = [&](const table& cells) {
-    if (!cells.rows.empty()) text += "\n" + render(cells, style);
+    if (!cells.rows.empty()) text += "\n" + render(cells, style, look);
   };
   add_table(method_table(report, most));
   add_table(delegate_table(report, most));

@@ -90,6 +90,7 @@ inline table shard_table(const graph& whole, const partition& parts, const plan&
                 {"Modules"},
                 {"Receives", align::right},
                 {"Tensors"}}};
+  shards.bars_after = 1;
   for (std::size_t i = 0; i < parts.size(); ++i) {
     const shard& part = parts[i];
     shards.rows.push_back(
@@ -97,15 +98,17 @@ inline table shard_table(const graph& whole, const partition& parts, const plan&
          format_total(steps.shards[i].peak_activations), format_count(part.nodes.size()),
          detail::span_of(whole, part), format_total({part.traffic_bytes, part.unknown_crossings}),
          detail::crossings_of(whole, part)});
+    shards.bars.push_back(part.weight_bytes);
   }
   return shards;
 }
 
 /// A split as `fxgraph split` prints it, beside what `greedy` gives, if that finds a split.
 inline std::string split_text(const graph& whole, const partition& parts, const plan& steps,
-                              const std::optional<partition>& by_greedy) {
+                              const std::optional<partition>& by_greedy,
+                              const table_look& look = {}) {
   if (parts.empty()) return "The graph computes nothing, so it needs no shard.\n";
-  std::string text = table_text(shard_table(whole, parts, steps)) + "\n";
+  std::string text = table_text(shard_table(whole, parts, steps), look) + "\n";
   const auto add_line = [&](const char* label, const std::string& content) {
     text += label + printable(content) + "\n";
   };
@@ -128,11 +131,13 @@ inline table sweep_table(const std::vector<sweep_point>& points) {
                {"Traffic", align::right},
                {"Duplicated", align::right},
                {"Optimal"}}};
+  cells.bars_after = 3;
   for (const sweep_point& point : points) {
     cells.rows.push_back({format_bytes(point.budget), format_count(point.shards),
                           format_bytes(point.largest_shard), format_total(point.traffic),
                           format_bytes(point.duplicated_bytes),
                           std::string(name_of(point.optimal))});
+    cells.bars.push_back(point.traffic.bytes);
   }
   return cells;
 }

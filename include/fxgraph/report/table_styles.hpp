@@ -97,9 +97,10 @@ inline std::string table_csv(const table& cells) {
   return text;
 }
 
-inline std::string render(const table& cells, table_style style) {
+/// Only text has a `look`.
+inline std::string render(const table& cells, table_style style, const table_look& look = {}) {
   if (style == table_style::csv) return table_csv(cells);
-  return style == table_style::markdown ? table_markdown(cells) : table_text(cells);
+  return style == table_style::markdown ? table_markdown(cells) : table_text(cells, look);
 }
 
 /// "a, b, c"

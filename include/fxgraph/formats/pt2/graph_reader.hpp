@@ -180,7 +180,7 @@ class graph_reader {
         call.attributes.emplace_back(attribute{std::string(argument["name"].string())});
     const json_view given = argument["arg"];
     if (const json_view chosen = alternative(given); chosen.key() == "as_graph") {
-      read.text = chosen["name"].text();
+      if (read.name.empty()) read.name = chosen["name"].string();
       auto [body, summary] = read_body(chosen["graph"]);
       call.bodies.push_back(std::move(body));
       summaries.push_back(summary);
@@ -196,7 +196,9 @@ class graph_reader {
     });
     call.inputs.insert(call.inputs.end(), read.values.begin(), read.values.end());
     // A delegate's one literal is the whole lowered module, weights included.
-    if (read.values.empty() && call.family != op_family::delegate) read.text = literal_text(given);
+    if (call.family != op_family::delegate && has_literals(given, read.values.size())) {
+      read.text = literal_text(given);
+    }
     return read;
   }
 
@@ -230,6 +232,7 @@ class graph_reader {
       made.metadata.push_back({std::string(note.key()), std::string(note.string())});
       if (note.key() == "nn_module_stack") made.module = innermost_module(note.string());
     }
+    if (made.op == "memory.alloc") made.metadata.push_back({std::string(note::allocates), "true"});
   }
 
   json_view fields_;

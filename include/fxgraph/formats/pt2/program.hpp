@@ -134,7 +134,8 @@ class program {
                      .inputs = {target, result},
                      .op = "aten.copy_.default",
                      .family = op_family::layout,
-                     .module = reader.draft().values[target].module},
+                     .module = reader.draft().values[target].module,
+                     .metadata = {{std::string(note::writes_back), "true"}}},
                     {.writes = {target}});
     nodes.push_back(spec);
   }

@@ -4,14 +4,15 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include <fxgraph/config/json_document.hpp>
 #include <fxgraph/core/dtype.hpp>
+#include <fxgraph/formats/notes.hpp>
 
 // The small conventions of torch's serialised programs, which differ a little between versions.
 
@@ -99,12 +100,49 @@ void for_each_name(json_view argument, const Visit& visit) {
   }
 }
 
-/// The JSON text of an argument that refers to no value.
+/// Whether an argument is a list of unions, in which values and literals may mix: [batch, 2].
+inline bool is_union_list(json_view chosen) {
+  return chosen.key() == "as_optional_tensors" ||
+         (chosen.key().starts_with("as_sym_") && chosen.is(json_kind::array));
+}
+
+/// The JSON text of one item of such a list. A value goes by its name.
+inline std::string item_text(json_view item) {
+  const json_view chosen = alternative(item);
+  if (chosen.key() == "as_none") return "null";
+  return chosen.is(json_kind::object) ? chosen["name"].text() : chosen.text();
+}
+
+/// Whether an argument holds literals beside the `named` values that it refers to.
+inline bool has_literals(json_view argument, std::size_t named) {
+  const json_view chosen = alternative(argument);
+  return named == 0 ||
+         (is_union_list(chosen) && std::cmp_greater(std::ranges::distance(chosen.items()), named));
+}
+
+/// The JSON text of an argument that is a literal, or holds some.
 inline std::string literal_text(json_view argument) {
   const json_view chosen = alternative(argument);
+  const auto quoted = [](std::string_view name) { return detail::concat("\"", name, "\""); };
+  const auto enumerator = [&](std::initializer_list<std::string_view> names) {
+    const std::uint64_t index = chosen.count() - 1;
+    return index < names.size() ? quoted(names.begin()[index]) : chosen.text();
+  };
   if (chosen.key() == "as_none") return "null";
-  if (chosen.key() != "as_scalar_type") return chosen.text();
-  return detail::concat("\"", name_of(dtype_of_code(chosen.integer())), "\"");
+  if (chosen.key() == "as_scalar_type") return quoted(name_of(dtype_of_code(chosen.integer())));
+  if (chosen.key() == "as_memory_format") {
+    return enumerator(
+        {"contiguous_format", "channels_last", "channels_last_3d", "preserve_format"});
+  }
+  if (chosen.key() == "as_layout") {
+    return enumerator({"sparse_coo", "sparse_csr", "sparse_csc", "sparse_bsr", "sparse_bsc",
+                       "mkldnn", "strided"});
+  }
+  if (!is_union_list(chosen)) return chosen.text();
+  std::string items;
+  for (const json_view item : chosen.items())
+    items += (items.empty() ? "" : ", ") + item_text(item);
+  return "[" + items + "]";
 }
 
 /// torch 2.6 and earlier wrote Infinity and NaN bare, which is not JSON. Returns the text with them
@@ -133,19 +171,7 @@ inline std::optional<std::string> quote_non_finite(std::string_view text) {
 
 /// The path of the innermost module in an `nn_module_stack`: items "key,path,type" joined by ';'.
 inline std::string_view innermost_module(std::string_view stack) {
-  std::string_view item = stack.substr(stack.rfind(';') + 1);
-  item = item.substr(0, item.rfind(','));
-  // Key and path may both hold commas: the key inside brackets, or as often as the path does.
-  std::vector<std::size_t> commas;
-  int depth = 0;
-  for (std::size_t at = 0; at < item.size(); ++at) {
-    if (item[at] == '(' || item[at] == '[') ++depth;
-    if (item[at] == ')' || item[at] == ']') --depth;
-    if (item[at] == ',' && depth == 0) commas.push_back(at);
-  }
-  if (commas.empty()) return {};
-  const bool key_is_path = item.starts_with("L__self__");
-  return item.substr(commas[key_is_path ? commas.size() / 2 : 0] + 1);
+  return parse_frame(stack.substr(stack.rfind(';') + 1)).path;
 }
 
 }  // namespace fxgraph::pt2
