@@ -11,6 +11,7 @@ foreach(layer IN LISTS fxgraph_layers)
 endforeach()
 if(TARGET fxgraph_command)
   install(TARGETS fxgraph_command EXPORT fxgraph-command)
+  install(PROGRAMS scripts/run_plan.py TYPE BIN RENAME fxgraph-run)
   install(EXPORT fxgraph-command NAMESPACE fxgraph:: DESTINATION ${package_dir})
 endif()
 
