@@ -66,7 +66,7 @@ def cut_snippet(match: re.Match[str]) -> str:
     text = (ROOT / path).read_text()
     if name:
         text = text[text.index("\n", text.index(f"[{name}]\n")) + 1 : text.index(f"[/{name}]\n")]
-        text = text[: text.rindex("\n") + 1]
+        text = text[: text.rindex("\n")].rstrip("\n") + "\n"
     return f"{opening}{textwrap.dedent(MARKER.sub('', text))}{closing}"
 
 

@@ -17,7 +17,8 @@ int main(int count, char** arguments) try {
   // [executor]
   const fxgraph::plan_folder files = fxgraph::load_plan(arguments[1]);
   const Ort::Env environment = shared_environment();
-  fxgraph::executor executor(files.plan, onnx_backend{&files, &environment, shard_options(resident > 0)},
+  fxgraph::executor executor(files.plan,
+                             onnx_backend{&files, &environment, shard_options(resident > 0)},
                              {.resident_bytes = resident});
   // [/executor]
 
@@ -25,7 +26,8 @@ int main(int count, char** arguments) try {
   for (unsigned run = 0; run < 3; ++run) {
     const auto outputs = executor(random_inputs(files.plan, run));
     const auto expected = run_whole(whole, random_inputs(files.plan, run));
-    const bool same = std::ranges::equal(outputs, expected, agree, [](auto& p) -> auto& { return *p; });
+    const bool same =
+        std::ranges::equal(outputs, expected, agree, [](auto& p) -> auto& { return *p; });
     std::cout << "run " << run << ": " << files.plan.actions.size() << " actions "
               << (same ? "agree with" : "differ from") << " the whole model\n";
     if (!same) return 1;

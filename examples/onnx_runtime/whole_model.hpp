@@ -32,14 +32,16 @@ inline std::vector<Ort::Value> random_inputs(const fxgraph::plan& plan, unsigned
       case int64: fill(std::int64_t{}, coin); break;
       case int32: fill(std::int32_t{}, coin); break;
       case boolean: fill(bool{}, coin); break;
-      default: throw fxgraph::input_error("cannot make up ", name_of(given.tensor.dtype), " inputs");
+      default:
+        throw fxgraph::input_error("cannot make up ", name_of(given.tensor.dtype), " inputs");
     }
   }
   return inputs;
 }
 
 /// Runs the unsplit model, whose inputs and outputs are in the plan's order.
-inline std::vector<Ort::Value> run_whole(Ort::Session& model, const std::vector<Ort::Value>& inputs) {
+inline std::vector<Ort::Value> run_whole(Ort::Session& model,
+                                         const std::vector<Ort::Value>& inputs) {
   const auto input_names = model.GetInputNames();
   const auto output_names = model.GetOutputNames();
   if (input_names.size() != inputs.size()) {

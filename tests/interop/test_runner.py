@@ -82,6 +82,18 @@ def decoding_plan(folder, encoder, decoder):
     return folder
 
 
+# [decoding]
+def generate(runner, x, token, sample):
+    runner.supply("x", x)
+    runner.run("encode")
+    while action := runner.upcoming:
+        runner.supply("token", token)
+        runner.run("decode", action["step"])
+        token = sample(runner.get("logits"))
+        yield token
+
+
+# [/decoding]
 @pytest.fixture
 def folder(tmp_path):
     return decoding_plan(tmp_path, "e.onnx", "d.onnx")
@@ -92,15 +104,11 @@ def test_a_decoding_loop(tmp_path, models):
     runner = Runner(decoding_plan(tmp_path, *models))
     x, cache = np.float32([3, 4]), CACHE
     for then in (runner.next_run, runner.reset, runner.next_run):
-        runner.supply("x", x)
-        runner.run("encode")
         token = np.float32([1, 1])
-        while action := runner.upcoming:
-            runner.supply("token", token)
-            runner.run("decode", action["step"])
+        for sampled in generate(runner, x, token, lambda logits: logits % 7):
             logits, cache = decode(*encode(x, BIAS), token, cache)
-            np.testing.assert_array_equal(runner.get("logits"), logits)
             token = logits % 7
+            np.testing.assert_array_equal(sampled, token)
         np.testing.assert_array_equal(runner.get("final"), cache)
         with pytest.raises(ValueError, match="'t6' is not alive"):
             runner.get("t6")

@@ -219,6 +219,7 @@ TEST_CASE("a decoding loop reads each step's result and supplies the next") {
   const toy_backend backend{&on};
   executor machine(decoding_plan(), backend, {5});
   const auto generate = [&] {
+    // [decoding]
     machine.supply("x", backend.make(1));
     machine.run_phase("encode");
     byte_count token = 0;
@@ -227,6 +228,7 @@ TEST_CASE("a decoding loop reads each step's result and supplies the next") {
       machine.run_step("decode", next->step);
       token = **machine.get("logits") % 7;
     }
+    // [/decoding]
     return **machine.get("cache");
   };
   // The memory is (1 + 4) * 3. The logits are (15 + 0 + 100) * 2 = 230, so the token is 6.
