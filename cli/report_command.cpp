@@ -117,6 +117,7 @@ void run_report(report_arguments given) {
 
   version_reader reader;
   auto latest = reader.read(given.files.back(), given.of_model.data, given.dims);
+  const auto readers = reading_operators(latest.loaded, latest.measured.sizes);
   json split;
   if (given.wants_split()) {
     const method& source = latest.loaded.select(given.method);
@@ -131,7 +132,7 @@ void run_report(report_arguments given) {
     diff = page_diff_json(old.loaded, compare_sizes(old.measured, latest.measured));
   }
 
-  json data = page_json(latest.loaded, std::move(latest.measured));
+  json data = page_json(latest.loaded, std::move(latest.measured), readers);
   data["split"] = std::move(split);
   data["diff"] = std::move(diff);
   data["version"] = FXGRAPH_VERSION;

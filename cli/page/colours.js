@@ -16,10 +16,10 @@ function colourByKind(items, kindOf) {
   return { entries, colourOf: (item) => hues.get(kindOf(item)) ?? noHue };
 }
 
-/** The last part of its module's path that is not a number, such as "q_proj". */
+/** The last part of its module's path that is not a number, such as "q_proj" or "dense_*". */
 function layerOf(item) {
-  if (item.isBlob) return item.backend;
-  return item.module.split(".").findLast((part) => /\D/.test(part)) ?? item.op;
+  if (item.isBlob) return `${item.backend} blobs`;
+  return (item.layer ??= item.module.split(".").findLast((part) => /\D/.test(part))?.replace(/_\d+/g, "_*") ?? item.op);
 }
 
 function colourByShard() {

@@ -53,7 +53,7 @@ function curveTable(curves) {
   const columnOf = (curve) => {
     const points = new Map(curve.sweep.map((point) => [point.budget, point]));
     const cell = ({ budget }) => points.has(budget) &&
-      [formatTraffic(points.get(budget)), html("small", { class: "beside" }, ` in ${formatCount(points.get(budget).shards)}`)];
+      [formatTraffic(points.get(budget)), html("small", {}, ` in ${formatCount(points.get(budget).shards)}`)];
     return { title: capitalised(curve.strategy), numeric: true, cell };
   };
   const budget = { title: "Budget", numeric: true, cell: (point) => formatBytes(point.budget) };

@@ -20,7 +20,8 @@ function changeTable(rows, noun) {
     textColumn("New", (row) => row.new ?? "", { optional: true }),
   ];
   return dataTable({
-    id: "change-table", noun: "change", rows, textOf: nameOf,
+    id: "change-table", noun: "change", textOf: nameOf,
+    rows: [...rows].sort((a, b) => Math.abs(b.change) - Math.abs(a.change)),
     totalOf: (found) => formatChange(sum(found, (row) => row.change)),
     columns: [
       textColumn(capitalised(noun), nameOf, { class: "name" }),

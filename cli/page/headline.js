@@ -12,13 +12,15 @@ function headlineFigures() {
   const calls = sum(operators, (use) => use.count);
   const delegated = sum(operators, (use) => (use.delegated ? use.count : 0));
   const kinds = counted(new Set(operators.map((use) => use.op)).size, "operator");
-  const mostly = ([name, bytes]) =>
-    dtypes.length === 1 ? `all ${name}` : `${formatShare(bytes, overview.total_tensor_data_size)} ${name} by size`;
+  const mostly = ([name]) =>
+    dtypes.length === 1 ? `all ${name}` : `${name} and ${counted(dtypes.length - 1, "other type")}`;
   return [
     figure("file-size", "Size on disk", formatBytes(overview.model_size),
       diff ? `${formatChange(diff.change)} from ${formatBytes(diff.old_size)}` : counted(overview.model_size, "byte")),
     figure("weight-size", "Weights", formatTotal(overview.total_tensor_data_size, overview.partial),
       counted(tensors.length, "tensor")),
+    blobs.length > 0 && figure("blob-size", "Delegate blobs", formatBytes(overview.total_delegate_blob_data_size),
+      tensors.length > 0 ? counted(blobs.length, "blob") : "which may hold the weights"),
     tensors.length > 0 && isCounted &&
       figure("elements", "Elements", formatCount(sum(tensors, (tensor) => tensor.numel)), mostly(dtypes[0])),
     calls > 0 && figure("calls", "Operator calls", formatCount(calls),

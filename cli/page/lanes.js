@@ -89,7 +89,7 @@ function drawLanes(lanes) {
     const each = Math.ceil(plan.shards.length / mostBlocksInLane);
     const blocks = [];
     for (let first = 0; first < plan.shards.length; first += each) {
-      blocks.push(shardBlock(plan, first, each, scale, lane.colourOf(blocks.length)));
+      blocks.push(shardBlock(plan, first, each, scale, lane.colourOf(each > 1 ? 0 : first)));
     }
     const hasCuts = !report.split.is_checkpoint && blocks.length > 1;
     return html("div", { id: `lane-${lane.title.toLowerCase()}`, class: "lane" },

@@ -24,9 +24,11 @@ function groupNode(name, items, depth, stepsOf) {
   return { name, items, depth, stepsOf, value: sum(items, (item) => item.stored_bytes) };
 }
 
+/** Its name leaves out the module or delegate that it starts with. */
 function leafNode(item) {
-  const isInModule = item.module && item.name.startsWith(`${item.module}.`);
-  const name = isInModule ? item.name.slice(item.module.length + 1) : item.name;
+  const owner = item.module?.split(".").at(-1) || item.delegate;
+  const at = owner ? Math.max(item.name.lastIndexOf(`${owner}.`), item.name.lastIndexOf(`${owner}/`)) : -1;
+  const name = (at >= 0 && item.name.slice(at + owner.length + 1)) || item.name;
   return { name, item, items: [item], value: item.stored_bytes ?? 0 };
 }
 

@@ -1,6 +1,6 @@
 "use strict";
 // Draws a tree as nested boxes, and zooms by pointer and keyboard. A box that is too small for its
-// contents is drawn in the colour of its largest tensor, so the work is bounded by the area.
+// contents only shows their colours, so the number of boxes is bounded by the area.
 
 const titleHeight = 19;
 const leastAreaForEachBox = 70;
@@ -27,6 +27,14 @@ function tile(nodes, left, top, right, bottom) {
     .filter((place) => place.width >= 1 && place.height >= 1);
 }
 
+/** A background with a band for each colour in a node, as wide as its share. */
+function stripes(node, colourOf) {
+  let end = 0;
+  const bands = totalsBy(node.items, colourOf, (item) => item.stored_bytes)
+    .map(([colour, bytes]) => `${colour} 0 ${(100 * (end += bytes)) / node.value}%`);
+  return node.item ? colourOf(node.item) : `linear-gradient(90deg, ${bands.join(", ")})`;
+}
+
 /** Calls `onZoom(trail)` with the nodes from the root down to the one that fills the map. */
 function treemap(onZoom) {
   let trail = [];
@@ -42,7 +50,8 @@ function treemap(onZoom) {
     [width, height] = [Math.max(1, width - gap), Math.max(1, height - gap)];
     const hasTitle = !node.item && width >= 48 && height >= 48 && outerArea >= leastAreaForInnerTitles;
     const inside = width * height >= 4 * leastAreaForEachBox ? childrenOf(node) : [];
-    const isOpen = inside.length > 0 && width * height >= inside.length * leastAreaForEachBox;
+    const isOneTensor = inside[0]?.item && inside[0].value >= 0.98 * node.value; // And its bias.
+    const isOpen = inside.length > 0 && !isOneTensor && width * height >= inside.length * leastAreaForEachBox;
     const made = html(isOuter ? "button" : "span", {
       class: `box ${isOpen ? (hasTitle ? "group" : "bare") : "solid"}`,
       style: { left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` },
@@ -55,14 +64,14 @@ function treemap(onZoom) {
       configure(made, { tabindex: -1, "aria-label": printable(`${node.name}, ${formatBytes(node.value)}`) }, []);
     }
     // A click goes to the innermost group that shows its name.
-    if (isOuter || hasTitle) {
+    if (isOuter || (hasTitle && isOpen)) {
       made.addEventListener("click", (event) => {
         event.stopPropagation();
         if (node !== trail.at(-1)) zoom([...trail, ...here]);
       });
     }
     if (!isOpen) {
-      made.style.background = colourOf(node.items[0]);
+      made.style.background = isOneTensor ? colourOf(node.items[0]) : stripes(node, colourOf);
       made.classList.toggle("low", height < 34 || width < 62);
       made.classList.toggle("large", width >= 150 && height >= 70);
       return fill(made, width >= 10 + 6.4 * Math.min(node.name.length, 12) && height >= 18 && label());

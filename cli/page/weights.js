@@ -16,12 +16,15 @@ function tensorTable(colourOf) {
     textColumn("Tensor", (tensor) => tensor.name, { cell: tensorName, class: "name" }),
     textColumn("Type", (tensor) => tensor.dtype),
     textColumn("Shape", (tensor) => formatShape(tensor.shape), { optional: true }),
-    tensors.some((tensor) => tensor.op) && textColumn("Read by", (tensor) => tensor.op, { optional: true, class: "long" }),
+    tensors.some((tensor) => tensor.op) && textColumn("Read by", (tensor) => tensor.op, {
+      optional: true, class: "long",
+      cell: (tensor) => [tensor.op, tensor.delegate && html("small", {}, ` in ${tensor.delegate}`)],
+    }),
     report.split && numberColumn(capitalised(shardNoun), (tensor) => tensor.shards?.[0], null, { cell: shardsOf, optional: true }),
     numberColumn("Elements", (tensor) => tensor.numel, formatCount, { optional: true }),
     numberColumn("Stored", (tensor) => tensor.stored_bytes, formatBytes),
     { title: "Share", numeric: true, optional: true,
-      cell: (tensor) => [share(tensor), meter(tensor.stored_bytes / largest, colourOf(tensor))] },
+      cell: (tensor) => tensor.stored_bytes !== null && [share(tensor), meter(tensor.stored_bytes / largest, colourOf(tensor))] },
   ];
   return dataTable({
     id: "tensor-table", noun: "tensor", rows: tensors, columns: columns.filter(Boolean), totalOf: storedTotal,
@@ -61,14 +64,19 @@ function weightSections() {
   groupBy(grouping);
 
   const unknown = items.filter((item) => item.stored_bytes === null).length;
+  const isDrawn = items.some((item) => item.stored_bytes > 0);
   const map = section("weights", "Weights",
-    html("div", { class: "controls" },
-      choice("group-by", "Group by", [...groups.keys()], groupBy),
-      choice("colour-by", "Colour by", [...colours.keys()], colourBy)),
-    view.crumbs, view.map, key,
+    isDrawn && [
+      html("div", { class: "controls" },
+        choice("group-by", "Group by", [...groups.keys()], groupBy),
+        choice("colour-by", "Colour by", [...colours.keys()], colourBy)),
+      html("div", { class: "above-map" }, view.crumbs,
+        note("Click to zoom in. Keys: arrows choose, Enter zooms in, Escape out.")),
+      view.map, key,
+    ],
     unknown > 0 && note(`Not drawn: ${counted(unknown, "tensor")} whose stored size is unknown.`),
-    note("Click a box to zoom in. By keyboard, the arrows choose, Enter zooms in and Escape zooms out."));
-  view.map.hidden = !items.some((item) => item.stored_bytes > 0);
+    report.delegate_blob_data.length > 0 && !hasModules && tensors.length > 0 &&
+      note("This file names no modules. To recover them, give the model's source with ", html("code", {}, "--names"), "."));
   return [map, tensors.length > 0 &&
     section("tensors", "Tensors", html("div", { class: "controls" }, table.search), scope, table.element)];
 }

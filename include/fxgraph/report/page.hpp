@@ -7,9 +7,10 @@
 
 #include <fxgraph/report/diff_text.hpp>
 #include <fxgraph/report/operators_text.hpp>
+#include <fxgraph/report/page_tensors.hpp>
 #include <fxgraph/report/size_json.hpp>
 
-// The data of the page that `fxgraph report` writes. docs/report.md lists its fields.
+// The data of the page that `fxgraph report` writes.
 
 namespace fxgraph {
 namespace detail {
@@ -31,21 +32,23 @@ inline json tensor_columns(const std::vector<tensor_size>& rows) {
   add("numel", [](const tensor_size& row) { return json_or_null(row.elements); });
   add("num_bytes", [](const tensor_size& row) { return json_or_null(row.bytes); });
   add("stored_bytes", [](const tensor_size& row) { return json_or_null(row.stored_bytes); });
-  add("op", [](const tensor_size& row) { return row.op; });
   add("delegate", [](const tensor_size& row) { return row.delegate; });
   return columns;
 }
 
 }  // namespace detail
 
-/// What the page shows of any model: the results of `size` and `ops`. O(n).
-inline json page_json(const model& loaded, model_version measured) {
+/// What the page shows of any model: the results of `size` and `ops`. `readers` is the result of
+/// `reading_operators`. O(n).
+inline json page_json(const model& loaded, model_version measured,
+                      const std::vector<std::string>& readers) {
   const std::vector<tensor_size> tensors = std::exchange(measured.sizes.tensors, {});
   json fields = size_json(measured.sizes);
   fields["file"] = detail::file_name_of(loaded);
   fields["format"] = loaded.format;
   fields["operators"] = json_list(measured.operators, operator_json);
   fields["tensor_data"] = detail::tensor_columns(tensors);
+  fields["tensor_data"]["op"] = readers;
   return fields;
 }
 

@@ -1,16 +1,14 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <map>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
-#include <fxgraph/report/size.hpp>
+#include <fxgraph/report/page_tensors.hpp>
 #include <fxgraph/report/split_text.hpp>
 
 // What the page of `fxgraph report` shows of a split.
@@ -22,14 +20,7 @@ namespace detail {
 class shard_describer {
  public:
   shard_describer(const method& source, const size_report& sizes)
-      : whole_(source.graph), rows_(sizes.tensors) {
-    for (std::size_t place = 0; place < sizes.tensors.size(); ++place) {
-      const tensor_size& row = sizes.tensors[place];
-      if (!row.methods.empty() && std::ranges::count(row.methods, source.name) == 0) continue;
-      place_of_.emplace(row.name, place);
-      for (const std::string& alias : row.aliases) place_of_.emplace(alias, place);
-    }
-  }
+      : whole_(source.graph), rows_(sizes.tensors), places_(source, sizes) {}
 
   json describe(const partition& parts) const {
     std::vector<shard_id> sender(whole_.values.size(), no_id);
@@ -60,8 +51,7 @@ class shard_describer {
   json tensors_of(const shard& part) const {
     json places = json::array();
     for (const value_id id : part.weights) {
-      const auto found = place_of_.find(whole_.values[id].name);
-      if (found != place_of_.end()) places.push_back(found->second);
+      if (const auto place = places_.find(whole_.values[id])) places.push_back(*place);
     }
     return places;
   }
@@ -71,10 +61,9 @@ class shard_describer {
     std::map<std::size_t, std::string_view> readers;
     for (const node_id reader : part.nodes) {
       for (const value_id id : whole_.nodes[reader].inputs) {
-        if (whole_.values[id].kind != value_kind::weight) continue;
-        const auto found = place_of_.find(whole_.values[id].name);
-        if (found == place_of_.end() || rows_[found->second].aliases.empty()) continue;
-        readers.emplace(found->second, whole_.nodes[reader].module);
+        const auto place = places_.find(whole_.values[id]);
+        if (!place || rows_[*place].aliases.empty()) continue;
+        readers.emplace(*place, whole_.nodes[reader].module);
       }
     }
     return readers;
@@ -96,7 +85,7 @@ class shard_describer {
 
   const graph& whole_;
   const std::vector<tensor_size>& rows_;
-  std::unordered_map<std::string_view, std::size_t> place_of_;
+  tensor_places places_;
 };
 
 }  // namespace detail
