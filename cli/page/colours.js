@@ -10,9 +10,10 @@ function colourByKind(items, kindOf) {
   const totals = totalsBy(items, kindOf, (item) => item.stored_bytes);
   const named = totals.filter(([kind, bytes]) => kind && bytes > 0).slice(0, hueCount);
   const hues = new Map(named.map(([kind], place) => [kind, hue(place)]));
-  const entries = named.map(([name, bytes]) => ({ name, colour: hues.get(name), figure: formatBytes(bytes) }));
+  const whole = sum(totals, ([, bytes]) => bytes);
+  const entries = named.map(([name, bytes]) => ({ name, colour: hues.get(name), figure: formatShare(bytes, whole) }));
   const rest = sum(totals, ([kind, bytes]) => (hues.has(kind) ? 0 : bytes));
-  if (rest > 0) entries.push({ name: "other", colour: noHue, figure: formatBytes(rest) });
+  if (rest > 0) entries.push({ name: "other", colour: noHue, figure: formatShare(rest, whole) });
   return { entries, colourOf: (item) => hues.get(kindOf(item)) ?? noHue };
 }
 

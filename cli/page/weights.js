@@ -47,6 +47,7 @@ function weightSections() {
   const view = treemap((trail) => {
     listed = trail.at(-1).items.filter((item) => !item.isBlob);
     table.setRows(listed);
+    key.classList.toggle("zoomed", trail.length > 1);
     fill(scope, trail.length > 1 && [
       `Only those in ${trail.slice(1).map((node) => node.name).join(" \u203a ")}. `,
       html("button", { class: "link", click: () => (view.setTree(trail[0]), table.search.focus()) }, "Show all"),

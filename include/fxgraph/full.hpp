@@ -209,6 +209,7 @@
 #include <fxgraph/report/operators_text.hpp>
 #include <fxgraph/report/page.hpp>
 #include <fxgraph/report/page_split.hpp>
+#include <fxgraph/report/page_tensors.hpp>
 #include <fxgraph/report/plan_text.hpp>
 #include <fxgraph/report/result_text.hpp>
 #include <fxgraph/report/size.hpp>

@@ -26485,6 +26485,89 @@ inline json operator_json(const operator_use& use) {
 
 }  // namespace fxgraph
 
+// ---- fxgraph/report/page_tensors.hpp
+
+// Ties the weights of graphs to the tensors of a size report. That goes by name, so it must come
+// before `recover_names`.
+
+namespace fxgraph {
+namespace detail {
+
+/// Where each weight of one method is in a report's tensors.
+class tensor_places {
+ public:
+  tensor_places(const method& source, const size_report& sizes) {
+    for (std::size_t place = 0; place < sizes.tensors.size(); ++place) {
+      const tensor_size& row = sizes.tensors[place];
+      if (!row.methods.empty() && std::ranges::count(row.methods, source.name) == 0) continue;
+      places_.emplace(row.name, place);
+      for (const std::string& alias : row.aliases) places_.emplace(alias, place);
+    }
+  }
+
+  std::optional<std::size_t> find(const value& weight) const {
+    const auto found =
+        weight.kind == value_kind::weight ? places_.find(weight.name) : places_.end();
+    return found == places_.end() ? std::nullopt : std::optional(found->second);
+  }
+
+ private:
+  std::unordered_map<std::string_view, std::size_t> places_;
+};
+
+/// Pairs the weights that end a delegate call's inputs with the last inputs of its body. There are
+/// no pairs unless all agree, since some bodies are a delegate's source and take other inputs.
+inline std::vector<std::pair<value_id, value_id>> passed_weights(const graph& outer,
+                                                                 const node& call) {
+  const graph& body = call.bodies.front();
+  std::vector<std::pair<value_id, value_id>> pairs;
+  auto inner = body.inputs.rbegin();
+  for (auto given = call.inputs.rbegin(); given != call.inputs.rend(); ++given, ++inner) {
+    const value& weight = outer.values[*given];
+    if (weight.kind != value_kind::weight) break;
+    if (inner == body.inputs.rend() || body.values[*inner].shape != weight.shape) return {};
+    pairs.emplace_back(*given, *inner);
+  }
+  return pairs;
+}
+
+inline void look_into_delegate(const graph& outer, const node& call, const tensor_places& places,
+                               std::vector<std::string>& operators) {
+  const graph& body = call.bodies.front();
+  std::vector<const node*> first_reader(body.values.size());
+  for (const node& reader : body.nodes) {
+    for (const value_id id : reader.inputs) {
+      if (first_reader[id] == nullptr) first_reader[id] = &reader;
+    }
+  }
+  for (const auto& [given, inner] : passed_weights(outer, call)) {
+    const auto place = places.find(outer.values[given]);
+    if (!place || first_reader[inner] == nullptr || operators[*place] != call.op) continue;
+    operators[*place] = first_reader[inner]->op;
+  }
+}
+
+}  // namespace detail
+
+/// For each tensor of `sizes`, the first operator that reads it: the one inside a delegate, where
+/// that can be seen. O(n) for each method that calls one.
+inline std::vector<std::string> reading_operators(const model& loaded, const size_report& sizes) {
+  std::vector<std::string> operators;
+  operators.reserve(sizes.tensors.size());
+  for (const tensor_size& row : sizes.tensors) operators.push_back(row.op);
+  for (const method& source : loaded.methods) {
+    std::optional<detail::tensor_places> places;
+    for (const node& call : source.graph.nodes) {
+      if (loaded.delegate_of(call) == nullptr || call.bodies.empty()) continue;
+      if (!places) places.emplace(source, sizes);
+      detail::look_into_delegate(source.graph, call, *places, operators);
+    }
+  }
+  return operators;
+}
+
+}  // namespace fxgraph
+
 // ---- fxgraph/report/size_json.hpp
 
 namespace fxgraph {
@@ -26595,7 +26678,7 @@ inline json method_sizes_json(const model& loaded) {
 
 // ---- fxgraph/report/page.hpp
 
-// The data of the page that `fxgraph report` writes. docs/report.md lists its fields.
+// The data of the page that `fxgraph report` writes.
 
 namespace fxgraph {
 namespace detail {
@@ -26617,21 +26700,23 @@ inline json tensor_columns(const std::vector<tensor_size>& rows) {
   add("numel", [](const tensor_size& row) { return json_or_null(row.elements); });
   add("num_bytes", [](const tensor_size& row) { return json_or_null(row.bytes); });
   add("stored_bytes", [](const tensor_size& row) { return json_or_null(row.stored_bytes); });
-  add("op", [](const tensor_size& row) { return row.op; });
   add("delegate", [](const tensor_size& row) { return row.delegate; });
   return columns;
 }
 
 }  // namespace detail
 
-/// What the page shows of any model: the results of `size` and `ops`. O(n).
-inline json page_json(const model& loaded, model_version measured) {
+/// What the page shows of any model: the results of `size` and `ops`. `readers` is the result of
+/// `reading_operators`. O(n).
+inline json page_json(const model& loaded, model_version measured,
+                      const std::vector<std::string>& readers) {
   const std::vector<tensor_size> tensors = std::exchange(measured.sizes.tensors, {});
   json fields = size_json(measured.sizes);
   fields["file"] = detail::file_name_of(loaded);
   fields["format"] = loaded.format;
   fields["operators"] = json_list(measured.operators, operator_json);
   fields["tensor_data"] = detail::tensor_columns(tensors);
+  fields["tensor_data"]["op"] = readers;
   return fields;
 }
 
@@ -26668,14 +26753,7 @@ namespace detail {
 class shard_describer {
  public:
   shard_describer(const method& source, const size_report& sizes)
-      : whole_(source.graph), rows_(sizes.tensors) {
-    for (std::size_t place = 0; place < sizes.tensors.size(); ++place) {
-      const tensor_size& row = sizes.tensors[place];
-      if (!row.methods.empty() && std::ranges::count(row.methods, source.name) == 0) continue;
-      place_of_.emplace(row.name, place);
-      for (const std::string& alias : row.aliases) place_of_.emplace(alias, place);
-    }
-  }
+      : whole_(source.graph), rows_(sizes.tensors), places_(source, sizes) {}
 
   json describe(const partition& parts) const {
     std::vector<shard_id> sender(whole_.values.size(), no_id);
@@ -26706,8 +26784,7 @@ class shard_describer {
   json tensors_of(const shard& part) const {
     json places = json::array();
     for (const value_id id : part.weights) {
-      const auto found = place_of_.find(whole_.values[id].name);
-      if (found != place_of_.end()) places.push_back(found->second);
+      if (const auto place = places_.find(whole_.values[id])) places.push_back(*place);
     }
     return places;
   }
@@ -26717,10 +26794,9 @@ class shard_describer {
     std::map<std::size_t, std::string_view> readers;
     for (const node_id reader : part.nodes) {
       for (const value_id id : whole_.nodes[reader].inputs) {
-        if (whole_.values[id].kind != value_kind::weight) continue;
-        const auto found = place_of_.find(whole_.values[id].name);
-        if (found == place_of_.end() || rows_[found->second].aliases.empty()) continue;
-        readers.emplace(found->second, whole_.nodes[reader].module);
+        const auto place = places_.find(whole_.values[id]);
+        if (!place || rows_[*place].aliases.empty()) continue;
+        readers.emplace(*place, whole_.nodes[reader].module);
       }
     }
     return readers;
@@ -26742,7 +26818,7 @@ class shard_describer {
 
   const graph& whole_;
   const std::vector<tensor_size>& rows_;
-  std::unordered_map<std::string_view, std::size_t> place_of_;
+  tensor_places places_;
 };
 
 }  // namespace detail

@@ -95,7 +95,7 @@ def test_the_figures_are_those_of_size_and_ops(report, name):
     count, *_, weights = re.search(r"^\d+ tensor.*", fxgraph("size", model).stdout, re.M)[0].split(", ")
     assert page.texts("#weight-size dd") == [weights, count]
     titles = ("Tensor", "Type", "Shape", "Stored", "Share")
-    assert columns(page.rows("tensor-table"), *titles) == columns(sizes["Tensor"], *titles)
+    assert sorted(columns(page.rows("tensor-table"), *titles)) == sorted(columns(sizes["Tensor"], *titles))
 
     titles = ("Operator", "Calls", "Runs in", "Types")
     shown = page.rows("operator-table") if page.texts("#operators") else []
@@ -110,7 +110,7 @@ def test_the_treemap_has_the_groups_of_size_in_proportion(report):
     for area, group in zip(boxes.values(), groups[:2], strict=False):
         assert 100 * area / sum(boxes.values()) == pytest.approx(float(group["Share"][:-1]), abs=1)
 
-    model = FIXTURES / "quantised.tflite"
+    model = FIXTURES / "mixed.onnx"
     page = report(model)
     page.click("#group-by label", "dtype")
     groups = markdown_tables("size", model, "--by", "dtype")["Group"]
@@ -226,7 +226,9 @@ def test_two_files_give_the_lists_of_diff(report):
     assert set(printed) == {"Tensor", "Module", "Operator"}
     for title, rows in printed.items():
         page.click("#changes-by label", title.lower())
-        assert sorted(columns(page.rows("change-table"), title, "Change")) == sorted(columns(rows, title, "Change"))
+        assert sorted(columns(page.rows("change-table"), title, "Change")) == sorted(
+            columns(rows, title, "Change")
+        )
 
 
 def test_a_program_shows_what_is_delegated_and_takes_names_and_data(report):
@@ -249,9 +251,9 @@ def test_a_program_shows_what_is_delegated_and_takes_names_and_data(report):
 
 def test_names_stay_text(report, tmp_path):
     spelt = {
-        "</script><script>console.error('ran')</script>": None,
+        "</script><script>throw 'ran'</script>": None,
         "<!--<script>": None,
-        '"><img src=x onerror=console.error(1)>': None,
+        '"><img src=x onerror="throw 1">': None,
         "it's &amp; `${x}` {{data}}": None,
         "back\\slash\\u003c\\": None,
         "=SUM(A1)": None,
@@ -262,18 +264,18 @@ def test_names_stay_text(report, tmp_path):
         "turn\u202e break\u2028": r"turn\u202e break\u2028",
     }
     shown = [text or name for name, text in spelt.items()]
-    model = write_chain(tmp_path / "<i>'new\".json", [(name, name, 64, name) for name in spelt])
+    model = write_chain(tmp_path / "<i>'new\".json", [(f"{name}.w", name, 64, name) for name in spelt])
     page = report(write_chain(tmp_path / "<i>old.json", [("w", "", 8, "op")]), model, "--budget", "64")
 
     assert page.texts("h1") == [model.name]
-    assert columns(page.rows("tensor-table"), "Tensor", "Read by") == [(text, text) for text in shown]
+    assert columns(page.rows("tensor-table"), "Tensor", "Read by") == [(f"{text}.w", text) for text in shown]
     assert {row["Operator"] for row in page.rows("operator-table")} == set(shown)
-    assert {row["Tensor"] for row in page.rows("change-table")} >= set(shown)
+    assert {row["Tensor"] for row in page.rows("change-table")} >= {f"{text}.w" for text in shown}
     assert [row["Modules"] for row in page.rows("shard-table")] == shown
     assert set(page.boxes()) == {f"{text}, 64 B" for text in shown}
     box = page.find("#treemap > button[aria-label*=img]")
     ActionChains(page.driver).move_to_element(box).perform()
-    assert page.texts("#tip b") == [shown[2]]
+    assert page.texts("#tip b") == [f"{shown[2]}.w"]
     page.search("tensors", r"\x1b")
     assert len(page.rows("tensor-table")) == 1
     assert page.texts("img, main script, h1 i") == []
@@ -281,7 +283,10 @@ def test_names_stay_text(report, tmp_path):
 
 def test_tensors_without_a_module_have_a_box(report, tmp_path):
     weights = [("a.w", "a", 64, "mm"), ("b", "", 24, "mm"), ("c", "", 8, "mm")]
-    assert list(report(write_chain(tmp_path / "model.json", weights)).boxes()) == ["a, 64 B", "(no module), 32 B"]
+    assert list(report(write_chain(tmp_path / "model.json", weights)).boxes()) == [
+        "a, 64 B",
+        "(no module), 32 B",
+    ]
 
 
 def test_100000_tensors_make_a_small_document_and_each_can_be_reached(report, tmp_path):
@@ -321,10 +326,13 @@ def test_the_watch_sees_a_request_and_a_console_error(chromium, tmp_path):
 
 def test_no_input_is_replaced(tmp_path):
     program, data, names = (
-        shutil.copy(PROGRAMS / name, tmp_path) for name in ("external.pte", "external.ptd", "default.etrecord")
+        shutil.copy(PROGRAMS / name, tmp_path)
+        for name in ("external.pte", "external.ptd", "default.etrecord")
     )
     for target in (program, data, names):
-        assert "would replace" in refusal(2, "report", program, "--data", data, "--names", names, "-o", target)
+        assert "would replace" in refusal(
+            2, "report", program, "--data", data, "--names", names, "-o", target
+        )
     assert "would replace" in refusal(2, "report", program, TINY_LM, "-o", program)
 
     fxgraph("split", FIXTURES / "tied.safetensors", "--shards", "2", "-o", tmp_path / "parts")

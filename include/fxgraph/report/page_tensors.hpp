@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include <fxgraph/report/size.hpp>
@@ -29,7 +30,8 @@ class tensor_places {
   }
 
   std::optional<std::size_t> find(const value& weight) const {
-    const auto found = weight.kind == value_kind::weight ? places_.find(weight.name) : places_.end();
+    const auto found =
+        weight.kind == value_kind::weight ? places_.find(weight.name) : places_.end();
     return found == places_.end() ? std::nullopt : std::optional(found->second);
   }
 
@@ -37,7 +39,22 @@ class tensor_places {
   std::unordered_map<std::string_view, std::size_t> places_;
 };
 
-/// A delegate's weights end the inputs of its call, and those of its body.
+/// Pairs the weights that end a delegate call's inputs with the last inputs of its body. There are
+/// no pairs unless all agree, since some bodies are a delegate's source and take other inputs.
+inline std::vector<std::pair<value_id, value_id>> passed_weights(const graph& outer,
+                                                                 const node& call) {
+  const graph& body = call.bodies.front();
+  std::vector<std::pair<value_id, value_id>> pairs;
+  auto inner = body.inputs.rbegin();
+  for (auto given = call.inputs.rbegin(); given != call.inputs.rend(); ++given, ++inner) {
+    const value& weight = outer.values[*given];
+    if (weight.kind != value_kind::weight) break;
+    if (inner == body.inputs.rend() || body.values[*inner].shape != weight.shape) return {};
+    pairs.emplace_back(*given, *inner);
+  }
+  return pairs;
+}
+
 inline void look_into_delegate(const graph& outer, const node& call, const tensor_places& places,
                                std::vector<std::string>& operators) {
   const graph& body = call.bodies.front();
@@ -47,10 +64,10 @@ inline void look_into_delegate(const graph& outer, const node& call, const tenso
       if (first_reader[id] == nullptr) first_reader[id] = &reader;
     }
   }
-  for (std::size_t back = 1; back <= std::min(call.inputs.size(), body.inputs.size()); ++back) {
-    const auto place = places.find(outer.values[call.inputs[call.inputs.size() - back]]);
-    const node* reader = first_reader[body.inputs[body.inputs.size() - back]];
-    if (place && reader != nullptr && operators[*place] == call.op) operators[*place] = reader->op;
+  for (const auto& [given, inner] : passed_weights(outer, call)) {
+    const auto place = places.find(outer.values[given]);
+    if (!place || first_reader[inner] == nullptr || operators[*place] != call.op) continue;
+    operators[*place] = first_reader[inner]->op;
   }
 }
 
