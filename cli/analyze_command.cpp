@@ -37,7 +37,13 @@ void gather_keys(analysis_request& request) {
 void run_analyze(analyze_arguments given) {
   gather_keys(given);
   given.look = output_look();
-  const auto load = [&](const std::string& path) { return open_model(path, given.dims); };
+  const auto load = [&](const std::string& path) {
+    model loaded = open_model(path, given.dims);
+    for (const method& each : loaded.methods) {
+      for (const std::string& note : each.notes) print_message("note: " + note);
+    }
+    return loaded;
+  };
   print_result(run_analysis(builtin_analyzers{}, given, load));
 }
 

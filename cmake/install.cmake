@@ -12,6 +12,7 @@ endforeach()
 if(TARGET fxgraph_command)
   install(TARGETS fxgraph_command EXPORT fxgraph-command)
   install(PROGRAMS scripts/run_plan.py TYPE BIN RENAME fxgraph-run)
+  install(PROGRAMS scripts/to_tflite.py TYPE BIN RENAME fxgraph-to-tflite)
   install(EXPORT fxgraph-command NAMESPACE fxgraph:: DESTINATION ${package_dir})
 endif()
 

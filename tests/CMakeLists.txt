@@ -1,7 +1,7 @@
 find_package(doctest REQUIRED)
 
 add_library(test_main STATIC main.cpp support/files.cpp)
-target_compile_options(test_main PUBLIC -O1)
+target_compile_options(test_main PRIVATE -O0)
 target_link_libraries(test_main PUBLIC doctest::doctest fxgraph::boost fxgraph::report)
 target_include_directories(test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(test_main PUBLIC
@@ -17,10 +17,14 @@ foreach(source IN LISTS sources)
     # Files of a folder share most of their templates, so they compile far faster together.
     set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
     target_link_libraries(${name} PRIVATE test_main)
+    # Compiling takes far longer than running.
+    target_compile_options(${name} PRIVATE -O0)
     add_test(NAME ${name} COMMAND ${name})
   endif()
   target_sources(${name} PRIVATE ${source})
 endforeach()
+
+target_compile_options(test_best PRIVATE -O1)  # Not so for its brute force.
 
 find_package(Boost REQUIRED COMPONENTS graph)  # Its reader of GraphML is not header-only.
 target_link_libraries(test_report PRIVATE Boost::graph)

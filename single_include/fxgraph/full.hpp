@@ -2786,10 +2786,10 @@ struct byte_total {
   bool operator==(const byte_total&) const = default;
 };
 
-/// The stored bytes of all weights, each storage once.
+/// The bytes of all weights and buffers, each storage once.
 struct total_weight {
   static constexpr std::string_view key = "total_weight";
-  static constexpr std::string_view summary = "The stored bytes of all weights";
+  static constexpr std::string_view summary = "The bytes of all weights and buffers";
   byte_total total{};
 
   void on_weight(const auto& weight) { total.add(weight.stored_bytes()); }
@@ -2966,7 +2966,8 @@ struct mac_counts {
 
 /// The multiply-accumulates of matrix products, convolutions and attention in one run: half their
 /// FLOPs. Elementwise work and biases are not among them. A node is uncounted if it may have some
-/// but does not say where, lacks a shape, or has some in a body, which may run any number of times.
+/// but does not say where, lacks a shape, or has some in a branch or loop, which may run any number
+/// of times.
 class multiply_accumulates {
  public:
   static constexpr std::string_view key = "multiply_accumulates";
@@ -2986,14 +2987,17 @@ class multiply_accumulates {
 
  private:
   static std::optional<std::uint64_t> count_of(const auto& node) {
+    const bool runs_body_once = node.family() == op_family::delegate;
+    std::uint64_t total = 0;
     for (const auto& body : node.bodies()) {
       for (const auto inner : graph_view(body).nodes()) {
-        if (count_of(inner) != 0U) return std::nullopt;
+        const auto count = count_of(inner);
+        if (!count || (*count > 0 && !runs_body_once)) return std::nullopt;
+        total = checked_sum(total, *count);
       }
     }
     auto&& terms = node.products();
     if (std::ranges::empty(terms) && may_multiply(node)) return std::nullopt;
-    std::uint64_t total = 0;
     for (const dot_products& term : terms) {
       const auto count = count_products(node, term);
       if (!count) return std::nullopt;
@@ -3005,9 +3009,10 @@ class multiply_accumulates {
   static bool may_multiply(const auto& node) {
     using enum op_family;
     const op_family family = node.family();
-    if (family == control_flow) return std::ranges::distance(node.bodies()) == 0;
+    if (family == control_flow || family == delegate)
+      return std::ranges::distance(node.bodies()) == 0;
     return family == matmul || family == convolution || family == attention ||
-           family == recurrent || family == delegate || family == other;
+           family == recurrent || family == other;
   }
 
   std::uint64_t total_ = 0;
@@ -10171,7 +10176,8 @@ class byte_source {
     backing->name = path.string();
     backing->file.emplace(platform::file::open(path));
     if (std::filesystem::is_directory(path)) {
-      throw input_error(backing->name, ": this is a folder, not a file");
+      throw input_error(backing->name,
+                        ": this is a folder, not a file; name the model in it, or its index");
     }
     if (!std::filesystem::is_regular_file(path)) {
       throw input_error(backing->name, ": this is a pipe or a device; save it to a file first");
@@ -11792,7 +11798,10 @@ class archive {
     if (end >= 20 && bytes.substr(end - 20).starts_with(locator_signature)) {
       const auto offset = binary_reader(bytes.substr(end - 12), "").read<std::uint64_t>();
       binary_reader wide(source_.slice(offset, 56, "the zip64 end record").bytes(), "");
-      if (wide.take(4) != wide_end_signature) throw input_error("the zip64 end record is damaged");
+      if (wide.take(4) != wide_end_signature)
+        throw input_error(
+            "the zip archive is cut off or damaged: its zip64 end record is not where it should "
+            "be");
       wide.take(36);
       size = wide.read<std::uint64_t>();
       directory_offset_ = wide.read<std::uint64_t>();
@@ -16092,6 +16101,38 @@ inline std::optional<tensor> as_quantised_tensor(const pickle::document& objects
   return read;
 }
 
+/// The dtype of NumPy's "f4" and its like.
+inline dtype dtype_of_numpy(std::string_view code) {
+  if (code == "b1") return dtype::boolean;
+  constexpr std::array<std::string_view, 4> kinds{"int", "uint", "float", "complex"};
+  for (const std::string_view kind : kinds) {
+    for (const unsigned bytes : {1U, 2U, 4U, 8U, 16U}) {
+      if (code != detail::concat(kind.substr(0, 1), bytes)) continue;
+      return dtype_named(detail::concat(kind, bytes * 8)).value_or(dtype::unknown);
+    }
+  }
+  return dtype::unknown;
+}
+
+/// A NumPy array, whose elements are in the pickle itself. Those stand in place of a storage's key.
+inline std::optional<tensor> as_numpy_array(const pickle::document& objects,
+                                            const pickle::object& candidate) {
+  const pickle::object& callee = objects[candidate.callee];
+  const auto& state = objects[candidate.state].items;      // version, shape, dtype, order, data
+  const auto& given = objects[candidate.arguments].items;  // From protocol 5: data, dtype, shape
+  const bool has_state = callee.text == "_reconstruct" && state.size() == 5;
+  if (!callee.module.starts_with("numpy.")) return std::nullopt;
+  if (!has_state && (callee.text != "_frombuffer" || given.size() < 3)) return std::nullopt;
+  const auto text_in = [&](pickle::object_id id) {  // Protocol 2 wraps bytes in a call too.
+    const auto& arguments = objects[objects[id].arguments].items;
+    return objects[arguments.empty() ? id : arguments[0]].text;
+  };
+  return tensor{.layout = {dtype_of_numpy(text_in(has_state ? state[2] : given[1])),
+                           counts_in(objects, has_state ? state[1] : given[2])},
+                .storage_key = text_in(has_state ? state[4] : given[0]),
+                .device = "numpy"};
+}
+
 }  // namespace fxgraph::torch_save
 
 // ---- fxgraph/formats/torch_save/contents.hpp
@@ -16207,6 +16248,8 @@ class content_finder {
       look_into_call(without_attributes(objects, call));
       visit(arguments[3], "");
     } else {
+      if (const auto array = within(name(), [&] { return as_numpy_array(objects, call); }))
+        add(*array);
       list(call);
       ++notable_;
       for (const id part : {call.arguments, call.state}) visit(part, "");
@@ -16786,8 +16829,9 @@ class program {
       return name.string() == "ATEN" || name.string() == "EDGE";
     };
     const auto dialect = root().find("dialect");
-    return dialect ? is_strict(*dialect)
-                   : std::ranges::any_of(root().items_of("verifiers"), is_strict);
+    return dialect && !dialect->string().empty()
+               ? is_strict(*dialect)
+               : std::ranges::any_of(root().items_of("verifiers"), is_strict);
   }
 
   void read_input(graph_reader& reader, json_view spec, json_view argument) {
@@ -19101,14 +19145,16 @@ inline term combine(std::string_view op, const term& x, const term& y) {
   if (op == "Less" || op == "GreaterOrEqual") return (a < b) == (op == "Less");
   if (op == "Greater" || op == "LessOrEqual") return (a > b) == (op == "Greater");
   if (op == "Equal") return 0;
-  return op == "Mod" && a >= 0 && b > 0 ? a % b : term();  // Where both kinds of Mod agree.
+  if (b <= 0 || (op != "Mod" && op != "Fmod")) return {};
+  return op == "Mod" && a % b < 0 ? a % b + b : a % b;
 }
 
 inline void arithmetic(call& c) {
   broadcast(c);
   if (c.inputs.size() != 2 || c.find("axis") != nullptr) return;
   const auto apply = c.in(0).type == dtype::float32 ? combine_reals : combine;
-  c.fold([&](const integers& at) { return apply(c.op, c.in(0).at(at), c.in(1).at(at)); });
+  const std::string_view op = c.integer("fmod", 0) != 0 ? "Fmod" : c.op;
+  c.fold([&](const integers& at) { return apply(op, c.in(0).at(at), c.in(1).at(at)); });
 }
 
 inline void unary(call& c) {
@@ -19661,6 +19707,20 @@ inline void pool(call& c) {
   c.out().dims = c.out(1).dims = swept_dims(c, kernel_of(c, 1), pick(c.dims(), 1));
 }
 
+inline void quantized_pool(call& c) {
+  require(c.integer("channels_last", 0) == 0);
+  pool(c);
+}
+
+/// The result's scale and zero point come first, and each operand is followed by its own.
+inline void quantized_concat(call& c) {
+  call plain{c.model, c.op, c.attributes, {}, c.outputs};
+  for (std::size_t input = 2; input < c.inputs.size(); input += 3)
+    plain.inputs.push_back(c.inputs[input]);
+  concat(plain);
+  c.out().dims = plain.out().dims;
+}
+
 inline void transposed_convolution(call& c) {
   const terms kernel = kernel_of(c, 1);
   const terms input = c.in(0).dims.value_or(terms(kernel.size() + 2));
@@ -20069,6 +20129,8 @@ inline constexpr auto onnxruntime_operators = std::to_array<operator_row>({
     {normalization, nothing, skip_layer_norm,
      "SkipLayerNormalization SkipSimplifiedLayerNormalization"},
     {pooling, like<0>, global_pool, "QLinearGlobalAveragePool"},
+    {pooling, like<0>, quantized_pool, "QLinearAveragePool"},
+    {layout, like<2>, quantized_concat, "QLinearConcat"},
     {quantize, quantized, same_shape, "QuantizeLinear"},
     {dequantize, dequantized, same_shape, "DequantizeLinear"},
 });
@@ -22333,9 +22395,10 @@ class reader {
     saved.files().map_bytes(file().map, [&](const zip::entry& entry, const zip::blob& data) {
       if (const auto key = saved.storage_key(entry)) {
         blobs_.emplace(*key, stored_blob{data});
+      } else if (entry.name.ends_with("/data.pkl") && pickled_.size() == 0) {
+        pickled_ = data.packed;
       } else {
-        file().map.add(entry.name.ends_with("/data.pkl") ? "tensor_index" : "extra_files",
-                       data.packed.offset(), data.packed.size());
+        file().map.add("extra_files", data.packed.offset(), data.packed.size());
       }
     });
     return finish(saved.objects());
@@ -22354,7 +22417,7 @@ class reader {
     for (int mark = 0; mark < 3; ++mark) next_pickle();
     const pickle::document objects = next_pickle();
     const pickle::document keys = next_pickle();
-    file().map.add("tensor_index", 0, at);
+    pickled_ = source.slice(0, at, "the pickles");
 
     std::map<std::string_view, dtype> types;
     for (pickle::object_id id = 0; id < objects.size(); ++id) {
@@ -22401,13 +22464,42 @@ class reader {
       file().map.add(blob.storage ? section::tensors : section::unreferenced,
                      blob.data.packed.offset(), blob.data.packed.size());
     }
+    map_pickle();
     file().map.tile(file().source.size(), section::unreferenced);
     model_.objects = std::move(found.objects);
     model_.methods.push_back({.name = "main", .graph = builder.build()});
     return std::move(model_);
   }
 
+  /// The index, but for the arrays inside it.
+  void map_pickle() {
+    std::uint64_t at = pickled_.offset();
+    for (const auto& [offset, storage] : arrays_) {
+      const byte_count size = model_.storages[storage].disk_bytes.value_or(0);
+      file().map.add("tensor_index", at, offset - at);
+      file().map.add(section::tensors, offset, size);
+      at = offset + size;
+    }
+    file().map.add("tensor_index", at, pickled_.offset() + pickled_.size() - at);
+  }
+
+  storage_info storage_of_array(std::string_view elements) {
+    const std::string_view whole = pickled_.bytes();
+    const std::less<> is_before;
+    if (elements.empty() || is_before(elements.data(), whole.data()) ||
+        !is_before(elements.data(), whole.data() + whole.size())) {
+      model_.storages.push_back({0});  // In a compressed pickle it has no place of its own.
+      return {model_.storages.size() - 1};
+    }
+    const auto offset =
+        pickled_.offset() + static_cast<std::uint64_t>(elements.data() - whole.data());
+    const auto [known, is_new] = arrays_.emplace(offset, model_.storages.size());
+    if (is_new) model_.storages.push_back({elements.size()});
+    return {known->second};
+  }
+
   storage_info storage_of(const tensor& held) {
+    if (held.device == "numpy") return storage_of_array(held.storage_key);
     if (held.device == "meta") {
       model_.storages.push_back({0});
       return {model_.storages.size() - 1, 0};
@@ -22428,6 +22520,8 @@ class reader {
     return {*storage, data.size, held.layout.offset_bytes()};
   }
 
+  byte_source pickled_;
+  std::map<std::uint64_t, std::size_t> arrays_;  // The storage at each offset.
   model model_;
   std::map<std::string, stored_blob, std::less<>> blobs_;
 };
@@ -22486,7 +22580,7 @@ inline void check_dims_are_known(const model& loaded, const read_options& option
     }
     if (found) continue;
     throw input_error("no dimension is called '", name, "'; ",
-                      known.empty() ? "every size is fixed" : "the model has " + known);
+                      known.empty() ? "the file names no dimension" : "the model has " + known);
   }
 }
 
@@ -23226,6 +23320,11 @@ inline void write_parts(const model& loaded, const method& source, const partiti
     return json_text(index);
   };
   const auto names = part_names(parts.size());
+  if (std::error_code absent; std::filesystem::exists(folder / "model.safetensors", absent)) {
+    throw input_error(folder.string(),
+                      " holds a model.safetensors, which transformers would load in place of the "
+                      "parts; choose another folder");
+  }
   file_set files;
   files.add_shards(loaded, source, parts, names);
   detail::writing([&] {
@@ -26975,6 +27074,11 @@ inline bool is_permutation_of(const tensor_size& target, const tensor_size& sour
 
 inline bool has_same_elements(const tensor_size& target, const tensor_size& source) {
   if (target.raw->bytes() == source.raw->bytes()) return true;
+  if (target.shape->size() == 4 && source.shape->size() == 3) {  // Conv1d runs as Conv2d.
+    tensor_size widened = source;
+    widened.shape->emplace_back(1);
+    return has_same_elements(target, widened);
+  }
   if (target.shape->size() != source.shape->size() || *source.bytes < *source.elements)
     return false;
   return std::ranges::any_of(known_layouts(source.shape->size()), [&](const axis_order& order) {

@@ -3,6 +3,7 @@
 import json
 import os
 
+import numpy as np
 import pytest
 import torch
 from command import fxgraph, refusal, size_of
@@ -36,6 +37,20 @@ def objects_of(path):
 
 def of_every_dtype():
     return {name: (torch.rand(3, 5) * 2).to(getattr(torch, name)) for name in DTYPES.split()}
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"pickle_protocol": 4}, {"pickle_protocol": 5}, {"_use_new_zipfile_serialization": False}]
+)
+def test_numpy_arrays_count(path, options):
+    arrays = {name: np.ones((30, 7), name) for name in ("bool", "uint8", "int64", "float16", "complex64")}
+    torch.save(arrays | {"w": torch.ones(10)}, path, **options)
+    found = tensors_of(path)
+    assert {name: (found[name]["dtype"], found[name]["shape"]) for name in arrays} == {
+        name: (name, [30, 7]) for name in arrays
+    }
+    assert bits_of(path)["model"] == 8 * sum(array.nbytes for array in arrays.values()) + 320
+    assert size_of(path)["sections"]["tensors"] == sum(row["stored_bytes"] for row in found.values())
 
 
 @pytest.mark.parametrize("saver", SAVERS)

@@ -138,6 +138,12 @@ def test_shape_chains_resolve_and_assumptions_stay_apart(tmp_path):
     assert ports["squeezed"]["shape"] is None
 
 
+def test_remainders_of_negative_sizes(tmp_path):
+    body = """size = Shape(x)\n minus = Neg(size)\n up = Mod(minus, eight)\n y = ConstantOfShape(up)
+        down = Mod<fmod = 1>(minus, eight)\n rest = Neg(down)\n z = ConstantOfShape(rest)"""
+    assert share_known(saved(tmp_path, body, "float[n] x", eight=ints(8)), [randoms(11)], n=11) == 1
+
+
 def test_unnamed_dimensions_can_be_given(tmp_path):
     path = saved(tmp_path, "y = Relu(x)", "float[?, 3] x")
     assert inferred(path, **{"x.0": 9})["y"]["shape"] == [9, 3]
@@ -191,6 +197,8 @@ FUSED = """
     q, q_scale, q_zero = DynamicQuantizeLinear(x)
     back = com.microsoft.MatMulIntegerToFloat(q, bytes, q_scale, scale, q_zero)
     added = com.microsoft.QLinearAdd(q, scale, q_zero, q, scale, q_zero, scale, q_zero)
+    both = com.microsoft.QLinearConcat<axis = 1>(scale, q_zero, q, scale, q_zero, added, scale, q_zero)
+    pooled = com.microsoft.QLinearAveragePool<kernel_shape = [3]>(both, scale, q_zero, scale, q_zero)
     attended = com.microsoft.QAttention<num_heads = 2>(q, qkv8, v3, q_scale, scale)
 """
 

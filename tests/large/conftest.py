@@ -1,5 +1,7 @@
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -20,6 +22,16 @@ def models():
     folder = Path(os.environ["FXGRAPH_MODELS"])
     folder.mkdir(parents=True, exist_ok=True)
     return folder
+
+
+@pytest.fixture
+def litert_torch(models):
+    """The python of an environment with litert-torch, which needs an older torch than the tests."""
+    folder = models / "litert-torch"
+    if not list(folder.glob("lib/*/site-packages/litert_torch")):
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+        subprocess.run([folder / "bin/pip", "install", "--quiet", "litert-torch==0.10.0"], check=True)
+    return folder / "bin/python"
 
 
 @pytest.fixture

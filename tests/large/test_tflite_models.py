@@ -1,10 +1,5 @@
-"""Models from litert-torch, and a file past 4 GiB.
+"""Models from litert-torch, and a file past 4 GiB."""
 
-litert-torch needs an older torch than the other tests. To convert the models, which is done once, set
-FXGRAPH_LITERT_TORCH to the python of an environment that has it.
-"""
-
-import os
 import subprocess
 from pathlib import Path
 
@@ -20,18 +15,17 @@ INPUTS = {
 }
 
 
-def converted(name, models):
+def converted(name, models, python):
     path = models / f"{name}.tflite"
     if not path.exists():
-        python = os.environ.get("FXGRAPH_LITERT_TORCH") or pytest.fail(__doc__)
         subprocess.run([python, Path(__file__).with_name("convert_to_tflite.py"), name, path], check=True)
     return path
 
 
 @pytest.mark.parametrize("name", INPUTS)
 @pytest.mark.parametrize(("strategy", "count"), [("greedy", 3), ("best", 2), ("best", 7)])
-def test_converted_models(models, scratch, name, strategy, count):
-    model = converted(name, models)
+def test_converted_models(models, scratch, litert_torch, name, strategy, count):
+    model = converted(name, models, litert_torch)
     written = split(model, "--shards", count, "--strategy", strategy, under=scratch)
     check_splits([written], model, [INPUTS[name]])
 

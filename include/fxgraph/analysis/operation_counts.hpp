@@ -61,7 +61,8 @@ struct mac_counts {
 
 /// The multiply-accumulates of matrix products, convolutions and attention in one run: half their
 /// FLOPs. Elementwise work and biases are not among them. A node is uncounted if it may have some
-/// but does not say where, lacks a shape, or has some in a body, which may run any number of times.
+/// but does not say where, lacks a shape, or has some in a branch or loop, which may run any number
+/// of times.
 class multiply_accumulates {
  public:
   static constexpr std::string_view key = "multiply_accumulates";
@@ -81,14 +82,17 @@ class multiply_accumulates {
 
  private:
   static std::optional<std::uint64_t> count_of(const auto& node) {
+    const bool runs_body_once = node.family() == op_family::delegate;
+    std::uint64_t total = 0;
     for (const auto& body : node.bodies()) {
       for (const auto inner : graph_view(body).nodes()) {
-        if (count_of(inner) != 0U) return std::nullopt;
+        const auto count = count_of(inner);
+        if (!count || (*count > 0 && !runs_body_once)) return std::nullopt;
+        total = checked_sum(total, *count);
       }
     }
     auto&& terms = node.products();
     if (std::ranges::empty(terms) && may_multiply(node)) return std::nullopt;
-    std::uint64_t total = 0;
     for (const dot_products& term : terms) {
       const auto count = count_products(node, term);
       if (!count) return std::nullopt;
@@ -100,9 +104,10 @@ class multiply_accumulates {
   static bool may_multiply(const auto& node) {
     using enum op_family;
     const op_family family = node.family();
-    if (family == control_flow) return std::ranges::distance(node.bodies()) == 0;
+    if (family == control_flow || family == delegate)
+      return std::ranges::distance(node.bodies()) == 0;
     return family == matmul || family == convolution || family == attention ||
-           family == recurrent || family == delegate || family == other;
+           family == recurrent || family == other;
   }
 
   std::uint64_t total_ = 0;

@@ -24,10 +24,10 @@ struct byte_total {
   bool operator==(const byte_total&) const = default;
 };
 
-/// The stored bytes of all weights, each storage once.
+/// The bytes of all weights and buffers, each storage once.
 struct total_weight {
   static constexpr std::string_view key = "total_weight";
-  static constexpr std::string_view summary = "The stored bytes of all weights";
+  static constexpr std::string_view summary = "The bytes of all weights and buffers";
   byte_total total{};
 
   void on_weight(const auto& weight) { total.add(weight.stored_bytes()); }

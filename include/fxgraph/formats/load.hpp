@@ -48,7 +48,7 @@ inline void check_dims_are_known(const model& loaded, const read_options& option
     }
     if (found) continue;
     throw input_error("no dimension is called '", name, "'; ",
-                      known.empty() ? "every size is fixed" : "the model has " + known);
+                      known.empty() ? "the file names no dimension" : "the model has " + known);
   }
 }
 

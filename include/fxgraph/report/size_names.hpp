@@ -52,6 +52,11 @@ inline bool is_permutation_of(const tensor_size& target, const tensor_size& sour
 
 inline bool has_same_elements(const tensor_size& target, const tensor_size& source) {
   if (target.raw->bytes() == source.raw->bytes()) return true;
+  if (target.shape->size() == 4 && source.shape->size() == 3) {  // Conv1d runs as Conv2d.
+    tensor_size widened = source;
+    widened.shape->emplace_back(1);
+    return has_same_elements(target, widened);
+  }
   if (target.shape->size() != source.shape->size() || *source.bytes < *source.elements)
     return false;
   return std::ranges::any_of(known_layouts(source.shape->size()), [&](const axis_order& order) {

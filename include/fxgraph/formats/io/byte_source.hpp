@@ -23,7 +23,8 @@ class byte_source {
     backing->name = path.string();
     backing->file.emplace(platform::file::open(path));
     if (std::filesystem::is_directory(path)) {
-      throw input_error(backing->name, ": this is a folder, not a file");
+      throw input_error(backing->name,
+                        ": this is a folder, not a file; name the model in it, or its index");
     }
     if (!std::filesystem::is_regular_file(path)) {
       throw input_error(backing->name, ": this is a pipe or a device; save it to a file first");

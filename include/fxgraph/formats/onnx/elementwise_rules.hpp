@@ -68,14 +68,16 @@ inline term combine(std::string_view op, const term& x, const term& y) {
   if (op == "Less" || op == "GreaterOrEqual") return (a < b) == (op == "Less");
   if (op == "Greater" || op == "LessOrEqual") return (a > b) == (op == "Greater");
   if (op == "Equal") return 0;
-  return op == "Mod" && a >= 0 && b > 0 ? a % b : term();  // Where both kinds of Mod agree.
+  if (b <= 0 || (op != "Mod" && op != "Fmod")) return {};
+  return op == "Mod" && a % b < 0 ? a % b + b : a % b;
 }
 
 inline void arithmetic(call& c) {
   broadcast(c);
   if (c.inputs.size() != 2 || c.find("axis") != nullptr) return;
   const auto apply = c.in(0).type == dtype::float32 ? combine_reals : combine;
-  c.fold([&](const integers& at) { return apply(c.op, c.in(0).at(at), c.in(1).at(at)); });
+  const std::string_view op = c.integer("fmod", 0) != 0 ? "Fmod" : c.op;
+  c.fold([&](const integers& at) { return apply(op, c.in(0).at(at), c.in(1).at(at)); });
 }
 
 inline void unary(call& c) {

@@ -131,6 +131,20 @@ inline void pool(call& c) {
   c.out().dims = c.out(1).dims = swept_dims(c, kernel_of(c, 1), pick(c.dims(), 1));
 }
 
+inline void quantized_pool(call& c) {
+  require(c.integer("channels_last", 0) == 0);
+  pool(c);
+}
+
+/// The result's scale and zero point come first, and each operand is followed by its own.
+inline void quantized_concat(call& c) {
+  call plain{c.model, c.op, c.attributes, {}, c.outputs};
+  for (std::size_t input = 2; input < c.inputs.size(); input += 3)
+    plain.inputs.push_back(c.inputs[input]);
+  concat(plain);
+  c.out().dims = plain.out().dims;
+}
+
 inline void transposed_convolution(call& c) {
   const terms kernel = kernel_of(c, 1);
   const terms input = c.in(0).dims.value_or(terms(kernel.size() + 2));

@@ -152,6 +152,8 @@ inline constexpr auto onnxruntime_operators = std::to_array<operator_row>({
     {normalization, nothing, skip_layer_norm,
      "SkipLayerNormalization SkipSimplifiedLayerNormalization"},
     {pooling, like<0>, global_pool, "QLinearGlobalAveragePool"},
+    {pooling, like<0>, quantized_pool, "QLinearAveragePool"},
+    {layout, like<2>, quantized_concat, "QLinearConcat"},
     {quantize, quantized, same_shape, "QuantizeLinear"},
     {dequantize, dequantized, same_shape, "DequantizeLinear"},
 });

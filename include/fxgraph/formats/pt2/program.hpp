@@ -92,8 +92,9 @@ class program {
       return name.string() == "ATEN" || name.string() == "EDGE";
     };
     const auto dialect = root().find("dialect");
-    return dialect ? is_strict(*dialect)
-                   : std::ranges::any_of(root().items_of("verifiers"), is_strict);
+    return dialect && !dialect->string().empty()
+               ? is_strict(*dialect)
+               : std::ranges::any_of(root().items_of("verifiers"), is_strict);
   }
 
   void read_input(graph_reader& reader, json_view spec, json_view argument) {

@@ -83,6 +83,11 @@ inline void write_parts(const model& loaded, const method& source, const partiti
     return json_text(index);
   };
   const auto names = part_names(parts.size());
+  if (std::error_code absent; std::filesystem::exists(folder / "model.safetensors", absent)) {
+    throw input_error(folder.string(),
+                      " holds a model.safetensors, which transformers would load in place of the "
+                      "parts; choose another folder");
+  }
   file_set files;
   files.add_shards(loaded, source, parts, names);
   detail::writing([&] {

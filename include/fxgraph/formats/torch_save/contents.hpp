@@ -122,6 +122,8 @@ class content_finder {
       look_into_call(without_attributes(objects, call));
       visit(arguments[3], "");
     } else {
+      if (const auto array = within(name(), [&] { return as_numpy_array(objects, call); }))
+        add(*array);
       list(call);
       ++notable_;
       for (const id part : {call.arguments, call.state}) visit(part, "");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -27,9 +28,10 @@ class reader {
     saved.files().map_bytes(file().map, [&](const zip::entry& entry, const zip::blob& data) {
       if (const auto key = saved.storage_key(entry)) {
         blobs_.emplace(*key, stored_blob{data});
+      } else if (entry.name.ends_with("/data.pkl") && pickled_.size() == 0) {
+        pickled_ = data.packed;
       } else {
-        file().map.add(entry.name.ends_with("/data.pkl") ? "tensor_index" : "extra_files",
-                       data.packed.offset(), data.packed.size());
+        file().map.add("extra_files", data.packed.offset(), data.packed.size());
       }
     });
     return finish(saved.objects());
@@ -48,7 +50,7 @@ class reader {
     for (int mark = 0; mark < 3; ++mark) next_pickle();
     const pickle::document objects = next_pickle();
     const pickle::document keys = next_pickle();
-    file().map.add("tensor_index", 0, at);
+    pickled_ = source.slice(0, at, "the pickles");
 
     std::map<std::string_view, dtype> types;
     for (pickle::object_id id = 0; id < objects.size(); ++id) {
@@ -95,13 +97,42 @@ class reader {
       file().map.add(blob.storage ? section::tensors : section::unreferenced,
                      blob.data.packed.offset(), blob.data.packed.size());
     }
+    map_pickle();
     file().map.tile(file().source.size(), section::unreferenced);
     model_.objects = std::move(found.objects);
     model_.methods.push_back({.name = "main", .graph = builder.build()});
     return std::move(model_);
   }
 
+  /// The index, but for the arrays inside it.
+  void map_pickle() {
+    std::uint64_t at = pickled_.offset();
+    for (const auto& [offset, storage] : arrays_) {
+      const byte_count size = model_.storages[storage].disk_bytes.value_or(0);
+      file().map.add("tensor_index", at, offset - at);
+      file().map.add(section::tensors, offset, size);
+      at = offset + size;
+    }
+    file().map.add("tensor_index", at, pickled_.offset() + pickled_.size() - at);
+  }
+
+  storage_info storage_of_array(std::string_view elements) {
+    const std::string_view whole = pickled_.bytes();
+    const std::less<> is_before;
+    if (elements.empty() || is_before(elements.data(), whole.data()) ||
+        !is_before(elements.data(), whole.data() + whole.size())) {
+      model_.storages.push_back({0});  // In a compressed pickle it has no place of its own.
+      return {model_.storages.size() - 1};
+    }
+    const auto offset =
+        pickled_.offset() + static_cast<std::uint64_t>(elements.data() - whole.data());
+    const auto [known, is_new] = arrays_.emplace(offset, model_.storages.size());
+    if (is_new) model_.storages.push_back({elements.size()});
+    return {known->second};
+  }
+
   storage_info storage_of(const tensor& held) {
+    if (held.device == "numpy") return storage_of_array(held.storage_key);
     if (held.device == "meta") {
       model_.storages.push_back({0});
       return {model_.storages.size() - 1, 0};
@@ -122,6 +153,8 @@ class reader {
     return {*storage, data.size, held.layout.offset_bytes()};
   }
 
+  byte_source pickled_;
+  std::map<std::uint64_t, std::size_t> arrays_;  // The storage at each offset.
   model model_;
   std::map<std::string, stored_blob, std::less<>> blobs_;
 };

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <optional>
+#include <string_view>
 
 #include <fxgraph/formats/torch_save/tensor.hpp>
 
@@ -38,6 +40,38 @@ inline std::optional<tensor> as_quantised_tensor(const pickle::document& objects
   read->layout = {read->layout.dtype, counts_in(objects, (*found)[2]),
                   counts_in(objects, (*found)[3]), count_in(objects[(*found)[1]])};
   return read;
+}
+
+/// The dtype of NumPy's "f4" and its like.
+inline dtype dtype_of_numpy(std::string_view code) {
+  if (code == "b1") return dtype::boolean;
+  constexpr std::array<std::string_view, 4> kinds{"int", "uint", "float", "complex"};
+  for (const std::string_view kind : kinds) {
+    for (const unsigned bytes : {1U, 2U, 4U, 8U, 16U}) {
+      if (code != detail::concat(kind.substr(0, 1), bytes)) continue;
+      return dtype_named(detail::concat(kind, bytes * 8)).value_or(dtype::unknown);
+    }
+  }
+  return dtype::unknown;
+}
+
+/// A NumPy array, whose elements are in the pickle itself. Those stand in place of a storage's key.
+inline std::optional<tensor> as_numpy_array(const pickle::document& objects,
+                                            const pickle::object& candidate) {
+  const pickle::object& callee = objects[candidate.callee];
+  const auto& state = objects[candidate.state].items;      // version, shape, dtype, order, data
+  const auto& given = objects[candidate.arguments].items;  // From protocol 5: data, dtype, shape
+  const bool has_state = callee.text == "_reconstruct" && state.size() == 5;
+  if (!callee.module.starts_with("numpy.")) return std::nullopt;
+  if (!has_state && (callee.text != "_frombuffer" || given.size() < 3)) return std::nullopt;
+  const auto text_in = [&](pickle::object_id id) {  // Protocol 2 wraps bytes in a call too.
+    const auto& arguments = objects[objects[id].arguments].items;
+    return objects[arguments.empty() ? id : arguments[0]].text;
+  };
+  return tensor{.layout = {dtype_of_numpy(text_in(has_state ? state[2] : given[1])),
+                           counts_in(objects, has_state ? state[1] : given[2])},
+                .storage_key = text_in(has_state ? state[4] : given[0]),
+                .device = "numpy"};
 }
 
 }  // namespace fxgraph::torch_save

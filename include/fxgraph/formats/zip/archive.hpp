@@ -97,7 +97,10 @@ class archive {
     if (end >= 20 && bytes.substr(end - 20).starts_with(locator_signature)) {
       const auto offset = binary_reader(bytes.substr(end - 12), "").read<std::uint64_t>();
       binary_reader wide(source_.slice(offset, 56, "the zip64 end record").bytes(), "");
-      if (wide.take(4) != wide_end_signature) throw input_error("the zip64 end record is damaged");
+      if (wide.take(4) != wide_end_signature)
+        throw input_error(
+            "the zip archive is cut off or damaged: its zip64 end record is not where it should "
+            "be");
       wide.take(36);
       size = wide.read<std::uint64_t>();
       directory_offset_ = wide.read<std::uint64_t>();
