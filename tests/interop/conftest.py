@@ -1,6 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("command", "harness")
+pytest.register_assert_rewrite("command", "harness", "operator_graphs")
 
 import command  # noqa: E402
 import torch  # noqa: E402

@@ -18,8 +18,9 @@ from executorch.codegen import gen
 from executorch.codegen.tools import gen_all_oplist, gen_oplist, gen_selected_op_variants
 from executorch.devtools import generate_etrecord, parse_etrecord
 from executorch.devtools.size_analysis_tool.size_analysis_tool import generate_model_size_information
-from executorch.exir import to_edge, to_edge_transform_and_lower
+from executorch.exir import EdgeCompileConfig, to_edge, to_edge_transform_and_lower
 from export_executorch import PROGRAMS, lower, traced
+from operator_graphs import assert_matches_reference, graph_of
 from torch import nn
 
 KERNELS = Path(gen.__file__).parent.parent / "kernels" / "portable" / "functions.yaml"
@@ -172,6 +173,47 @@ def test_the_size_tools_list(exported, folder, tmp_path):
         theirs[1]["delegate_blob_data"], described
     )
     assert len(ours[1]["delegate_blob_data"]) == 2
+
+
+def compare_operator_graphs(path):
+    record = parse_etrecord(str(path))
+    programs = {"edge_dialect_exported_program/forward": record.edge_dialect_program, **record.graph_map}
+    if record.exported_program:
+        programs["exported_program"] = record.exported_program
+    for name, program in programs.items():
+        assert assert_matches_reference(graph_of(path, "--method", name), program) > 0
+
+
+@pytest.mark.parametrize("name", ["portable", "control_flow", "mutable", "dynamic", "quantised"])
+def test_operator_graph_equals_upstreams(exported, tmp_path, name):
+    source, manager = exported[name].sources["forward"], exported[name].manager
+    edge = to_edge(source, compile_config=EdgeCompileConfig(_check_ir_validity=False))
+    last = {"last": manager.exported_program()} if name == "portable" else None  # It has alloc nodes.
+    generate_etrecord(tmp_path / "record.bin", edge, manager, source, last)
+    compare_operator_graphs(tmp_path / "record.bin")
+
+
+def test_operator_graph_of_delegates(exported, folder):
+    compare_operator_graphs(folder / "lowered.etrecord")
+
+
+def test_operator_graph_of_several_results_and_stack_traces(tmp_path):
+    class Pooled(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.stem = nn.Sequential(nn.Conv2d(3, 4, 3), nn.BatchNorm2d(4), nn.MaxPool2d(2))
+
+        def forward(self, x, rows):
+            values, places = self.stem(x)[:, rows].topk(2)
+            return torch.cat(values.split(1, dim=1)), places
+
+    source = torch.export.export(Pooled().eval(), (torch.randn(1, 3, 8, 8), torch.tensor([0, 2])))
+    lower({"forward": source}, record=True).manager.get_etrecord().save(tmp_path / "record.bin")
+    compare_operator_graphs(tmp_path / "record.bin")
+    for form in ("json", "model-explorer"):
+        command = ("graph", tmp_path / "record.bin", "--format", form)
+        assert "test_executorch.py" in fxgraph(*command).stdout
+        assert "test_executorch.py" not in fxgraph(*command, "--skip-stack-trace").stdout
 
 
 def test_a_record_of_the_last_stage_with_a_buffer(tmp_path):

@@ -101,7 +101,7 @@ edge [fontname=Helvetica, fontsize=9, color="#777777", arrowsize=0.7];
                    "shard " + shards_label(item));
     }
     text_ += concat("n", id, " [label=", dot_label(lines), ", shape=", shape, ", fillcolor=\"",
-                    shard_colour(item), "\"];\n");
+                    shard_colour(item.shards), "\"];\n");
   }
 
   void write_edges(std::size_t id) {

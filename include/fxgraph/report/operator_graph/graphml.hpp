@@ -68,7 +68,7 @@ inline std::string operator_graph_graphml(const operator_graph& drawn) {
     return v.summary.type.empty() && around.path == v.summary.path ? around.type : v.summary.type;
   });
   vertex_text("shards", detail::shards_label);
-  vertex_text("color", detail::shard_colour);
+  vertex_text("color", [](const vertex& v) { return detail::shard_colour(v.shards); });
   vertex_text("graph", [&](const vertex& v) { return graph_of(v).name; });
   vertex_text("owner", [&](const vertex& v) {
     return graph_of(v).owner == operator_graph::none ? "" : detail::concat("n", graph_of(v).owner);

@@ -66,11 +66,11 @@ inline std::string shards_label(const operator_graph::vertex& item) {
 }
 
 /// Pale, to stand behind black text. What several shards hold is grey.
-inline std::string_view shard_colour(const operator_graph::vertex& item) {
+inline std::string_view shard_colour(const std::vector<shard_id>& shards) {
   constexpr std::array palette{"#a6cee3", "#fdd0a2", "#b2df8a", "#dcc6e8",
                                "#fbb4ae", "#fff2a8", "#a8e6dc", "#e5d0b4"};
-  if (item.shards.empty()) return "#ffffff";
-  return item.shards.size() > 1 ? "#dddddd" : palette[item.shards[0] % palette.size()];
+  if (shards.empty()) return "#ffffff";
+  return shards.size() > 1 ? "#dddddd" : palette[shards[0] % palette.size()];
 }
 
 inline constexpr std::string_view crossing_colour = "#c0392b";

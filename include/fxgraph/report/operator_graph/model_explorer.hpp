@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <set>
 #include <string>
 #include <string_view>
@@ -55,6 +56,7 @@ class explorer_writer {
       const parts& from = by_graph[i];
       text += concat(i == 0 ? "\n" : ",\n", R"({"id":)", json_line(names_[i]),
                      R"(,"groupNodeAttributes":)", json_line(from.layers));
+      if (i == 0) text += R"(,"groupNodeConfigs":)" + json_line(layer_colours());
       if (!from.crossings.empty()) text += R"(,"tasksData":)" + json_line(overlay(from.crossings));
       text.append(R"(,"nodes":[)").append(from.nodes).append("]}");
     }
@@ -69,8 +71,33 @@ class explorer_writer {
     json::array_t crossings{};
   };
 
-  static bool is_layer(const operator_graph::group& item) {
-    return item.kind == group_kind::module || item.kind == group_kind::unattributed;
+  /// The viewer starts with its layers closed, so what is in no module stays outside them.
+  static bool is_layer(const operator_graph::group& item) { return item.kind == group_kind::module; }
+
+  /// The colours of the layers that run in one shard, each with a pattern for their namespaces.
+  json layer_colours() const {
+    std::vector<std::set<shard_id>> shards(names_.size());
+    for (const operator_graph::vertex& item : drawn_->vertices) {
+      if (item.kind == vertex_kind::weight) continue;
+      shards[item.place].insert(item.shards.begin(), item.shards.end());
+    }
+    std::map<std::string_view, std::string> patterns;
+    for (std::size_t i = names_.size() - 1; i > 0; --i) {
+      const operator_graph::group& item = drawn_->groups[i];
+      shards[item.parent].insert(shards[i].begin(), shards[i].end());
+      if (!is_layer(item) || shards[i].size() != 1 || graphs_[i] != 0) continue;
+      std::string& pattern = patterns[shard_colour({*shards[i].begin()})];
+      pattern += pattern.empty() ? "^(" : "|";
+      for (const char c : names_[i]) {
+        constexpr std::string_view special = R"(\^$.|?*+()[]{})";
+        pattern.append(special.find(c) == std::string_view::npos ? "" : "\\") += c;
+      }
+    }
+    json configs = json::array();
+    for (const auto& [colour, pattern] : patterns) {
+      configs.push_back({{"namespaceRegex", pattern + ")$"}, {"backgroundColor", colour}});
+    }
+    return configs;
   }
 
   std::string graph_id(const operator_graph::group& item) const {
@@ -114,6 +141,11 @@ class explorer_writer {
     if (item.kind == vertex_kind::module) {
       add_attribute(list, "type", item.summary.type);
       add_attribute(list, "holds", totals_label(item.summary));
+    }
+    for (const operator_graph::edge& link : item.inputs) {
+      if (!link.crosses) continue;
+      const value& tensor = *drawn_->carried_by(link);
+      add_attribute(list, "receives " + tensor.name, format_size(tensor.bytes));
     }
     if (item.call == nullptr) return list;
     for (const attribute& given : item.call->attributes)
@@ -159,7 +191,7 @@ class explorer_writer {
         {"incomingEdges", std::move(edges)},
         {"inputsMetadata", std::move(arguments)},
         {"outputsMetadata", results_of(item)}};
-    if (!item.shards.empty()) fields["style"]["backgroundColor"] = shard_colour(item);
+    if (!item.shards.empty()) fields["style"]["backgroundColor"] = shard_colour(item.shards);
     return fields;
   }
 
