@@ -72,7 +72,12 @@ def chain_row(bench: Bench, form: str, short: Path, long: Path) -> Row:
 
     tenth, whole = least_of_each(bench.runs, lambda: seconds(command(short)), lambda: seconds(command(long)))
     figures = f"{whole:.2f} s, {bench.peak_mib(command(long)):.0f} MiB"
-    return f"`{form}` of 200,000 nodes against 20,000", figures, f"{tenth:.3f} s", f"{whole / tenth:.1f} times"
+    return (
+        f"`{form}` of 200,000 nodes against 20,000",
+        figures,
+        f"{tenth:.3f} s",
+        f"{whole / tenth:.1f} times",
+    )
 
 
 def rows(bench: Bench) -> Iterable[Row]:

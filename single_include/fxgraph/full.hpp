@@ -25648,7 +25648,10 @@ class operator_graph_builder {
     };
     if (at(state.vertex).kind == module) {
       for (const value_id each : call.inputs) {
-        if (values_[each].vertex == state.vertex) continue;
+        // It may hold a tied weight under another name.
+        if (values_[each].vertex == state.vertex ||
+            boxed_.contains({state.vertex, storages_.leader(each)}))
+          continue;
         if (linked_.emplace(state.vertex, each).second) read(each, {});
       }
       return;
@@ -25790,11 +25793,11 @@ inline std::string shards_label(const operator_graph::vertex& item) {
 }
 
 /// Pale, to stand behind black text. What several shards hold is grey.
-inline std::string_view shard_colour(const operator_graph::vertex& item) {
+inline std::string_view shard_colour(const std::vector<shard_id>& shards) {
   constexpr std::array palette{"#a6cee3", "#fdd0a2", "#b2df8a", "#dcc6e8",
                                "#fbb4ae", "#fff2a8", "#a8e6dc", "#e5d0b4"};
-  if (item.shards.empty()) return "#ffffff";
-  return item.shards.size() > 1 ? "#dddddd" : palette[item.shards[0] % palette.size()];
+  if (shards.empty()) return "#ffffff";
+  return shards.size() > 1 ? "#dddddd" : palette[shards[0] % palette.size()];
 }
 
 inline constexpr std::string_view crossing_colour = "#c0392b";
@@ -25913,7 +25916,7 @@ edge [fontname=Helvetica, fontsize=9, color="#777777", arrowsize=0.7];
                    "shard " + shards_label(item));
     }
     text_ += concat("n", id, " [label=", dot_label(lines), ", shape=", shape, ", fillcolor=\"",
-                    shard_colour(item), "\"];\n");
+                    shard_colour(item.shards), "\"];\n");
   }
 
   void write_edges(std::size_t id) {
@@ -26024,7 +26027,7 @@ inline std::string operator_graph_graphml(const operator_graph& drawn) {
     return v.summary.type.empty() && around.path == v.summary.path ? around.type : v.summary.type;
   });
   vertex_text("shards", detail::shards_label);
-  vertex_text("color", detail::shard_colour);
+  vertex_text("color", [](const vertex& v) { return detail::shard_colour(v.shards); });
   vertex_text("graph", [&](const vertex& v) { return graph_of(v).name; });
   vertex_text("owner", [&](const vertex& v) {
     return graph_of(v).owner == operator_graph::none ? "" : detail::concat("n", graph_of(v).owner);
@@ -26228,6 +26231,7 @@ class explorer_writer {
       const parts& from = by_graph[i];
       text += concat(i == 0 ? "\n" : ",\n", R"({"id":)", json_line(names_[i]),
                      R"(,"groupNodeAttributes":)", json_line(from.layers));
+      if (i == 0) text += R"(,"groupNodeConfigs":)" + json_line(layer_colours());
       if (!from.crossings.empty()) text += R"(,"tasksData":)" + json_line(overlay(from.crossings));
       text.append(R"(,"nodes":[)").append(from.nodes).append("]}");
     }
@@ -26242,8 +26246,35 @@ class explorer_writer {
     json::array_t crossings{};
   };
 
+  /// The viewer starts with its layers closed, so what is in no module stays outside them.
   static bool is_layer(const operator_graph::group& item) {
-    return item.kind == group_kind::module || item.kind == group_kind::unattributed;
+    return item.kind == group_kind::module;
+  }
+
+  /// The colours of the layers that run in one shard, each with a pattern for their namespaces.
+  json layer_colours() const {
+    std::vector<std::set<shard_id>> shards(names_.size());
+    for (const operator_graph::vertex& item : drawn_->vertices) {
+      if (item.kind == vertex_kind::weight) continue;
+      shards[item.place].insert(item.shards.begin(), item.shards.end());
+    }
+    std::map<std::string_view, std::string> patterns;
+    for (std::size_t i = names_.size() - 1; i > 0; --i) {
+      const operator_graph::group& item = drawn_->groups[i];
+      shards[item.parent].insert(shards[i].begin(), shards[i].end());
+      if (!is_layer(item) || shards[i].size() != 1 || graphs_[i] != 0) continue;
+      std::string& pattern = patterns[shard_colour({*shards[i].begin()})];
+      pattern += pattern.empty() ? "^(" : "|";
+      for (const char c : names_[i]) {
+        constexpr std::string_view special = R"(\^$.|?*+()[]{})";
+        pattern.append(special.find(c) == std::string_view::npos ? "" : "\\") += c;
+      }
+    }
+    json configs = json::array();
+    for (const auto& [colour, pattern] : patterns) {
+      configs.push_back({{"namespaceRegex", pattern + ")$"}, {"backgroundColor", colour}});
+    }
+    return configs;
   }
 
   std::string graph_id(const operator_graph::group& item) const {
@@ -26287,6 +26318,11 @@ class explorer_writer {
     if (item.kind == vertex_kind::module) {
       add_attribute(list, "type", item.summary.type);
       add_attribute(list, "holds", totals_label(item.summary));
+    }
+    for (const operator_graph::edge& link : item.inputs) {
+      if (!link.crosses) continue;
+      const value& tensor = *drawn_->carried_by(link);
+      add_attribute(list, "receives " + tensor.name, format_size(tensor.bytes));
     }
     if (item.call == nullptr) return list;
     for (const attribute& given : item.call->attributes)
@@ -26332,7 +26368,7 @@ class explorer_writer {
         {"incomingEdges", std::move(edges)},
         {"inputsMetadata", std::move(arguments)},
         {"outputsMetadata", results_of(item)}};
-    if (!item.shards.empty()) fields["style"]["backgroundColor"] = shard_colour(item);
+    if (!item.shards.empty()) fields["style"]["backgroundColor"] = shard_colour(item.shards);
     return fields;
   }
 

@@ -85,7 +85,9 @@ def assert_same_graph(ours, module, paths):
         assert ("." + node["op"]).endswith("." + reference.op)
         assert_same_shapes(node, reference)
         notes = {key: note for key, note in node["metadata"].items() if key != "backend_id"}
-        assert notes == {key: note for key, note in json.loads(json.dumps(reference.metadata)).items() if note != {}}
+        assert notes == {
+            key: note for key, note in json.loads(json.dumps(reference.metadata)).items() if note != {}
+        }
 
         # The reference drops keyword arguments and the weights of a delegate, and of a list that
         # mixes sizes with numbers it keeps only some.
@@ -93,7 +95,9 @@ def assert_same_graph(ours, module, paths):
         tensors = names(our_inputs(node, False, left_out))
         lists = [argument for argument in source.args if isinstance(argument, list)]
         if any({type(item) for item in items} > {torch.fx.Node} for items in lists):
-            read = [each.args[0] if each.target is operator.getitem else each for each in source.all_input_nodes]
+            read = [
+                each.args[0] if each.target is operator.getitem else each for each in source.all_input_nodes
+            ]
             assert tensors == [paths.get(each.name, each.name) for each in read]
             assert set(tensors) >= set(their_tensors(reference))
             continue

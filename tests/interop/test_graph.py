@@ -54,7 +54,9 @@ def chain(path, names, modules):
         {"name": name, "module": module, "inputs": [f"t{i}"], "outputs": [f"t{i + 1}"]}
         for i, (name, module) in enumerate(zip(names, modules, strict=True))
     ]
-    path.write_text(json.dumps({"fxgraph": 1, "values": values, "nodes": nodes, "outputs": [values[-1]["name"]]}))
+    path.write_text(
+        json.dumps({"fxgraph": 1, "values": values, "nodes": nodes, "outputs": [values[-1]["name"]]})
+    )
     return path
 
 
@@ -79,7 +81,9 @@ def test_the_four_formats_show_one_graph(name, options):
     assert sorted((edge["sourceNodeId"], node["id"]) for node in shown for edge in node["incomingEdges"]) == [
         edge for edge in edges if edge[0] not in literals
     ]
-    assert sorted(body for node in shown for body in node["subgraphIds"]) == sorted(g["id"] for g in graphs[1:])
+    assert sorted(body for node in shown for body in node["subgraphIds"]) == sorted(
+        g["id"] for g in graphs[1:]
+    )
 
 
 def test_branches_keywords_and_modules_of_a_default_export(saved):
@@ -138,7 +142,10 @@ def test_shards_and_crossings_are_those_of_split(options):
     assert graph["elements"][1]["metadata"]["weight_bytes"] == size_of(model)["sections"]["tensors"]
     labels = [lines[0] for lines in drawing(model, *options)["edge"] if lines and lines[0].endswith("B")]
     assert len(labels) == len(crossings)
-    assert len(set(re.findall(r'fillcolor="(#\w+)"', written(model, "dot", *options))) - {"#ffffff", "#dddddd"}) == 3
+    assert (
+        len(set(re.findall(r'fillcolor="(#\w+)"', written(model, "dot", *options))) - {"#ffffff", "#dddddd"})
+        == 3
+    )
 
 
 def test_odd_names_stay_text(tmp_path):
@@ -164,7 +171,9 @@ def test_odd_names_stay_text(tmp_path):
 
 def test_a_chain_of_200000_nodes(tmp_path):
     count = 200_000
-    model = chain(tmp_path / "a.json", [f"n{i}" for i in range(count)], [f"m{i // 2000}.x" for i in range(count)])
+    model = chain(
+        tmp_path / "a.json", [f"n{i}" for i in range(count)], [f"m{i // 2000}.x" for i in range(count)]
+    )
     boxes = graph_of(model, "--depth", 1)["elements"][1]["elements"]
     assert [(box["kind"], box["metadata"]["node_count"]) for box in boxes] == [("module", 2000)] * 100
     assert len(drawing(model, "--depth", 1)["node"]) == 100 + 2

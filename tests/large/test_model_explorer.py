@@ -61,7 +61,9 @@ class Viewer(SimpleHTTPRequestHandler):
             return super().do_GET()
         self.send_response(200)
         self.send_header("Content-Type", "text/html" if answer is page else "application/json")
-        self.send_header("Content-Security-Policy", "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:")
+        self.send_header(
+            "Content-Security-Policy", "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
+        )
         self.end_headers()
         self.wfile.write(answer.encode())
 
@@ -77,7 +79,10 @@ def view():
     if os.getuid() == 0:
         options.add_argument("--no-sandbox")  # Chromium does not start as root without it.
     service = webdriver.ChromeService("/usr/bin/chromedriver")
-    with ThreadingHTTPServer(("127.0.0.1", 0), Viewer) as server, webdriver.Chrome(options, service) as browser:
+    with (
+        ThreadingHTTPServer(("127.0.0.1", 0), Viewer) as server,
+        webdriver.Chrome(options, service) as browser,
+    ):
         threading.Thread(target=server.serve_forever, daemon=True).start()
 
         def show(text):
@@ -97,5 +102,11 @@ def test_its_viewer_lays_the_graph_out(view, case):
     found = WebDriverWait(browser, 60).until(
         lambda _: re.search(r"op node count\s+(\d+)", browser.find_element("tag name", "body").text)
     )
-    browser.save_screenshot("/tmp/graph-me-" + case[0][:4] + ".png")  # TEMP
     assert int(found[1]) == max(len(graph["nodes"]) for graph in json.loads(text)["graphs"])
+
+
+def test_its_viewer_offers_the_crossings(view):
+    browser = view(collection(*CASES[0]))
+    patient = WebDriverWait(browser, 60)
+    patient.until(lambda _: browser.find_element("css selector", "edge-overlays-dropdown .container")).click()
+    patient.until(lambda _: "Between shards" in browser.find_element("tag name", "body").text)

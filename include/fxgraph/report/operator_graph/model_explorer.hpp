@@ -72,7 +72,9 @@ class explorer_writer {
   };
 
   /// The viewer starts with its layers closed, so what is in no module stays outside them.
-  static bool is_layer(const operator_graph::group& item) { return item.kind == group_kind::module; }
+  static bool is_layer(const operator_graph::group& item) {
+    return item.kind == group_kind::module;
+  }
 
   /// The colours of the layers that run in one shard, each with a pattern for their namespaces.
   json layer_colours() const {
