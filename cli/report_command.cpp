@@ -1,3 +1,4 @@
+#include <cstddef>
 #include <memory>
 #include <string>
 #include <utility>
@@ -39,7 +40,7 @@ struct report_arguments {
   bool wants_split() const { return !budgets.empty() || options.shards; }
 };
 
-/// Reads and measures versions of a model, and keeps the paths of all the files that took.
+/// Reads and measures versions of a model, and keeps the paths of all the files that it opened.
 class version_reader {
  public:
   struct version {
@@ -61,7 +62,9 @@ class version_reader {
   }
 
   void name_tensors(version& unnamed, const std::string& names) {
-    if (!names.empty()) recover_names(unnamed.measured.sizes, read(names).measured.sizes);
+    if (names.empty()) return;
+    const std::size_t named = recover_names(unnamed.measured.sizes, read(names).measured.sizes);
+    print_message(detail::concat("named ", counted(named, "tensor"), " from ", names));
   }
 
   const std::vector<std::string>& paths() const { return paths_; }

@@ -25,7 +25,8 @@ function layerOf(item) {
 
 function colourByShard() {
   const shards = report.split.plan.shards;
-  const nameOf = (number) => `${shardNoun} ${number}${number + hueCount < shards.length ? `, ${number + hueCount}, \u2026` : ""}`;
+  const nameOf = (number) =>
+    `${shardNoun} ${number}${number + hueCount < shards.length ? `, ${number + hueCount}, \u2026` : ""}`;
   const entries = shards.slice(0, hueCount).map((_, number) => ({ name: nameOf(number), colour: hue(number) }));
   const colourOf = (item) => (item.shards?.length === 1 ? hue(item.shards[0]) : noHue);
   if ([...tensors, ...blobs].some((item) => colourOf(item) === noHue)) {

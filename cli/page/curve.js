@@ -74,7 +74,8 @@ function curveSection({ curves, plan }) {
     html("div", { class: "columns" }, html("div", {}, chart, legend(entries)), curveTable(curves)),
     note("Each point is a whole split, as ", html("code", {}, `fxgraph split --sweep --strategy ${strategy}`),
       " makes it; the table gives its traffic and its number of shards. Budgets between the points were not tried. ",
-      strategy !== "best" && ["These splits keep the model's order, which is quick. A plan may reorder, and then fall below the line; ",
+      strategy !== "best" && ["These splits keep the model's order, which is quick. ",
+        "A plan may reorder, and then fall below the line; ",
         html("code", {}, "--curve best"), " plans every point that way."],
       curves.some((curve) => curve.sweep.some((point) => point.traffic_partial)) &&
         " Some tensors that cross have no known size, so the lines are lower bounds."));

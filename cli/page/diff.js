@@ -41,11 +41,13 @@ function diffSection(diff) {
   }
   listBy("tensor");
   const version = (title, file, bytes) => html("div", {},
-    html("span", {}, html("b", {}, title), file), meter(bytes / Math.max(diff.old_size, diff.new_size), title === "Old" ? noHue : hue(0)),
+    html("span", {}, html("b", {}, title), file),
+    meter(bytes / Math.max(diff.old_size, diff.new_size), title === "Old" ? noHue : hue(0)),
     html("span", {}, formatBytes(bytes)));
   return section("changes", "Changes",
     html("div", { class: "controls" }, choice("changes-by", "By", ["tensor", "module", "operator"], listBy), search),
-    html("div", { class: "versions" }, version("Old", diff.file, diff.old_size), version("New", report.file, diff.new_size)),
+    html("div", { class: "versions" },
+      version("Old", diff.file, diff.old_size), version("New", report.file, diff.new_size)),
     diff.partial && html("p", { class: "warning" }, "This is partial: some weights are in other files."),
     list,
     note("Each list sums to the change in size; a name in brackets is a section of the file. ",

@@ -20,6 +20,12 @@ const formatCount = (count) => (count === null ? "?" : count.toLocaleString("en-
 const formatShape = (shape) => (shape ? `[${shape.map((size) => size ?? "?").join(", ")}]` : "?");
 const counted = (count, noun) => `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 
+/** "a, b, c and 2 more" */
+function firstFew(items, describe) {
+  const text = items.slice(0, 3).map(describe).join(", ");
+  return items.length > 3 ? `${text} and ${formatCount(items.length - 3)} more` : text;
+}
+
 function formatShare(part, whole) {
   return whole > 0 && part !== null ? `${(Math.round((1000 * part) / whole) / 10).toFixed(1)}%` : "";
 }

@@ -26,7 +26,4 @@ function storedTotal(items) {
 }
 
 /** "0, 4": a tensor that several shards use is stored in each. */
-function shardsOf(tensor) {
-  const shards = tensor.shards ?? [];
-  return shards.slice(0, 4).join(", ") + (shards.length > 4 ? ` and ${shards.length - 4} more` : "");
-}
+const shardsOf = (tensor) => firstFew(tensor.shards ?? [], String);

@@ -39,7 +39,7 @@ function delegateTable() {
 
 function portList(ports) {
   const describe = (port) => (port.shape ? `${port.dtype ?? "unknown"} ${formatShape(port.shape)}` : port.name);
-  return ports.slice(0, 3).map(describe).join(", ") + (ports.length > 3 ? ` and ${formatCount(ports.length - 3)} more` : "");
+  return firstFew(ports, describe);
 }
 
 function methodSection(methods) {
@@ -52,7 +52,8 @@ function methodSection(methods) {
   if (methods.some((method) => method.planned_memory_bytes !== null)) {
     columns.push(numberColumn("Planned memory", (method) => method.planned_memory_bytes, formatBytes));
   }
-  return section("methods", "Methods", dataTable({ id: "method-table", noun: "method", rows: methods, columns }).element);
+  return section("methods", "Methods",
+    dataTable({ id: "method-table", noun: "method", rows: methods, columns }).element);
 }
 
 function objectSection(objects) {
@@ -60,5 +61,6 @@ function objectSection(objects) {
     textColumn("Object", (object) => object.name, { class: "name" }),
     textColumn("Type", (object) => object.type, { class: "long" }),
   ];
-  return section("objects", "Other objects", dataTable({ id: "object-table", noun: "object", rows: objects, columns }).element);
+  return section("objects", "Other objects",
+    dataTable({ id: "object-table", noun: "object", rows: objects, columns }).element);
 }

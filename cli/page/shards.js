@@ -48,10 +48,15 @@ function shardTable(lane) {
 function splitSections(split) {
   const { plan, greedy } = split;
   const title = `${capitalised(shardNoun)}s`;
-  if (plan.shards.length === 0) return [section("shards", title, note("The graph computes nothing, so it needs no shard."))];
+  if (plan.shards.length === 0) {
+    return [section("shards", title, note("The graph computes nothing, so it needs no shard."))];
+  }
   const proof = split.is_checkpoint ? "" : ` (${plan.proof})`;
   const lanes = [{ title: "Plan", summary: costOf(plan) + proof, plan, colourOf: hue }];
-  if (greedy) lanes.push({ title: "Greedy", summary: `${costOf(greedy)} (fills each shard, then cuts)`, plan: greedy, colourOf: () => noHue });
+  if (greedy) {
+    const summary = `${costOf(greedy)} (fills each shard, then cuts)`;
+    lanes.push({ title: "Greedy", summary, plan: greedy, colourOf: () => noHue });
+  }
   const table = shardTable(lanes[0]);
   const list = (name) => table.setRows(shardRows(lanes[name === "plan" ? 0 : 1]));
 
@@ -66,7 +71,8 @@ function splitSections(split) {
   return [
     section("shards", title, note(facts.join(" ")),
       split.notes.map((text) => html("p", { class: "warning" }, text)), drawLanes(lanes),
-      greedy && html("div", { class: "toolbar" }, choice("shards-of", "List", ["plan", "greedy"], list)), table.element),
+      greedy && html("div", { class: "toolbar" }, choice("shards-of", "List", ["plan", "greedy"], list)),
+      table.element),
     split.curves.length > 0 && curveSection(split),
   ];
 }

@@ -2,8 +2,7 @@
 // The treemap, and the table of the tensors that it shows.
 
 function tensorName(tensor) {
-  const notes = tensor.aliases.slice(0, 3).map((alias) => `also ${alias}`);
-  if (tensor.aliases.length > 3) notes.push(`and ${counted(tensor.aliases.length - 3, "more name")}`);
+  const notes = tensor.aliases.length > 0 ? [`also ${firstFew(tensor.aliases, String)}`] : [];
   if (tensor.num_bytes !== tensor.stored_bytes) notes.push(`${formatBytes(tensor.num_bytes)} of elements`);
   return [html("span", {}, tensor.name), notes.length > 0 && html("small", {}, notes.join(", "))];
 }
@@ -20,16 +19,19 @@ function tensorTable(colourOf) {
       optional: true, class: "long",
       cell: (tensor) => [tensor.op, tensor.delegate && html("small", {}, ` in ${tensor.delegate}`)],
     }),
-    report.split && numberColumn(capitalised(shardNoun), (tensor) => tensor.shards?.[0], null, { cell: shardsOf, optional: true }),
+    report.split && numberColumn(capitalised(shardNoun), (tensor) => tensor.shards?.[0], null,
+      { cell: shardsOf, optional: true }),
     numberColumn("Elements", (tensor) => tensor.numel, formatCount, { optional: true }),
     numberColumn("Stored", (tensor) => tensor.stored_bytes, formatBytes),
     { title: "Share", numeric: true, optional: true,
-      cell: (tensor) => tensor.stored_bytes !== null && [share(tensor), meter(tensor.stored_bytes / largest, colourOf(tensor))] },
+      cell: (tensor) => tensor.stored_bytes !== null &&
+        [share(tensor), meter(tensor.stored_bytes / largest, colourOf(tensor))] },
   ];
   return dataTable({
     id: "tensor-table", noun: "tensor", rows: tensors, columns: columns.filter(Boolean), totalOf: storedTotal,
     textOf: (tensor) =>
-      [tensor.name, ...tensor.aliases, tensor.module, tensor.dtype, formatShape(tensor.shape), tensor.op, tensor.delegate].join(" "),
+      [tensor.name, ...tensor.aliases, tensor.module, tensor.dtype, formatShape(tensor.shape),
+       tensor.op, tensor.delegate].join(" "),
   });
 }
 
@@ -77,7 +79,8 @@ function weightSections() {
     ],
     unknown > 0 && note(`Not drawn: ${counted(unknown, "tensor")} whose stored size is unknown.`),
     report.delegate_blob_data.length > 0 && !hasModules && tensors.length > 0 &&
-      note("This file names no modules. To recover them, give the model's source with ", html("code", {}, "--names"), "."));
+      note("This file names no modules. To recover them, give the model's source with ",
+        html("code", {}, "--names"), "."));
   return [map, tensors.length > 0 &&
     section("tensors", "Tensors", html("div", { class: "controls" }, table.search), scope, table.element)];
 }

@@ -239,6 +239,15 @@ def test_a_program_shows_what_is_delegated_and_takes_names_and_data(report):
     printed = markdown_tables("size", program)["Delegate"]
     assert columns(page.rows("delegate-table"), *titles) == columns(printed, *titles)
 
+    # A record's body is the delegate's source, whose inputs are not those of the call.
+    rows = report(PROGRAMS / "lowered.etrecord").rows("tensor-table")
+    delegated = [
+        row["name"] for row in size_of(PROGRAMS / "lowered.etrecord")["tensor_data"] if row["delegate"]
+    ]
+    assert {row["Read by"] for row in rows if row["Tensor"] in delegated} == {
+        "higher_order.executorch_call_delegate"
+    }
+
     names = ("--names", PROGRAMS / "default.etrecord")
     page = report(program, *names, "--shards", "2")
     printed = markdown_tables("size", program, *names)["Tensor"]
