@@ -27,6 +27,13 @@ model open_model(const std::string& path, const std::vector<std::string>& dims) 
   return read_model_file(path, options);
 }
 
+std::vector<model> open_models(const std::vector<std::string>& paths, const std::vector<std::string>& dims) {
+  std::vector<model> models;
+  models.reserve(paths.size());
+  for (const std::string& path : paths) models.push_back(models.empty() ? open_model(path, dims) : open_model(path));
+  return models;
+}
+
 std::vector<option> graph_arguments::options_with(std::vector<option> others) {
   others.insert(others.begin(), {"file", &file, "FILE", "The model", true});
   others.push_back({"--dim", &dims, "NAME=VALUE", "The size to assume for a symbolic dimension"});

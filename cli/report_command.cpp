@@ -24,18 +24,16 @@ struct companions {
   std::string names;
 };
 
-struct report_arguments {
+struct report_arguments : cutting_arguments {
   std::vector<std::string> files;
   std::string output;
   companions of_model;
   companions of_old;
   std::vector<std::string> dims;
   std::string method;
-  split_options options;
-  std::string budgets;
-  std::string strategy;
+  
   std::string curve{ordered::key};
-  double effort = 1;
+  
 
   bool wants_split() const { return !budgets.empty() || options.shards; }
 };
@@ -48,11 +46,10 @@ class version_reader {
     model_version measured;
   };
 
-  version read(const std::string& file, const std::vector<std::string>& data = {},
+  version read(const std::string& file, std::vector<std::string> data = {},
                const std::vector<std::string>& dims = {}) {
-    std::vector<model> models;
-    models.push_back(open_model(file, dims));
-    for (const std::string& path : data) models.push_back(open_model(path));
+    data.insert(data.begin(), file);
+std::vector<model> models = open_models(data, dims);
     for (const model& loaded : models) {
       for (const model_file& part : loaded.files) paths_.push_back(part.source.name());
     }
@@ -93,8 +90,7 @@ void check_usage(const report_arguments& given) {
 
 json describe_split(const report_arguments& given, const method& source, const size_report& sizes) {
   const graph& whole = source.graph;
-  if (whole.nodes.empty() && whole.inputs.empty() && whole.outputs.empty() &&
-      !whole.values.empty()) {
+  if (is_checkpoint(whole)) {
     return page_split_json(source, sizes, safetensors::pack(source, given.options));
   }
   const splitter prepared(whole, given.options);
@@ -150,7 +146,7 @@ void run_report(report_arguments given) {
 
 command report_command() {
   const auto given = std::make_shared<report_arguments>();
-  split_options& options = given->options;
+  
   return {
       "report",
       "Write one web page that shows where the weight is and where the cuts fall",
@@ -158,7 +154,7 @@ command report_command() {
       "  fxgraph report model.pt2 --budget 256MiB -o model.html   with shards and traffic\n"
       "  fxgraph report old.pte new.pte -o change.html            with what changed\n"
       "  fxgraph report model.pte --data weights.ptd --names etrecord.bin -o model.html",
-      {{"files", &given->files, "FILE", "The model; or an old version, then the model", true},
+      given->cutting_options({{"files", &given->files, "FILE", "The model; or an old version, then the model", true},
        {"-o,--output", &given->output, "FILE", "The page to write", true},
        {"--data", &given->of_model.data, "FILE", "A further file of the model, such as its .ptd"},
        {"--names", &given->of_model.names, "FILE",
@@ -166,16 +162,10 @@ command report_command() {
        {"--old-data", &given->of_old.data, "FILE", "As --data, for the old version"},
        {"--old-names", &given->of_old.names, "FILE", "As --names, for the old version"},
        {"--dim", &given->dims, "NAME=VALUE", "The size to assume for a symbolic dimension"},
-       {"--budget", &given->budgets, "SIZE[,SIZE]", "Show a split with this weight in each shard"},
-       {"--shards", &options.shards, "N", "Show a split into exactly N shards"},
+       
        {"--method", &given->method, "NAME", "Which graph to split, if the file has several"},
-       {"--strategy", &given->strategy, "NAME", strategy_help()},
-       {"--curve", &given->curve, "NAME", "The strategy for the curve of traffic (ordered)"},
-       {"--effort", &given->effort, "FACTOR", "Scales how long best searches for a proof (1)"},
-       {"--keep", &options.keep, "PATH", "Keep each matching module whole; * and ? match"},
-       {"--cut-after", &options.cut_after, "NAME", "End a shard after this module or node"},
-       {"--allow-oversized", &options.allow_oversized, "",
-        "Give a node that is over the budget a shard of its own"}},
+       
+       {"--curve", &given->curve, "NAME", "The strategy for the curve of traffic (ordered)"}}),
       [given] { run_report(*given); }};
 }
 

@@ -70,12 +70,7 @@ std::vector<grouping> parse_groupings(const std::string& text) {
   return by;
 }
 
-std::vector<model> open_models(const std::vector<std::string>& paths) {
-  std::vector<model> models;
-  models.reserve(paths.size());
-  for (const std::string& path : paths) models.push_back(open_model(path));
-  return models;
-}
+
 
 size_report measure(const std::vector<model>& models, const std::string& names = "") {
   size_report report = about(models.front(), [&] { return measure_size(models); });

@@ -14,11 +14,7 @@
 namespace fxgraph::cli {
 namespace {
 
-struct split_arguments : graph_arguments {
-  split_options options;
-  std::string budgets;
-  std::string strategy;
-  double effort = 1;
+struct split_arguments : graph_arguments, cutting_arguments {
   output_arguments output;
   bool as_sweep = false;
   bool as_json = false;
@@ -31,8 +27,7 @@ void run_split(split_arguments given) {
   const method& source = loaded.select(given.method);
   for (const std::string& note : source.notes) print_message("note: " + note);
 
-  if (source.graph.nodes.empty() && source.graph.inputs.empty() && source.graph.outputs.empty() &&
-      !source.graph.values.empty()) {
+  if (is_checkpoint(source.graph)) {
     if (!given.output.converter.empty()) throw input_error("--convert: a checkpoint has no graph");
     if (given.as_sweep) throw input_error("--sweep: a checkpoint has no traffic to compare");
     return print_result(
@@ -54,9 +49,9 @@ void run_split(split_arguments given) {
 
 command split_command() {
   const auto given = std::make_shared<split_arguments>();
-  split_options& options = given->options;
+  
   return {
-      "split", "Cut a model into shards that each fit a weight budget",
+      "split", "Cut a model into shards that each fit a weight budget (256MiB)",
       "  fxgraph split model.pt2 --budget 256MiB              show the plan\n"
       "  fxgraph split model.pt2 --budget 256MiB -o out/      write the shards and plan.json\n"
       "  fxgraph split model.pt2 --shards 4 --keep 'layers.*' four even shards of whole layers\n"
@@ -64,17 +59,7 @@ command split_command() {
       "  fxgraph split model.pt2 -o out/ --convert fxgraph-to-tflite\n"
       "  fxgraph split model.pt2 --sweep                       compare budgets\n"
       "  fxgraph split model.safetensors --budget 2G -o out/  write parts and their index",
-      given->options_with(given->output.options_with({
-          {"--budget", &given->budgets, "SIZE[,SIZE]",
-           "The most weight in each shard; the last size repeats (256MiB)"},
-          {"--shards", &options.shards, "N", "Exactly N shards, as even as possible"},
-
-          {"--strategy", &given->strategy, "NAME", strategy_help()},
-          {"--effort", &given->effort, "FACTOR", "Scales how long best searches for a proof (1)"},
-          {"--keep", &options.keep, "PATH", "Keep each matching module whole; * and ? match"},
-          {"--cut-after", &options.cut_after, "NAME", "End a shard after this module or node"},
-          {"--allow-oversized", &options.allow_oversized, "",
-           "Give a node that is over the budget a shard of its own"},
+      given->options_with(given->cutting_options(given->output.options_with({
           {"--sweep",
            &given->as_sweep,
            "",
@@ -82,8 +67,7 @@ command split_command() {
            false,
            {"--budget", "--shards", "--output", "--allow-oversized"}},
           {"--json", &given->as_json, "", "Print the plan as JSON"},
-      })),
-      [given] { run_split(*given); }};
+      }))), [given] { run_split(*given); }};
 }
 
 }  // namespace fxgraph::cli
