@@ -38,7 +38,7 @@ void run_compose(const compose_arguments& given) {
       examples = whole.models.examples(whole.steps, examples);
     });
   }
-  print_result(given.as_json ? json_text(plan_json(steps)) : plan_text(steps));
+  print_result(given.as_json ? json_text(plan_json(steps)) : plan_text(steps, output_look()));
 }
 
 }  // namespace

@@ -27,10 +27,12 @@ model open_model(const std::string& path, const std::vector<std::string>& dims) 
   return read_model_file(path, options);
 }
 
-std::vector<model> open_models(const std::vector<std::string>& paths, const std::vector<std::string>& dims) {
+std::vector<model> open_models(const std::vector<std::string>& paths,
+                               const std::vector<std::string>& dims) {
   std::vector<model> models;
   models.reserve(paths.size());
-  for (const std::string& path : paths) models.push_back(models.empty() ? open_model(path, dims) : open_model(path));
+  for (const std::string& path : paths)
+    models.push_back(models.empty() ? open_model(path, dims) : open_model(path));
   return models;
 }
 

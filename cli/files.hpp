@@ -18,10 +18,12 @@ model read_model_file(const std::filesystem::path& path, const read_options& opt
 model open_model(const std::string& path, const std::vector<std::string>& dims = {});
 
 /// A model and the files that go with it. `dims` are for the first.
-std::vector<model> open_models(const std::vector<std::string>& paths, const std::vector<std::string>& dims = {});
+std::vector<model> open_models(const std::vector<std::string>& paths,
+                               const std::vector<std::string>& dims = {});
 
 inline bool is_checkpoint(const graph& whole) {
-  return whole.nodes.empty() && whole.inputs.empty() && whole.outputs.empty() && !whole.values.empty();
+  return whole.nodes.empty() && whole.inputs.empty() && whole.outputs.empty() &&
+         !whole.values.empty();
 }
 
 /// The arguments of a command that works on one graph of one file.

@@ -43,13 +43,14 @@ std::vector<byte_count> parse_budgets(const std::string& text) {
 
 std::vector<option> cutting_arguments::cutting_options(std::vector<option> others) {
   const std::vector<option> own{
-          {"--budget", &budgets, "SIZE[,SIZE]", "The most weight in each shard; the last size repeats"},
-          {"--shards", &options.shards, "N", "Exactly N shards, as even as possible"},
-          {"--strategy", &strategy, "NAME", strategy_help()},
-          {"--effort", &effort, "FACTOR", "Scales how long best searches for a proof (1)"},
-          {"--keep", &options.keep, "PATH", "Keep each matching module whole; * and ? match"},
-          {"--cut-after", &options.cut_after, "NAME", "End a shard after this module or node"},
-          {"--allow-oversized", &options.allow_oversized, "", "Give a node that is over the budget a shard of its own"}};
+      {"--budget", &budgets, "SIZE[,SIZE]", "The most weight in each shard; the last size repeats"},
+      {"--shards", &options.shards, "N", "Exactly N shards, as even as possible"},
+      {"--strategy", &strategy, "NAME", strategy_help()},
+      {"--effort", &effort, "FACTOR", "Scales how long best searches for a proof (1)"},
+      {"--keep", &options.keep, "PATH", "Keep each matching module whole; * and ? match"},
+      {"--cut-after", &options.cut_after, "NAME", "End a shard after this module or node"},
+      {"--allow-oversized", &options.allow_oversized, "",
+       "Give a node that is over the budget a shard of its own"}};
   others.insert(others.begin(), own.begin(), own.end());
   return others;
 }

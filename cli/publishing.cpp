@@ -120,7 +120,7 @@ std::string split_checkpoint(const model& loaded, const method& source,
     rows.rows.push_back({names[i], format_count(parts[i].weights.size()),
                          format_bytes(parts[i].weight_bytes), format_bytes(parts[i].budget)});
   }
-  return table_text(rows);
+  return table_text(rows, output_look());
 }
 
 }  // namespace fxgraph::cli

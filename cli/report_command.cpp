@@ -31,9 +31,8 @@ struct report_arguments : cutting_arguments {
   companions of_old;
   std::vector<std::string> dims;
   std::string method;
-  
+
   std::string curve{ordered::key};
-  
 
   bool wants_split() const { return !budgets.empty() || options.shards; }
 };
@@ -49,7 +48,7 @@ class version_reader {
   version read(const std::string& file, std::vector<std::string> data = {},
                const std::vector<std::string>& dims = {}) {
     data.insert(data.begin(), file);
-std::vector<model> models = open_models(data, dims);
+    std::vector<model> models = open_models(data, dims);
     for (const model& loaded : models) {
       for (const model_file& part : loaded.files) paths_.push_back(part.source.name());
     }
@@ -146,26 +145,27 @@ void run_report(report_arguments given) {
 
 command report_command() {
   const auto given = std::make_shared<report_arguments>();
-  
+
   return {
-      "report",
-      "Write one web page that shows where the weight is and where the cuts fall",
+      "report", "Write one web page that shows where the weight is and where the cuts fall",
       "  fxgraph report model.pt2 -o model.html\n"
       "  fxgraph report model.pt2 --budget 256MiB -o model.html   with shards and traffic\n"
       "  fxgraph report old.pte new.pte -o change.html            with what changed\n"
       "  fxgraph report model.pte --data weights.ptd --names etrecord.bin -o model.html",
-      given->cutting_options({{"files", &given->files, "FILE", "The model; or an old version, then the model", true},
-       {"-o,--output", &given->output, "FILE", "The page to write", true},
-       {"--data", &given->of_model.data, "FILE", "A further file of the model, such as its .ptd"},
-       {"--names", &given->of_model.names, "FILE",
-        "Name tensors after the equal ones of this ETRecord or .pt2"},
-       {"--old-data", &given->of_old.data, "FILE", "As --data, for the old version"},
-       {"--old-names", &given->of_old.names, "FILE", "As --names, for the old version"},
-       {"--dim", &given->dims, "NAME=VALUE", "The size to assume for a symbolic dimension"},
-       
-       {"--method", &given->method, "NAME", "Which graph to split, if the file has several"},
-       
-       {"--curve", &given->curve, "NAME", "The strategy for the curve of traffic (ordered)"}}),
+      given->cutting_options(
+          {{"files", &given->files, "FILE", "The model; or an old version, then the model", true},
+           {"-o,--output", &given->output, "FILE", "The page to write", true},
+           {"--data", &given->of_model.data, "FILE",
+            "A further file of the model, such as its .ptd"},
+           {"--names", &given->of_model.names, "FILE",
+            "Name tensors after the equal ones of this ETRecord or .pt2"},
+           {"--old-data", &given->of_old.data, "FILE", "As --data, for the old version"},
+           {"--old-names", &given->of_old.names, "FILE", "As --names, for the old version"},
+           {"--dim", &given->dims, "NAME=VALUE", "The size to assume for a symbolic dimension"},
+
+           {"--method", &given->method, "NAME", "Which graph to split, if the file has several"},
+
+           {"--curve", &given->curve, "NAME", "The strategy for the curve of traffic (ordered)"}}),
       [given] { run_report(*given); }};
 }
 

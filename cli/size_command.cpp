@@ -70,8 +70,6 @@ std::vector<grouping> parse_groupings(const std::string& text) {
   return by;
 }
 
-
-
 size_report measure(const std::vector<model>& models, const std::string& names = "") {
   size_report report = about(models.front(), [&] { return measure_size(models); });
   if (names.empty()) return report;

@@ -36,20 +36,21 @@ void run_split(split_arguments given) {
   if (given.as_sweep) {
     const auto points = about(loaded, [&] { return sweep(source.graph, given.options, strategy); });
     return print_result(given.as_json ? json_text(sweep_json(points))
-                                      : table_text(sweep_table(points)));
+                                      : table_text(sweep_table(points), output_look()));
   }
   const auto prepared = about(loaded, [&] { return splitter(source.graph, given.options); });
   const partition parts = about(loaded, [&] { return prepared.run(strategy); });
   const plan steps = publish(loaded, source, parts, given.output);
-  print_result(given.as_json ? json_text(plan_json(steps))
-                             : split_text(source.graph, parts, steps, try_greedy(prepared)));
+  print_result(given.as_json
+                   ? json_text(plan_json(steps))
+                   : split_text(source.graph, parts, steps, try_greedy(prepared), output_look()));
 }
 
 }  // namespace
 
 command split_command() {
   const auto given = std::make_shared<split_arguments>();
-  
+
   return {
       "split", "Cut a model into shards that each fit a weight budget (256MiB)",
       "  fxgraph split model.pt2 --budget 256MiB              show the plan\n"
@@ -67,7 +68,8 @@ command split_command() {
            false,
            {"--budget", "--shards", "--output", "--allow-oversized"}},
           {"--json", &given->as_json, "", "Print the plan as JSON"},
-      }))), [given] { run_split(*given); }};
+      }))),
+      [given] { run_split(*given); }};
 }
 
 }  // namespace fxgraph::cli

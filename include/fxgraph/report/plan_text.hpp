@@ -11,7 +11,7 @@
 namespace fxgraph {
 
 /// A row for each shard of a plan, with how often it is called; then the totals.
-inline std::string plan_text(const plan& steps) {
+inline std::string plan_text(const plan& steps, const table_look& look = {}) {
   struct use {
     std::size_t calls = 0;
     std::string phase;
@@ -34,7 +34,7 @@ inline std::string plan_text(const plan& steps) {
                          uses[part.model].phase});
   }
   return detail::concat(
-      table_text(rows), "\nBudget: ", format_bytes(steps.budget), " (", steps.budget,
+      table_text(rows, look), "\nBudget: ", format_bytes(steps.budget), " (", steps.budget,
       " bytes)\nPlan:   ", counted(steps.shards.size(), "shard"), " of ", format_bytes(weight),
       " in all, ", counted(steps.actions.size(), "call"), ", ",
       format_total({steps.traffic_bytes, steps.unknown_crossings}), " of traffic\n");
