@@ -22865,7 +22865,7 @@ inline void append_integer(json_view number, dtype type, std::string& elements) 
   const std::int64_t overhang = given >> (type == dtype::boolean    ? 1
                                           : is_signed || bits == 64 ? bits - 1
                                                                     : bits);
-  if (overhang != 0 && !(is_signed && overhang == -1))
+  if (overhang != 0 && (!is_signed || overhang != -1))
     number.fail(given, " does not fit ", name_of(type));
   append_fields<std::uint64_t>(elements, given);
   elements.resize(elements.size() - 8 + bits / 8);
@@ -23142,7 +23142,8 @@ class pipeline_reader {
       return within(concat("step ", step),
                     [&] { return made_.models.call(key, inputs, phase.value_or(key), step); });
     });
-    if ((actions_ += shard_counts_[key]) > max_pipeline_actions) refuse_length(entry);
+    actions_ += shard_counts_[key];
+    if (actions_ > max_pipeline_actions) refuse_length(entry);
 
     const auto names = entry["outputs"].items();
     if (const auto count = std::ranges::distance(names);
@@ -24194,7 +24195,7 @@ inline std::string sent_total(const cut_point& point) {
 }
 
 inline std::string sent_tensors(const graph& whole, const device_cut& cut) {
-  const std::string computed = crossings_of(whole, {.inputs = cut.sent});
+  std::string computed = crossings_of(whole, {.inputs = cut.sent});
   const auto inputs = static_cast<std::size_t>(std::ranges::count_if(
       cut.sent, [&](value_id id) { return whole.values[id].kind == value_kind::input; }));
   if (inputs == 0) return computed;
@@ -25988,7 +25989,7 @@ inline long graphml_bytes(std::optional<byte_count> bytes) {
 inline std::string operator_graph_graphml(const operator_graph& drawn) {
   using vertex = operator_graph::vertex;
   using edge = operator_graph::edge;
-  using boost_graph = boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS,
+  using boost_graph = boost::adjacency_list<boost::vecS, boost::vecS, boost::bidirectionalS,
                                             boost::no_property, operator_graph::edge>;
   boost_graph links(drawn.vertices.size());
   for (std::size_t id = 0; id < drawn.vertices.size(); ++id) {

@@ -43,7 +43,7 @@ names sources(const operator_graph& drawn, const std::string& vertex) {
 }
 
 /// A chain in which node `i` has the name and module `paths[i]`, and a weight of 100 bytes.
-graph chain_of(const names& paths) {
+graph module_chain(const names& paths) {
   graph_builder builder;
   value_id last = builder.input("x", 4);
   for (const std::string& path : paths) {
@@ -56,7 +56,7 @@ graph chain_of(const names& paths) {
 }  // namespace
 
 TEST_CASE("modules nest, whatever is in their brackets, and the rest is unattributed") {
-  graph source = chain_of({"a.d[1.5, 2].fc", "", "a.act", "ab"});
+  graph source = module_chain({"a.d[1.5, 2].fc", "", "a.act", "ab"});
   source.nodes[0].metadata = {
       {"nn_module_stack", "L__self__,,Net;L['self'].a.d[1.5, 2],a.d[1.5, 2],my.Block"}};
   const operator_graph drawn = make_operator_graph(source, {.has_modules = true});
@@ -86,7 +86,7 @@ TEST_CASE("a tied weight counts in each of its modules, and once above them") {
 }
 
 TEST_CASE("a focus turns the rest into inputs and outputs, and depth counts from it") {
-  const graph source = chain_of({"a.x", "b.c.x", "b.c.y", "b.d", "bb"});
+  const graph source = module_chain({"a.x", "b.c.x", "b.c.y", "b.d", "bb"});
   const operator_graph drawn = make_operator_graph(source, {.depth = 1, .focus = "b"});
   CHECK(members(drawn, "inputs") == names{"a.x"});
   CHECK(members(drawn, "b") == names{"b.c", "b.d"});
@@ -97,7 +97,7 @@ TEST_CASE("a focus turns the rest into inputs and outputs, and depth counts from
 }
 
 TEST_CASE("a module that a cut runs through has a box for each shard") {
-  const graph source = chain_of({"a.x", "a.y", "b"});
+  const graph source = module_chain({"a.x", "a.y", "b"});
   const partition parts{{{.nodes = {0}, .weights = {1}, .inputs = {0}},
                          {.nodes = {1, 2}, .weights = {3, 5}, .inputs = {2}}}};
   const operator_graph drawn = make_operator_graph(source, {.depth = 1, .parts = &parts});
@@ -109,7 +109,7 @@ TEST_CASE("a module that a cut runs through has a box for each shard") {
 }
 
 TEST_CASE("names are unique, and a made-up one never takes a real one") {
-  const graph source = chain_of({"x", "x", "x#2", "output"});
+  const graph source = module_chain({"x", "x", "x#2", "output"});
   const operator_graph drawn = make_operator_graph(source);
   CHECK(members(drawn, "forward") == names{"x", "x#3", "x#2", "output"});
   CHECK(members(drawn, "outputs") == names{"output#2"});
@@ -118,14 +118,14 @@ TEST_CASE("names are unique, and a made-up one never takes a real one") {
 TEST_CASE("a path of any length makes a tree of bounded depth") {
   std::string path = "a";
   for (int i = 0; i < 100'000; ++i) path += ".a";
-  const graph source = chain_of({path});
+  const graph source = module_chain({path});
   const operator_graph drawn = make_operator_graph(source, {.has_modules = true});
   CHECK(drawn.groups.size() == 4 + detail::module_tree::most_levels);
   CHECK(drawn.groups.back().name == path);
 }
 
 TEST_CASE("Boost reads the GraphML back") {
-  const graph source = chain_of({"<b>\"&amp;'\\", "=1+1\x1b\xff\xef\xbf\xbf é"});
+  const graph source = module_chain({"<b>\"&amp;'\\", "=1+1\x1b\xff\xef\xbf\xbf é"});
   const operator_graph drawn = make_operator_graph(source);
   struct read_vertex {
     std::string name;

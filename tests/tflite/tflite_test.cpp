@@ -62,7 +62,7 @@ std::vector<model> shards_of(const model& loaded) {
 }
 
 /// Whether the bytes are accepted. Anything but a plain refusal fails the test.
-bool survives(const std::string& bytes) try {
+bool reads_or_refuses(const std::string& bytes) try {
   const model loaded = support::load_bytes(bytes);
   sections_of(loaded);
   shards_of(loaded);
@@ -79,7 +79,7 @@ void mutate(const std::string& sound, int rounds) {
     for (int i = 0; i <= round % 3; ++i) {
       bytes[random() % bytes.size()] = static_cast<char>(round % 2 == 0 ? random() : random() % 8);
     }
-    accepted += survives(bytes) ? 1 : 0;
+    accepted += reads_or_refuses(bytes) ? 1 : 0;
   }
   CHECK(accepted > 0);
   CHECK(accepted < rounds);
@@ -171,7 +171,8 @@ TEST_CASE("a file that is cut off in its weights or its zip is refused") {
   const std::size_t zip_start = sound.find("PK\3\4");
   for (std::size_t size = 0; size < sound.size(); ++size) {
     CAPTURE(size);
-    if (size < zip_start || size >= zip_start + 4) CHECK_FALSE(survives(sound.substr(0, size)));
+    if (size < zip_start || size >= zip_start + 4)
+      CHECK_FALSE(reads_or_refuses(sound.substr(0, size)));
   }
 }
 

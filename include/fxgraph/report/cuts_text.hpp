@@ -38,7 +38,7 @@ inline std::string sent_total(const cut_point& point) {
 }
 
 inline std::string sent_tensors(const graph& whole, const device_cut& cut) {
-  const std::string computed = crossings_of(whole, {.inputs = cut.sent});
+  std::string computed = crossings_of(whole, {.inputs = cut.sent});
   const auto inputs = static_cast<std::size_t>(std::ranges::count_if(
       cut.sent, [&](value_id id) { return whole.values[id].kind == value_kind::input; }));
   if (inputs == 0) return computed;

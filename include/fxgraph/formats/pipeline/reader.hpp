@@ -150,7 +150,8 @@ class pipeline_reader {
       return within(concat("step ", step),
                     [&] { return made_.models.call(key, inputs, phase.value_or(key), step); });
     });
-    if ((actions_ += shard_counts_[key]) > max_pipeline_actions) refuse_length(entry);
+    actions_ += shard_counts_[key];
+    if (actions_ > max_pipeline_actions) refuse_length(entry);
 
     const auto names = entry["outputs"].items();
     if (const auto count = std::ranges::distance(names);

@@ -21,7 +21,7 @@ inline void append_integer(json_view number, dtype type, std::string& elements) 
   const std::int64_t overhang = given >> (type == dtype::boolean    ? 1
                                           : is_signed || bits == 64 ? bits - 1
                                                                     : bits);
-  if (overhang != 0 && !(is_signed && overhang == -1))
+  if (overhang != 0 && (!is_signed || overhang != -1))
     number.fail(given, " does not fit ", name_of(type));
   append_fields<std::uint64_t>(elements, given);
   elements.resize(elements.size() - 8 + bits / 8);

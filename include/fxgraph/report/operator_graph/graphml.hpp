@@ -29,7 +29,7 @@ inline long graphml_bytes(std::optional<byte_count> bytes) {
 inline std::string operator_graph_graphml(const operator_graph& drawn) {
   using vertex = operator_graph::vertex;
   using edge = operator_graph::edge;
-  using boost_graph = boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS,
+  using boost_graph = boost::adjacency_list<boost::vecS, boost::vecS, boost::bidirectionalS,
                                             boost::no_property, operator_graph::edge>;
   boost_graph links(drawn.vertices.size());
   for (std::size_t id = 0; id < drawn.vertices.size(); ++id) {
