@@ -31,6 +31,11 @@ std::string choose_format(const drawing_arguments& given) {
   if (format.empty()) {
     const std::string path = detail::lower_case(given.output);
     if (path.ends_with(".dot") || path.ends_with(".gv")) return "dot";
+    for (const char* picture : {".svg", ".png", ".pdf"}) {
+      if (path.ends_with(picture))
+        throw input_error("--output: to draw ", given.output,
+                          ", pipe --format dot to Graphviz's dot");
+    }
     return path.ends_with(".graphml") ? "graphml" : "json";
   }
   for (const char* known : {"json", "dot", "graphml", "model-explorer"}) {

@@ -42,9 +42,21 @@ def load_with_torch(path: Path) -> Shard:
 
     module = torch.export.load(path).module()
 
+    def is_dense(x: Any) -> bool:
+        return isinstance(x, torch.Tensor) and x.layout == torch.strided
+
     @torch.no_grad()
     def call(_: Fields, inputs: Sequence[Any]) -> Sequence[Any]:
-        return list(module(*(torch.tensor(x) if isinstance(x, np.ndarray) else x for x in inputs)))
+        arguments = [torch.tensor(x) if isinstance(x, np.ndarray) else x for x in inputs]
+        outputs = list(module(*arguments))
+        # A later call may write to a state in place, so no two tensors of a plan share memory.
+        taken = {x.untyped_storage().data_ptr() for x in arguments if is_dense(x)}
+        for index, output in enumerate(outputs):
+            if is_dense(output):
+                address = output.untyped_storage().data_ptr()
+                outputs[index] = output.clone() if address in taken else output
+                taken.add(address)
+        return outputs
 
     return call
 
@@ -59,6 +71,8 @@ def load_with_onnxruntime(path: Path) -> Shard:
     session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
     def call(_: Fields, inputs: Sequence[Any]) -> Sequence[Any]:
+        if len(inputs) != len(session.get_inputs()):
+            raise ValueError(f"{path} takes {len(session.get_inputs())} inputs, but is given {len(inputs)}")
         ports = zip(session.get_inputs(), inputs, strict=True)
         feed = {port.name: as_array(x) if port.type.startswith("tensor") else x for port, x in ports}
         return list(session.run(None, feed)) if session.get_outputs() else []

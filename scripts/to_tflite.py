@@ -16,22 +16,28 @@ import numpy as np
 import torch
 
 
-class Unchanging(torch.nn.Module):
-    """A shard may write to its inputs, as it does to a state, but a TFLite graph may not."""
+class Plain(torch.nn.Module):
+    """A shard as TFLite needs it: it writes to no input, and takes and gives no empty tensor."""
 
-    def __init__(self, shard: torch.nn.Module) -> None:
+    def __init__(self, shard: torch.nn.Module, examples: Sequence[torch.Tensor]) -> None:
         super().__init__()
         self.shard = shard
+        self.types = [(tensor.shape, tensor.dtype) for tensor in examples]
 
     def forward(self, *inputs: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        return tuple(self.shard(*(tensor.clone() for tensor in inputs)))
+        given = iter(inputs)
+        every = [
+            next(given).clone() if all(shape) else torch.zeros(shape, dtype=dtype)
+            for shape, dtype in self.types
+        ]
+        return tuple(tensor for tensor in self.shard(*every) if tensor.numel())
 
 
 def read_tensor(port: dict[str, Any]) -> torch.Tensor:
     return torch.from_numpy(np.fromfile(port["path"], dtype=port["dtype"]).reshape(port["shape"]))
 
 
-def convert(shard: Unchanging, inputs: Sequence[torch.Tensor], target: Path) -> None:
+def convert(shard: Plain, inputs: Sequence[torch.Tensor], target: Path) -> None:
     import litert_torch  # type: ignore[import-not-found]
 
     shard.training = False  # A loaded program refuses eval().
@@ -56,13 +62,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("job", type=Path, help="the JSON file that fxgraph wrote")
     job = json.loads(parser.parse_args().job.read_text(encoding="utf-8"))
-    shard, target = Unchanging(torch.export.load(job["source"]).module()), Path(job["target"])
-    inputs = [read_tensor(port) for port in job["inputs"]]
+    examples = [read_tensor(port) for port in job["inputs"]]
+    shard, target = Plain(torch.export.load(job["source"]).module(), examples), Path(job["target"])
+    inputs = [tensor for tensor in examples if tensor.numel()]
+    outputs = [port for port in job["outputs"] if all(port["shape"])]
     with torch.no_grad():
         expected = shard(*inputs)
     if not target.exists():
         convert(shard, inputs, target)
-    for port, wanted, given in zip(job["outputs"], expected, run_converted(target, inputs), strict=True):
+    for port, wanted, given in zip(outputs, expected, run_converted(target, inputs), strict=True):
         wanted.detach().numpy().tofile(port["expected"])
         given.tofile(port["actual"])
 

@@ -20,9 +20,10 @@ function drawCurves(curves, mark, width) {
   const x = (budget) => left + ((power(budget) - low) / (high - low)) * (width - left - right);
   const y = (bytes) => height - bottom - (bytes / ticks.at(-1)) * (height - top - bottom);
 
-  const stride = Math.ceil(((high - low) * 64) / (width - left - right));
   const budgets = [];
-  for (let at = Math.max(0, Math.ceil(low)); at <= high; at += stride) budgets.push(2 ** at);
+  for (const { budget } of [...curves[0].sweep].reverse()) {
+    if (!budgets.length || x(budgets.at(-1)) - x(budget) >= 72) budgets.push(budget);
+  }
   const text = (at, anchor, content, more) => svg("text", { ...at, "text-anchor": anchor, ...more }, content);
   const axes = [
     ticks.map((bytes) => [

@@ -7813,6 +7813,7 @@ inline std::string format_type(const port& tensor) {
   if (!tensor.shape) return std::string(name_of(tensor.dtype));
   shape sizes = *tensor.shape;
   for (dim& each : sizes) each.symbol.clear();
+  if (tensor.dtype == dtype::unknown) return format_shape(sizes);
   return detail::concat(name_of(tensor.dtype), " ", format_shape(sizes));
 }
 
@@ -10103,7 +10104,7 @@ inline void replace_file(const std::filesystem::path& path, std::string_view tex
 namespace fxgraph {
 
 /// One call of a shard, for a converter to carry out. Tensors are files of raw little-endian
-/// elements, listed in the source's order.
+/// elements, listed in the source's order. Those without elements are left out of the target.
 struct conversion {
   struct input {
     fxgraph::dtype dtype;
@@ -10373,6 +10374,8 @@ struct method {
   std::vector<std::string> notes{};           ///< What had to be assumed that can change a split.
   std::optional<byte_count> planned_bytes{};  ///< The memory that the file sets aside to run it.
   bool is_earlier_stage = false;              ///< Of an export; another graph stands for the model.
+  /// What a call changes that no tensor of a plan shows, such as "writes to an input".
+  std::string side_effect{};
 };
 
 /// The names of a node's `metadata` that mean the same in every format.
@@ -12620,6 +12623,7 @@ class file_reader {
     }
     made.graph = within(made.name, [&] { return graph_reader(shared_, index).read(signature); });
     if (shared_.has_variables) {
+      made.side_effect = "has variables";
       made.notes.emplace_back(
           "the model has variables: their shard must stay loaded between runs, and no other "
           "signature shares them");
@@ -13039,6 +13043,9 @@ inline std::string converted_name(const std::string& shard_file) {
   return std::filesystem::path(shard_file).replace_extension(".tflite");
 }
 
+/// Such a tensor only carries a size, which a converted shard has built in.
+inline bool is_empty(const port& tensor) { return bytes_of(tensor) == 0U; }
+
 /// A converted shard takes only the sizes that were assumed.
 inline void fix_size(port& tensor) {
   if (!bytes_of(tensor)) {
@@ -13062,6 +13069,11 @@ inline plan plan_to_convert(const pending_plan& pending) {
   for (action& step : steps.actions) {
     for (port& input : step.inputs) fix_size(input);
     for (port& output : step.outputs) fix_size(output);
+  }
+  for (const port& output : steps.outputs) {
+    if (is_empty(output))
+      throw input_error("the result '", output.name,
+                        "' has no elements, so it cannot be converted");
   }
   return steps;
 }
@@ -13104,6 +13116,8 @@ class conversion_run {
   }
 
   static void adopt(const converted_signature& signature, action& step) {
+    std::erase_if(step.inputs, is_empty);
+    std::erase_if(step.outputs, is_empty);
     step.signature = signature.key;
     rename_ports(step.inputs, signature.inputs, "inputs");
     rename_ports(step.outputs, signature.outputs, "outputs");
@@ -13117,6 +13131,7 @@ class conversion_run {
     for (const port& output : step.outputs) {
       job.outputs.push_back({output.dtype, *output.shape, file_of(output.tensor, ".expected"),
                              file_of(output.tensor)});
+      if (is_empty(output)) output_file(job.outputs.back().actual).write("");
     }
     if (!shards_.contains(step.model)) write_shard(files_->shards.at(step.model), job.source);
     const std::string place =
@@ -13142,6 +13157,7 @@ class conversion_run {
     adopt(checked.signature, renamed);
     for (std::size_t i = 0; i < job.outputs.size(); ++i) {
       const port& output = step.outputs[i];
+      if (is_empty(output)) continue;
       try {
         const byte_source expected = written(job.outputs[i].expected, "what was expected");
         const byte_source actual = written(job.outputs[i].actual, "it");
@@ -13185,6 +13201,7 @@ inline plan write_converted(const pending_plan& pending, const std::filesystem::
                  given.path.empty() ? examples.at(tensor) : pending.files.raw.at(given.path));
     }
     for (action& step : steps.actions) run.take(step);
+    detail::schedule_releases(steps);
     detail::stage({.raw = pending.files.raw}, output, {});
     detail::commit(output, steps);
   });
@@ -14016,6 +14033,7 @@ struct memory_effects {
 /// What a whole graph does to its caller's tensors.
 struct effect_summary {
   bool writes_inputs = false;
+  bool surely_writes_inputs = false;
   bool returns_views = false;
   bool depends_on_layout = false;
   bool is_ordered = false;
@@ -14224,6 +14242,7 @@ class in_place_analysis {
       is_outside[memory_.find(input)] = true;
       const block* used = block_of(input);
       summary.writes_inputs |= used != nullptr && used->is_written();
+      summary.surely_writes_inputs |= used != nullptr && used->is_surely_written;
       summary.depends_on_layout |= used != nullptr && used->is_layout_bound;
     }
     for (const value_id output : graph_->outputs) {
@@ -16783,6 +16802,7 @@ class program {
     written_weights = std::move(summary.written_weights);
     let_sizes_cross(built, reader, context.symbols);
     method result{std::move(name), std::move(built), context.symbols.symbols()};
+    if (summary.surely_writes_inputs) result.side_effect = "writes to an input";
     for (const std::string_view op : context.distrusted) {
       result.notes.push_back(detail::concat(
           "the file has no schema for ", op, ", so it is taken to write its arguments, which can ",
@@ -22069,9 +22089,13 @@ class archive_reader {
     if (examples == nullptr) examples = files_.find("serialized_example_inputs.pt");
     within(file.name, [&] {
       const auto source = std::make_shared<program>(files_.open(file).verified(), std::move(table));
-      model_.methods.push_back(source->read(std::move(name), *options_));
-      model_.methods.back().writer = std::make_shared<writer>(
-          source, byte_order, examples ? files_.open(*examples) : zip::blob{});
+      method& added = model_.methods.emplace_back(source->read(std::move(name), *options_));
+      const shard written{.weights = source->written_weights};
+      if (carried_buffers(*source, added.graph, written).size() < written.weights.size()) {
+        added.side_effect = "writes to a parameter, or to a buffer that is tied or strided";
+      }
+      added.writer = std::make_shared<writer>(source, byte_order,
+                                              examples ? files_.open(*examples) : zip::blob{});
     });
   }
 
@@ -22803,6 +22827,11 @@ class composer : private plan_builder {
               partition parts) {
     entry& added = entries_.emplace_back(entry{key, std::move(loaded), std::move(parts)});
     added.source = &added.loaded.select(method_name);
+    if (!added.source->side_effect.empty()) {
+      throw input_error(added.loaded.path(), ": the model ", added.source->side_effect,
+                        ", which a plan cannot pass from call to call; let it take the value and "
+                        "return the new one");
+    }
     plan_builder::define(key, within(added.loaded.path(),
                                      [&] { return plan_for(*added.source, added.parts, key); }));
     by_key_[key] = &added;
@@ -23055,6 +23084,9 @@ class pipeline_reader {
     }
     run_steps(root_["steps"], std::nullopt, 0);
     made_.steps = made_.models.finish(outputs());
+    for (const auto& [tensor, example] : examples_) {  // Only now are all types known.
+      made_.examples[tensor] = declared_elements(example, made_.models.type_of(tensor), folder_);
+    }
     return std::move(made_);
   }
 
@@ -23089,14 +23121,14 @@ class pipeline_reader {
     const tensor_id tensor = at(entry, [&] {
       return made_.models.external(name, type.dtype, type.shape, kind_name, fields);
     });
-    if (const auto example = entry.find("example")) {
-      made_.examples[tensor] = declared_elements(*example, type, folder_);
-    }
+    if (const auto example = entry.find("example")) examples_.emplace(tensor, *example);
     return tensors_[name] = tensor;
   }
 
   void add_constant(json_view entry) {
     allow_fields(entry, {"dtype", "shape", "value"});
+    if (has_step(entry.key()))
+      entry.fail("a constant is the same in every step; give each its own name");
     const port type = declared_type(entry);
     if (!bytes_of(type)) entry.fail("a constant needs a dtype and a shape");
     const byte_source elements = declared_elements(entry["value"], type, folder_);
@@ -23156,7 +23188,11 @@ class pipeline_reader {
       const tensor_id tensor = *result++;
       if (name.is(json_kind::null)) continue;
       tensors_[at_step(name.string(), step)] = tensor;
-      if (has_step(name.string())) series_[std::string(name.string())][step] = tensor;
+      if (has_step(name.string()) &&
+          !series_[std::string(name.string())].emplace(step, tensor).second) {
+        name.fail("'", at_step(name.string(), step),
+                  "' is given twice, and the first would be lost");
+      }
     }
   }
 
@@ -23233,6 +23269,7 @@ class pipeline_reader {
   std::map<std::string, tensor_id> tensors_;  // What each name stands for now.
   std::map<std::string, std::map<std::size_t, tensor_id>> series_;
   std::map<std::string, std::size_t> shard_counts_;
+  std::map<tensor_id, json_view> examples_;
   std::size_t actions_ = 0;
   std::size_t turns_ = 0;
 };
@@ -25877,7 +25914,8 @@ edge [fontname=Helvetica, fontsize=9, color="#777777", arrowsize=0.7];
         is_body || item.kind == group_kind::module || item.kind == group_kind::unattributed;
     if (is_cluster) {
       const auto label = dot_label(
-          {title(item.name, item.summary), is_body ? std::string() : totals_label(item.summary)});
+          {title(item.name, item.summary),
+           is_body ? "of " + drawn_->vertices[item.owner].name : totals_label(item.summary)});
       text_ +=
           concat("subgraph cluster_", index, " {\nlabel=", label, "; color=\"#999999\"; style=",
                  item.kind == group_kind::module ? "rounded" : "dashed", ";\n");
@@ -25988,12 +26026,12 @@ inline long graphml_bytes(std::optional<byte_count> bytes) {
 /// the target `fxgraph::boost` gives them, but no library of Boost.
 inline std::string operator_graph_graphml(const operator_graph& drawn) {
   using vertex = operator_graph::vertex;
-  using edge = operator_graph::edge;
+  using arrow = operator_graph::edge;
   using boost_graph = boost::adjacency_list<boost::vecS, boost::vecS, boost::bidirectionalS,
                                             boost::no_property, operator_graph::edge>;
   boost_graph links(drawn.vertices.size());
   for (std::size_t id = 0; id < drawn.vertices.size(); ++id) {
-    for (const edge& link : drawn.vertices[id].inputs)
+    for (const arrow& link : drawn.vertices[id].inputs)
       boost::add_edge(link.source, id, link, links);
   }
 
@@ -26004,7 +26042,7 @@ inline std::string operator_graph_graphml(const operator_graph& drawn) {
                   boost::make_function_property_map<std::size_t>(std::function<T(std::size_t)>(
                       [&drawn, get](std::size_t id) { return get(drawn.vertices[id]); })));
   };
-  const auto of_edge = [&]<class T>(const char* name, std::function<T(const edge&)> get) {
+  const auto of_edge = [&]<class T>(const char* name, std::function<T(const arrow&)> get) {
     using key = boost_graph::edge_descriptor;
     keys.property(name, boost::make_function_property_map<key>(std::function<T(key)>(
                             [&links, get](key id) { return get(links[id]); })));
@@ -26013,7 +26051,7 @@ inline std::string operator_graph_graphml(const operator_graph& drawn) {
     of_vertex(name, std::function([get](const vertex& v) { return detail::legible(get(v)); }));
   };
   const auto edge_text = [&](const char* name, auto get) {
-    of_edge(name, std::function([get](const edge& e) { return detail::legible(get(e)); }));
+    of_edge(name, std::function([get](const arrow& e) { return detail::legible(get(e)); }));
   };
 
   const std::vector<std::size_t> graphs = detail::graphs_around(drawn);
@@ -26040,15 +26078,15 @@ inline std::string operator_graph_graphml(const operator_graph& drawn) {
               return v.summary.weight.unknown > 0 ? -1 : static_cast<long>(v.summary.weight.bytes);
             }));
 
-  const auto carried = [&drawn, nothing = value{.bytes = 0}](const edge& e) -> const value& {
+  const auto carried = [&drawn, nothing = value{.bytes = 0}](const arrow& e) -> const value& {
     return drawn.carried_by(e) != nullptr ? *drawn.carried_by(e) : nothing;
   };
-  edge_text("argument", [](const edge& e) { return e.argument; });
-  edge_text("tensor", [&](const edge& e) { return carried(e).name; });
-  edge_text("type", [&](const edge& e) { return detail::type_label(carried(e)); });
+  edge_text("argument", [](const arrow& e) { return e.argument; });
+  edge_text("tensor", [&](const arrow& e) { return carried(e).name; });
+  edge_text("type", [&](const arrow& e) { return detail::type_label(carried(e)); });
   of_edge("bytes",
-          std::function([&](const edge& e) { return detail::graphml_bytes(carried(e).bytes); }));
-  of_edge("crosses", std::function([](const edge& e) { return e.crosses; }));
+          std::function([&](const arrow& e) { return detail::graphml_bytes(carried(e).bytes); }));
+  of_edge("crosses", std::function([](const arrow& e) { return e.crosses; }));
 
   std::ostringstream text;
   boost::write_graphml(text, links, keys, true);

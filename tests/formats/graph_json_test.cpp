@@ -53,8 +53,7 @@ TEST_CASE("graph JSON as people save it reads like the clean file") {
 
 TEST_CASE("a fault in graph JSON names the file, the place and the cause") {
   const std::string x = R"({"name": "x", "bytes": 1})";
-  const std::pair<std::string, const char*> cases[] = {
-      // NOLINT(modernize-avoid-c-arrays)
+  const std::vector<std::pair<std::string, const char*>> cases{
       {graph_text(x + ", " + x), "memory: values[1]: two values are called 'x'"},
       {graph_text(R"({"name": "x", "bytes": -1})"),
        "values[0].bytes: expected a number that is not"},

@@ -124,6 +124,30 @@ def test_errors_name_the_step(folder, tmp_path, path, value, message):
     assert not (tmp_path / "out").exists()
 
 
+class Accumulator(nn.Module):
+    def __init__(self, writes_input):
+        super().__init__()
+        self.writes_input = writes_input
+        self.register_buffer("total", torch.zeros(2))
+
+    def forward(self, x):
+        return x.add_(1) if self.writes_input else self.total.add_(x)
+
+
+def test_writes_in_place(tmp_path):
+    call = {"call": "m", "repeat": 3, "inputs": ["x"], "outputs": ["y{step}"]}
+    pipeline = {"models": {"m": "m.pt2"}, "inputs": {"x": {}}, "steps": [call], "outputs": ["y{step}"]}
+    torch.export.save(torch.export.export(Accumulator(False), (torch.ones(2),)), tmp_path / "m.pt2")
+    fxgraph("compose", written(tmp_path, pipeline), "-o", tmp_path / "out")
+    first, second, third = run_plan(tmp_path / "out", [torch.ones(2)])
+    assert (second - first).tolist() == (third - second).tolist() == [1, 1]
+    assert "'y0' is given twice" in refusal(
+        2, "compose", written(tmp_path, pipeline | {"steps": [call, call]})
+    )
+    torch.export.save(torch.export.export(Accumulator(True), (torch.ones(2),)), tmp_path / "m.pt2")
+    assert "writes to an input" in refusal(2, "compose", written(tmp_path, pipeline))
+
+
 def test_a_budget_that_cannot_be_met_names_the_model(folder):
     assert "steps[1]: " + str(folder / "decoder.pt2") in refusal(1, "compose", written(folder, PIPELINE))
     fxgraph("compose", written(folder, PIPELINE), "--budget", "1KiB")

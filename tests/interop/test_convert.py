@@ -95,7 +95,7 @@ def test_a_pipeline_is_run_until_every_shard_is_checked(tmp_path):
     step = {"inputs": ["x"], "outputs": ["x"], "repeat": 2}
     pipeline = {
         "models": {"a": "layer.tflite", "b": "layer.tflite"},
-        "inputs": {"x": {"dtype": "float32", "shape": [1, 8], "example": 0.5}},
+        "inputs": {"x": {"example": 0.5}},
         "steps": [{"call": "a", **step}, {"call": "b", **step}],
         "outputs": ["x"],
     }

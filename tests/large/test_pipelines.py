@@ -55,8 +55,8 @@ def test_t5_produces_the_original_tokens(scratch):
 
 @pytest.fixture
 def converted(scratch, litert_torch):
-    def split_and_convert(module, inputs, *options):
-        torch.export.save(torch.export.export(module, inputs), scratch / "model.pt2")
+    def split_and_convert(module, inputs, *options, **exporting):
+        torch.export.save(torch.export.export(module, inputs, **exporting), scratch / "model.pt2")
         converter = "--convert", litert_torch, "--convert-arg", ROOT / "scripts/to_tflite.py"
         done = fxgraph("split", scratch / "model.pt2", *options, "-o", scratch / "out", "--json", *converter)
         actions = json.loads(done.stdout)["actions"]
@@ -82,3 +82,23 @@ def test_a_cache_survives_conversion(converted):
         inputs = (torch.randn(5, 8), torch.tensor([position]), torch.randn(1, 8))
         actual = run_plan(folder, [tensor.numpy() for tensor in inputs], state=state)
         np.testing.assert_allclose(actual[0], model(*inputs)[0], rtol=0.01, atol=0.001)
+
+
+class LateSize(torch.nn.Module):
+    """Its second layer needs a size that only the input has."""
+
+    def __init__(self):
+        super().__init__()
+        self.first, self.second = torch.nn.Linear(8, 8), torch.nn.Linear(8, 8)
+
+    def forward(self, x):
+        hidden = self.first(x).relu()
+        rows = hidden.shape[0]
+        return self.second(hidden.mean(0, keepdim=True)).expand(rows, 8) * 2
+
+
+@torch.no_grad()
+def test_sizes_do_not_cross_after_conversion(converted):
+    model, x = LateSize(), torch.randn(5, 8)
+    folder = converted(model, (x,), "--budget", 300, dynamic_shapes=({0: torch.export.Dim("rows")},))
+    np.testing.assert_allclose(run_plan(folder, [x.numpy()])[0], model(x), rtol=0.01, atol=0.001)

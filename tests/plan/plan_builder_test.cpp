@@ -11,8 +11,8 @@ using namespace fxgraph;
 namespace {
 
 /// Layers of 8 bytes each, from and to float32 [width].
-graph typed_chain(std::size_t layers, int width) {
-  graph made = support::chain(std::vector<byte_count>(layers, 8), 4 * static_cast<unsigned>(width));
+graph typed_chain(std::size_t layers, std::size_t width) {
+  graph made = support::chain(std::vector<byte_count>(layers, 8), 4 * width);
   for (value& each : made.values) {
     if (each.kind == value_kind::weight) continue;
     each.dtype = dtype::float32;

@@ -26,6 +26,7 @@ struct memory_effects {
 /// What a whole graph does to its caller's tensors.
 struct effect_summary {
   bool writes_inputs = false;
+  bool surely_writes_inputs = false;
   bool returns_views = false;
   bool depends_on_layout = false;
   bool is_ordered = false;
@@ -234,6 +235,7 @@ class in_place_analysis {
       is_outside[memory_.find(input)] = true;
       const block* used = block_of(input);
       summary.writes_inputs |= used != nullptr && used->is_written();
+      summary.surely_writes_inputs |= used != nullptr && used->is_surely_written;
       summary.depends_on_layout |= used != nullptr && used->is_layout_bound;
     }
     for (const value_id output : graph_->outputs) {

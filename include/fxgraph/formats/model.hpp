@@ -83,6 +83,8 @@ struct method {
   std::vector<std::string> notes{};           ///< What had to be assumed that can change a split.
   std::optional<byte_count> planned_bytes{};  ///< The memory that the file sets aside to run it.
   bool is_earlier_stage = false;              ///< Of an export; another graph stands for the model.
+  /// What a call changes that no tensor of a plan shows, such as "writes to an input".
+  std::string side_effect{};
 };
 
 /// The names of a node's `metadata` that mean the same in every format.

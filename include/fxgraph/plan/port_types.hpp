@@ -18,6 +18,7 @@ inline std::string format_type(const port& tensor) {
   if (!tensor.shape) return std::string(name_of(tensor.dtype));
   shape sizes = *tensor.shape;
   for (dim& each : sizes) each.symbol.clear();
+  if (tensor.dtype == dtype::unknown) return format_shape(sizes);
   return detail::concat(name_of(tensor.dtype), " ", format_shape(sizes));
 }
 

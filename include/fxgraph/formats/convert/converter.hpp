@@ -14,7 +14,7 @@
 namespace fxgraph {
 
 /// One call of a shard, for a converter to carry out. Tensors are files of raw little-endian
-/// elements, listed in the source's order.
+/// elements, listed in the source's order. Those without elements are left out of the target.
 struct conversion {
   struct input {
     fxgraph::dtype dtype;

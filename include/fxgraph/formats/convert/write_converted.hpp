@@ -11,6 +11,7 @@
 #include <fxgraph/formats/convert/parity.hpp>
 #include <fxgraph/formats/convert/signature.hpp>
 #include <fxgraph/formats/write_plan.hpp>
+#include <fxgraph/plan/make_plan.hpp>
 
 namespace fxgraph {
 namespace detail {
@@ -18,6 +19,9 @@ namespace detail {
 inline std::string converted_name(const std::string& shard_file) {
   return std::filesystem::path(shard_file).replace_extension(".tflite");
 }
+
+/// Such a tensor only carries a size, which a converted shard has built in.
+inline bool is_empty(const port& tensor) { return bytes_of(tensor) == 0U; }
 
 /// A converted shard takes only the sizes that were assumed.
 inline void fix_size(port& tensor) {
@@ -42,6 +46,11 @@ inline plan plan_to_convert(const pending_plan& pending) {
   for (action& step : steps.actions) {
     for (port& input : step.inputs) fix_size(input);
     for (port& output : step.outputs) fix_size(output);
+  }
+  for (const port& output : steps.outputs) {
+    if (is_empty(output))
+      throw input_error("the result '", output.name,
+                        "' has no elements, so it cannot be converted");
   }
   return steps;
 }
@@ -84,6 +93,8 @@ class conversion_run {
   }
 
   static void adopt(const converted_signature& signature, action& step) {
+    std::erase_if(step.inputs, is_empty);
+    std::erase_if(step.outputs, is_empty);
     step.signature = signature.key;
     rename_ports(step.inputs, signature.inputs, "inputs");
     rename_ports(step.outputs, signature.outputs, "outputs");
@@ -97,6 +108,7 @@ class conversion_run {
     for (const port& output : step.outputs) {
       job.outputs.push_back({output.dtype, *output.shape, file_of(output.tensor, ".expected"),
                              file_of(output.tensor)});
+      if (is_empty(output)) output_file(job.outputs.back().actual).write("");
     }
     if (!shards_.contains(step.model)) write_shard(files_->shards.at(step.model), job.source);
     const std::string place =
@@ -122,6 +134,7 @@ class conversion_run {
     adopt(checked.signature, renamed);
     for (std::size_t i = 0; i < job.outputs.size(); ++i) {
       const port& output = step.outputs[i];
+      if (is_empty(output)) continue;
       try {
         const byte_source expected = written(job.outputs[i].expected, "what was expected");
         const byte_source actual = written(job.outputs[i].actual, "it");
@@ -165,6 +178,7 @@ inline plan write_converted(const pending_plan& pending, const std::filesystem::
                  given.path.empty() ? examples.at(tensor) : pending.files.raw.at(given.path));
     }
     for (action& step : steps.actions) run.take(step);
+    detail::schedule_releases(steps);
     detail::stage({.raw = pending.files.raw}, output, {});
     detail::commit(output, steps);
   });

@@ -46,6 +46,11 @@ class composer : private plan_builder {
               partition parts) {
     entry& added = entries_.emplace_back(entry{key, std::move(loaded), std::move(parts)});
     added.source = &added.loaded.select(method_name);
+    if (!added.source->side_effect.empty()) {
+      throw input_error(added.loaded.path(), ": the model ", added.source->side_effect,
+                        ", which a plan cannot pass from call to call; let it take the value and "
+                        "return the new one");
+    }
     plan_builder::define(key, within(added.loaded.path(),
                                      [&] { return plan_for(*added.source, added.parts, key); }));
     by_key_[key] = &added;

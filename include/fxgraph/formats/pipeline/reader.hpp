@@ -63,6 +63,9 @@ class pipeline_reader {
     }
     run_steps(root_["steps"], std::nullopt, 0);
     made_.steps = made_.models.finish(outputs());
+    for (const auto& [tensor, example] : examples_) {  // Only now are all types known.
+      made_.examples[tensor] = declared_elements(example, made_.models.type_of(tensor), folder_);
+    }
     return std::move(made_);
   }
 
@@ -97,14 +100,14 @@ class pipeline_reader {
     const tensor_id tensor = at(entry, [&] {
       return made_.models.external(name, type.dtype, type.shape, kind_name, fields);
     });
-    if (const auto example = entry.find("example")) {
-      made_.examples[tensor] = declared_elements(*example, type, folder_);
-    }
+    if (const auto example = entry.find("example")) examples_.emplace(tensor, *example);
     return tensors_[name] = tensor;
   }
 
   void add_constant(json_view entry) {
     allow_fields(entry, {"dtype", "shape", "value"});
+    if (has_step(entry.key()))
+      entry.fail("a constant is the same in every step; give each its own name");
     const port type = declared_type(entry);
     if (!bytes_of(type)) entry.fail("a constant needs a dtype and a shape");
     const byte_source elements = declared_elements(entry["value"], type, folder_);
@@ -164,7 +167,11 @@ class pipeline_reader {
       const tensor_id tensor = *result++;
       if (name.is(json_kind::null)) continue;
       tensors_[at_step(name.string(), step)] = tensor;
-      if (has_step(name.string())) series_[std::string(name.string())][step] = tensor;
+      if (has_step(name.string()) &&
+          !series_[std::string(name.string())].emplace(step, tensor).second) {
+        name.fail("'", at_step(name.string(), step),
+                  "' is given twice, and the first would be lost");
+      }
     }
   }
 
@@ -241,6 +248,7 @@ class pipeline_reader {
   std::map<std::string, tensor_id> tensors_;  // What each name stands for now.
   std::map<std::string, std::map<std::size_t, tensor_id>> series_;
   std::map<std::string, std::size_t> shard_counts_;
+  std::map<tensor_id, json_view> examples_;
   std::size_t actions_ = 0;
   std::size_t turns_ = 0;
 };

@@ -80,9 +80,13 @@ class archive_reader {
     if (examples == nullptr) examples = files_.find("serialized_example_inputs.pt");
     within(file.name, [&] {
       const auto source = std::make_shared<program>(files_.open(file).verified(), std::move(table));
-      model_.methods.push_back(source->read(std::move(name), *options_));
-      model_.methods.back().writer = std::make_shared<writer>(
-          source, byte_order, examples ? files_.open(*examples) : zip::blob{});
+      method& added = model_.methods.emplace_back(source->read(std::move(name), *options_));
+      const shard written{.weights = source->written_weights};
+      if (carried_buffers(*source, added.graph, written).size() < written.weights.size()) {
+        added.side_effect = "writes to a parameter, or to a buffer that is tied or strided";
+      }
+      added.writer = std::make_shared<writer>(source, byte_order,
+                                              examples ? files_.open(*examples) : zip::blob{});
     });
   }
 

@@ -46,6 +46,7 @@ class program {
     written_weights = std::move(summary.written_weights);
     let_sizes_cross(built, reader, context.symbols);
     method result{std::move(name), std::move(built), context.symbols.symbols()};
+    if (summary.surely_writes_inputs) result.side_effect = "writes to an input";
     for (const std::string_view op : context.distrusted) {
       result.notes.push_back(detail::concat(
           "the file has no schema for ", op, ", so it is taken to write its arguments, which can ",

@@ -84,6 +84,7 @@ class file_reader {
     }
     made.graph = within(made.name, [&] { return graph_reader(shared_, index).read(signature); });
     if (shared_.has_variables) {
+      made.side_effect = "has variables";
       made.notes.emplace_back(
           "the model has variables: their shard must stay loaded between runs, and no other "
           "signature shares them");

@@ -61,7 +61,8 @@ edge [fontname=Helvetica, fontsize=9, color="#777777", arrowsize=0.7];
         is_body || item.kind == group_kind::module || item.kind == group_kind::unattributed;
     if (is_cluster) {
       const auto label = dot_label(
-          {title(item.name, item.summary), is_body ? std::string() : totals_label(item.summary)});
+          {title(item.name, item.summary),
+           is_body ? "of " + drawn_->vertices[item.owner].name : totals_label(item.summary)});
       text_ +=
           concat("subgraph cluster_", index, " {\nlabel=", label, "; color=\"#999999\"; style=",
                  item.kind == group_kind::module ? "rounded" : "dashed", ";\n");

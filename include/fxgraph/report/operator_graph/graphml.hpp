@@ -28,12 +28,12 @@ inline long graphml_bytes(std::optional<byte_count> bytes) {
 /// the target `fxgraph::boost` gives them, but no library of Boost.
 inline std::string operator_graph_graphml(const operator_graph& drawn) {
   using vertex = operator_graph::vertex;
-  using edge = operator_graph::edge;
+  using arrow = operator_graph::edge;
   using boost_graph = boost::adjacency_list<boost::vecS, boost::vecS, boost::bidirectionalS,
                                             boost::no_property, operator_graph::edge>;
   boost_graph links(drawn.vertices.size());
   for (std::size_t id = 0; id < drawn.vertices.size(); ++id) {
-    for (const edge& link : drawn.vertices[id].inputs)
+    for (const arrow& link : drawn.vertices[id].inputs)
       boost::add_edge(link.source, id, link, links);
   }
 
@@ -44,7 +44,7 @@ inline std::string operator_graph_graphml(const operator_graph& drawn) {
                   boost::make_function_property_map<std::size_t>(std::function<T(std::size_t)>(
                       [&drawn, get](std::size_t id) { return get(drawn.vertices[id]); })));
   };
-  const auto of_edge = [&]<class T>(const char* name, std::function<T(const edge&)> get) {
+  const auto of_edge = [&]<class T>(const char* name, std::function<T(const arrow&)> get) {
     using key = boost_graph::edge_descriptor;
     keys.property(name, boost::make_function_property_map<key>(std::function<T(key)>(
                             [&links, get](key id) { return get(links[id]); })));
@@ -53,7 +53,7 @@ inline std::string operator_graph_graphml(const operator_graph& drawn) {
     of_vertex(name, std::function([get](const vertex& v) { return detail::legible(get(v)); }));
   };
   const auto edge_text = [&](const char* name, auto get) {
-    of_edge(name, std::function([get](const edge& e) { return detail::legible(get(e)); }));
+    of_edge(name, std::function([get](const arrow& e) { return detail::legible(get(e)); }));
   };
 
   const std::vector<std::size_t> graphs = detail::graphs_around(drawn);
@@ -80,15 +80,15 @@ inline std::string operator_graph_graphml(const operator_graph& drawn) {
               return v.summary.weight.unknown > 0 ? -1 : static_cast<long>(v.summary.weight.bytes);
             }));
 
-  const auto carried = [&drawn, nothing = value{.bytes = 0}](const edge& e) -> const value& {
+  const auto carried = [&drawn, nothing = value{.bytes = 0}](const arrow& e) -> const value& {
     return drawn.carried_by(e) != nullptr ? *drawn.carried_by(e) : nothing;
   };
-  edge_text("argument", [](const edge& e) { return e.argument; });
-  edge_text("tensor", [&](const edge& e) { return carried(e).name; });
-  edge_text("type", [&](const edge& e) { return detail::type_label(carried(e)); });
+  edge_text("argument", [](const arrow& e) { return e.argument; });
+  edge_text("tensor", [&](const arrow& e) { return carried(e).name; });
+  edge_text("type", [&](const arrow& e) { return detail::type_label(carried(e)); });
   of_edge("bytes",
-          std::function([&](const edge& e) { return detail::graphml_bytes(carried(e).bytes); }));
-  of_edge("crosses", std::function([](const edge& e) { return e.crosses; }));
+          std::function([&](const arrow& e) { return detail::graphml_bytes(carried(e).bytes); }));
+  of_edge("crosses", std::function([](const arrow& e) { return e.crosses; }));
 
   std::ostringstream text;
   boost::write_graphml(text, links, keys, true);
