@@ -8,8 +8,8 @@ set(fxgraph_config_packages nlohmann_json)
 set(fxgraph_config_links fxgraph::fxgraph nlohmann_json::nlohmann_json)
 
 set(fxgraph_formats_layers config)
-set(fxgraph_formats_packages ZLIB FlatBuffers)
-set(fxgraph_formats_links fxgraph::config ZLIB::ZLIB flatbuffers::flatbuffers)
+set(fxgraph_formats_packages ZLIB FlatBuffers Threads)
+set(fxgraph_formats_links fxgraph::config ZLIB::ZLIB flatbuffers::flatbuffers Threads::Threads)
 
 set(fxgraph_report_layers config formats)
 set(fxgraph_report_packages range-v3 yaml-cpp)

@@ -1,10 +1,15 @@
 #pragma once
 
+#include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <filesystem>
 #include <functional>
+#include <future>
 #include <map>
+#include <mutex>
 #include <string>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -16,7 +21,8 @@ namespace fxgraph {
 /// The file beside a shard that holds the weights which it does not hold itself.
 inline std::string data_file_of(const std::string& shard_file) { return shard_file + ".data"; }
 
-/// Hears how many bytes of weights have been written, and how many there are.
+/// Hears how many bytes of weights have been written, and how many there are. Calls come
+/// one at a time, but from several threads.
 using progress_listener = std::function<void(byte_count done, byte_count total)>;
 
 /// A shard that has yet to be written.
@@ -62,16 +68,42 @@ inline void write_shard(const pending_shard& pending, const std::filesystem::pat
   file.start_flush();
 }
 
+/// Calls `work(i)` for each `i` below `count`, on a few threads. A failure stops the rest.
+void in_parallel(std::size_t count, auto work) {
+  std::atomic<std::size_t> next = 0;
+  const auto take_turns = [&] {
+    try {
+      for (std::size_t i = next++; i < count; i = next++) work(i);
+    } catch (...) {
+      next = count;
+      throw;
+    }
+  };
+  const auto threads = std::min<std::size_t>({count, std::thread::hardware_concurrency(), 4});
+  std::vector<std::future<void>> others;
+  // Where no thread can be started, the work is left to this one.
+  while (others.size() + 1 < threads) others.push_back(std::async(take_turns));
+  take_turns();
+  for (auto& other : others) other.get();
+}
+
+/// Copying is bound by the processor, so shards are written side by side.
 inline void stage(const file_set& files, const output_folder& output,
                   const progress_listener& on_progress) {
+  std::vector<std::pair<pending_shard, std::filesystem::path>> jobs;
   byte_count total = 0;
-  byte_count done = 0;
-  for (const auto& [name, pending] : files.shards) total += pending.part->weight_bytes;
   for (const auto& [name, pending] : files.shards) {
-    write_shard(pending, output.staged(name), [&](byte_count copied_bytes) {
+    jobs.emplace_back(pending, output.staged(name));
+    total += pending.part->weight_bytes;
+  }
+  std::mutex one_at_a_time;
+  byte_count done = 0;
+  in_parallel(jobs.size(), [&](std::size_t i) {
+    write_shard(jobs[i].first, jobs[i].second, [&](byte_count copied_bytes) {
+      const std::scoped_lock lock(one_at_a_time);
       if (on_progress) on_progress(done += copied_bytes, total);
     });
-  }
+  });
   for (const auto& [name, content] : files.raw) output_file(output.staged(name)).copy(content);
 }
 

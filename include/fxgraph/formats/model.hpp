@@ -26,7 +26,8 @@ struct shard_state {
   std::string output{};
 };
 
-/// Writes the shards of one graph in the format that it was read from.
+/// Writes the shards of one graph in the format that it was read from. Several threads may
+/// each write one at the same time.
 class shard_writer {
  public:
   virtual ~shard_writer() = default;
