@@ -49,6 +49,7 @@
 #include <fxgraph/core/adjacency.hpp>
 #include <fxgraph/core/builder.hpp>
 #include <fxgraph/core/bytes.hpp>
+#include <fxgraph/core/deferred.hpp>
 #include <fxgraph/core/disjoint_sets.hpp>
 #include <fxgraph/core/dtype.hpp>
 #include <fxgraph/core/error.hpp>

@@ -1435,6 +1435,17 @@ class graph_builder {
 
 }  // namespace fxgraph
 
+// ---- fxgraph/core/deferred.hpp
+
+namespace fxgraph::detail {
+
+/// `T`, but known only once the template on `Owner` is used. A container is slow to compile, and
+/// one that does not depend on `Owner` would be charged to every file that includes fxgraph.
+template <class Owner, class T>
+using deferred = typename std::conditional_t<true, std::type_identity<T>, Owner>::type;
+
+}  // namespace fxgraph::detail
+
 // ---- fxgraph/core/disjoint_sets.hpp
 
 namespace fxgraph::detail {
@@ -7288,9 +7299,10 @@ inline void check_plan_path(std::string_view path) {
 }
 
 /// Follows a plan without running it. `who` is called for a name only when there is an error.
+template <class Plan>
 class tensor_lives {
  public:
-  explicit tensor_lives(const plan& steps) : steps_(&steps) {}
+  explicit tensor_lives(const Plan& steps) : steps_(&steps) {}
 
   void make(tensor_id tensor, auto who) {
     if (released_by_.try_emplace(tensor, alive).second) return;
@@ -7321,8 +7333,9 @@ class tensor_lives {
  private:
   static constexpr std::size_t alive = SIZE_MAX;
 
-  const plan* steps_;
-  std::unordered_map<tensor_id, std::size_t> released_by_;  // A damaged plan may skip many ids.
+  const Plan* steps_;
+  std::map<detail::deferred<Plan, tensor_id>, std::size_t>
+      released_by_;  // A damaged plan may skip many ids.
 };
 
 inline void check_external(const external& given) {
@@ -7340,10 +7353,12 @@ inline void check_external(const external& given) {
 
 /// Throws `input_error`, with the cause, unless a device can follow the plan: each tensor is made
 /// once, and is read only between then and its release; the outputs and the states' next values
-/// last to the end; each action calls a listed shard; and no path is absolute or has "..". Linear.
-inline void check_plan(const plan& steps) {
+/// last to the end; each action calls a listed shard; and no path is absolute or has "..". O(n log
+/// n).
+template <std::same_as<plan> Plan>
+void check_plan(const Plan& steps) {
   for (const std::string& file : steps.files) detail::check_plan_path(file);
-  std::unordered_set<std::string_view> shards;
+  std::set<detail::deferred<Plan, std::string_view>> shards;
   for (const plan_shard& part : steps.shards) {
     detail::check_plan_path(part.model);
     if (!shards.insert(part.model).second) throw input_error("two shards are called ", part.model);
@@ -7384,11 +7399,12 @@ namespace fxgraph::detail {
 /// A plan is a cycle, so the shard used least recently is the one needed soonest, and evicting it
 /// would reload every shard in every run. The future is known, so this follows Belady's rule: evict
 /// the shard whose next call is furthest off.
+template <class Owner>
 class residency {
  public:
   residency(const plan& steps, byte_count budget)
       : budget_(budget), first_call_(steps.shards.size()), gap_(steps.actions.size()) {
-    std::unordered_map<std::string_view, std::size_t> index_of;
+    std::map<deferred<Owner, std::string_view>, std::size_t> index_of;
     for (const plan_shard& part : steps.shards) {
       index_of.emplace(part.model, weight_.size());
       weight_.push_back(part.weight_bytes);
@@ -7460,7 +7476,7 @@ class residency {
   std::vector<std::size_t> first_call_;  // By shard.
   std::vector<std::size_t> shard_of_;    // By action.
   std::vector<std::size_t> gap_;         // By action: how many actions until its shard's next call.
-  std::set<entry> idle_;
+  std::set<deferred<Owner, entry>> idle_;
   byte_count idle_bytes_ = 0;
   std::size_t now_ = 0;
 };
@@ -7481,8 +7497,8 @@ struct executor_options {
 /// die, and carries state from run to run.
 ///
 /// A call that does not fit the plan throws `input_error`. If that or the backend stops a run, it
-/// stands at the action that failed, and may go on from there. An action costs O(its ports + log
-/// shards), besides the shards that it evicts.
+/// stands at the action that failed, and may go on from there. An action costs O(log plan) for each
+/// port, besides the shards that it evicts.
 template <class Backend>
 class executor {
   using backend_type = std::conditional_t<plan_backend<Backend>, Backend, detail::unfit_backend>;
@@ -7595,7 +7611,7 @@ class executor {
   /// Goes from the end of a run to the start of the next, with each state at its next value.
   void next_run() {
     if (upcoming()) throw input_error("the run is not over: finish it, or call reset");
-    std::unordered_map<tensor_id, shared_tensor> states;
+    std::map<detail::deferred<Backend, tensor_id>, shared_tensor> states;
     for (const external& given : plan_.externals) {
       if (given.kind == "state") states.emplace(given.tensor.tensor, get(given.next));
     }
@@ -7619,7 +7635,7 @@ class executor {
   }
 
  private:
-  static fxgraph::plan checked(fxgraph::plan steps) {
+  static fxgraph::plan checked(auto steps) {
     check_plan(steps);
     return steps;
   }
@@ -7680,7 +7696,7 @@ class executor {
   }
 
   void record(const action& step, std::vector<tensor> results) {
-    std::unordered_set<tensor_id> made;
+    std::set<detail::deferred<Backend, tensor_id>> made;
     for (std::size_t i = 0; i < results.size(); ++i) {
       const port& output = step.outputs[i];
       made.insert(output.tensor);
@@ -7705,19 +7721,21 @@ class executor {
 
   fxgraph::plan plan_;
   backend_type backend_;  // Before the shards and tensors, which may need it until they are gone.
-  detail::residency residency_;
+  detail::residency<Backend> residency_;
   std::vector<std::unique_ptr<shard>> loaded_;
-  std::unordered_map<tensor_id, std::size_t> external_at_;
-  std::unordered_multimap<tensor_id, std::string> output_names_;
-  std::unordered_map<tensor_id, shared_tensor> constants_;
+  std::map<detail::deferred<Backend, tensor_id>, std::size_t> external_at_;
+  std::multimap<detail::deferred<Backend, tensor_id>, std::string> output_names_;
+  std::map<detail::deferred<Backend, tensor_id>, shared_tensor> constants_;
 
   // The run that is under way.
   std::size_t position_ = 0;
-  std::unordered_map<tensor_id, shared_tensor> live_;
-  std::unordered_set<tensor_id> used_;  // Externals, but for constants, that an action has read.
-  std::vector<tensor_id> unread_;       // Released, but kept for the caller until the next step.
-  std::unordered_map<std::string, tensor_id> named_;
-  std::unordered_map<std::string, std::vector<tensor_id>> awaited_;  // The last is the first.
+  std::map<detail::deferred<Backend, tensor_id>, shared_tensor> live_;
+  std::set<detail::deferred<Backend, tensor_id>>
+      used_;                       // Externals, but for constants, that an action has read.
+  std::vector<tensor_id> unread_;  // Released, but kept for the caller until the next step.
+  std::map<detail::deferred<Backend, std::string>, tensor_id> named_;
+  std::map<detail::deferred<Backend, std::string>, std::vector<tensor_id>>
+      awaited_;  // The last is the first.
 };
 
 }  // namespace fxgraph
@@ -7858,12 +7876,13 @@ inline std::string constant_path(tensor_id tensor) {
 
 /// Joins calls of several models into one plan. Each model has a key and is split once, however
 /// often it is called. Mistakes throw `input_error`, and leave the builder as it was.
-class plan_builder {
+template <class Owner = void>
+class basic_plan_builder {
  public:
   using tensors = std::vector<tensor_id>;
 
   /// The shards of the key "decoder" are the files "decoder-0" + `extension`, and so on.
-  explicit plan_builder(split_options options = {}, std::string extension = "")
+  explicit basic_plan_builder(split_options options = {}, std::string extension = "")
       : options_(std::move(options)), extension_(std::move(extension)) {
     plan_.optimal = optimality::all_orders;
   }
@@ -7965,7 +7984,8 @@ class plan_builder {
     plan alone{};
     std::pair<std::size_t, byte_count> outline{};  ///< Its graph's nodes and weight.
     tensors tensor_of{};  ///< For each tensor of `alone`, ours in the latest call.
-    std::map<tensor_id, std::size_t> external_of{};  ///< Our index of each state of `alone`.
+    std::map<detail::deferred<Owner, tensor_id>, std::size_t>
+        external_of{};  ///< Our index of each state of `alone`.
   };
 
   static bool is_argument(const fxgraph::external& given) {
@@ -8068,8 +8088,11 @@ class plan_builder {
   plan plan_;
   std::vector<port> types_;  // By tensor.
   std::vector<bool> is_computed_;
-  std::map<std::string, recipe> recipes_;
+  std::map<detail::deferred<Owner, std::string>, recipe> recipes_;
 };
+
+/// The class is a template only so that files which do not use it need not compile it.
+using plan_builder = basic_plan_builder<>;
 
 }  // namespace fxgraph
 

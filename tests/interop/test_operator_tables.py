@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 import pytest
 import torch
 import torch.ao.quantization.fx._decomposed  # Registers the library quantized_decomposed.
+import torchao  # noqa: F401
 from command import ROOT
 from torch.utils._pytree import tree_leaves
 
@@ -35,7 +36,8 @@ def operators():
     found = []
     for full_name in torch._C._dispatch_get_all_op_names():
         library, name, overload = re.fullmatch(r"(\w+)::(\w+)\.?(.*)", full_name).groups()
-        if is_listed(library, "plain_namespaces"):
+        # A kernel may be registered for an operator that nothing defines.
+        if is_listed(library, "plain_namespaces") and hasattr(getattr(torch.ops, library), name):
             found.append(getattr(getattr(getattr(torch.ops, library), name), overload or "default"))
     assert len(found) > 2000
     return found

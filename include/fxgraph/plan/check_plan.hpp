@@ -1,11 +1,13 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
+#include <map>
+#include <set>
 #include <string>
 #include <string_view>
-#include <unordered_map>
-#include <unordered_set>
 
+#include <fxgraph/core/deferred.hpp>
 #include <fxgraph/core/error.hpp>
 #include <fxgraph/plan/plan.hpp>
 
@@ -37,9 +39,10 @@ inline void check_plan_path(std::string_view path) {
 }
 
 /// Follows a plan without running it. `who` is called for a name only when there is an error.
+template <class Plan>
 class tensor_lives {
  public:
-  explicit tensor_lives(const plan& steps) : steps_(&steps) {}
+  explicit tensor_lives(const Plan& steps) : steps_(&steps) {}
 
   void make(tensor_id tensor, auto who) {
     if (released_by_.try_emplace(tensor, alive).second) return;
@@ -70,8 +73,9 @@ class tensor_lives {
  private:
   static constexpr std::size_t alive = SIZE_MAX;
 
-  const plan* steps_;
-  std::unordered_map<tensor_id, std::size_t> released_by_;  // A damaged plan may skip many ids.
+  const Plan* steps_;
+  std::map<detail::deferred<Plan, tensor_id>, std::size_t>
+      released_by_;  // A damaged plan may skip many ids.
 };
 
 inline void check_external(const external& given) {
@@ -89,10 +93,12 @@ inline void check_external(const external& given) {
 
 /// Throws `input_error`, with the cause, unless a device can follow the plan: each tensor is made
 /// once, and is read only between then and its release; the outputs and the states' next values
-/// last to the end; each action calls a listed shard; and no path is absolute or has "..". Linear.
-inline void check_plan(const plan& steps) {
+/// last to the end; each action calls a listed shard; and no path is absolute or has "..". O(n log
+/// n).
+template <std::same_as<plan> Plan>
+void check_plan(const Plan& steps) {
   for (const std::string& file : steps.files) detail::check_plan_path(file);
-  std::unordered_set<std::string_view> shards;
+  std::set<detail::deferred<Plan, std::string_view>> shards;
   for (const plan_shard& part : steps.shards) {
     detail::check_plan_path(part.model);
     if (!shards.insert(part.model).second) throw input_error("two shards are called ", part.model);

@@ -2,17 +2,18 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
-#include <unordered_map>
-#include <unordered_set>
 #include <utility>
 #include <vector>
 
+#include <fxgraph/core/deferred.hpp>
 #include <fxgraph/plan/backend.hpp>
 #include <fxgraph/plan/check_plan.hpp>
 #include <fxgraph/plan/residency.hpp>
@@ -29,8 +30,8 @@ struct executor_options {
 /// die, and carries state from run to run.
 ///
 /// A call that does not fit the plan throws `input_error`. If that or the backend stops a run, it
-/// stands at the action that failed, and may go on from there. An action costs O(its ports + log
-/// shards), besides the shards that it evicts.
+/// stands at the action that failed, and may go on from there. An action costs O(log plan) for each
+/// port, besides the shards that it evicts.
 template <class Backend>
 class executor {
   using backend_type = std::conditional_t<plan_backend<Backend>, Backend, detail::unfit_backend>;
@@ -143,7 +144,7 @@ class executor {
   /// Goes from the end of a run to the start of the next, with each state at its next value.
   void next_run() {
     if (upcoming()) throw input_error("the run is not over: finish it, or call reset");
-    std::unordered_map<tensor_id, shared_tensor> states;
+    std::map<detail::deferred<Backend, tensor_id>, shared_tensor> states;
     for (const external& given : plan_.externals) {
       if (given.kind == "state") states.emplace(given.tensor.tensor, get(given.next));
     }
@@ -167,7 +168,7 @@ class executor {
   }
 
  private:
-  static fxgraph::plan checked(fxgraph::plan steps) {
+  static fxgraph::plan checked(auto steps) {
     check_plan(steps);
     return steps;
   }
@@ -228,7 +229,7 @@ class executor {
   }
 
   void record(const action& step, std::vector<tensor> results) {
-    std::unordered_set<tensor_id> made;
+    std::set<detail::deferred<Backend, tensor_id>> made;
     for (std::size_t i = 0; i < results.size(); ++i) {
       const port& output = step.outputs[i];
       made.insert(output.tensor);
@@ -253,19 +254,21 @@ class executor {
 
   fxgraph::plan plan_;
   backend_type backend_;  // Before the shards and tensors, which may need it until they are gone.
-  detail::residency residency_;
+  detail::residency<Backend> residency_;
   std::vector<std::unique_ptr<shard>> loaded_;
-  std::unordered_map<tensor_id, std::size_t> external_at_;
-  std::unordered_multimap<tensor_id, std::string> output_names_;
-  std::unordered_map<tensor_id, shared_tensor> constants_;
+  std::map<detail::deferred<Backend, tensor_id>, std::size_t> external_at_;
+  std::multimap<detail::deferred<Backend, tensor_id>, std::string> output_names_;
+  std::map<detail::deferred<Backend, tensor_id>, shared_tensor> constants_;
 
   // The run that is under way.
   std::size_t position_ = 0;
-  std::unordered_map<tensor_id, shared_tensor> live_;
-  std::unordered_set<tensor_id> used_;  // Externals, but for constants, that an action has read.
-  std::vector<tensor_id> unread_;       // Released, but kept for the caller until the next step.
-  std::unordered_map<std::string, tensor_id> named_;
-  std::unordered_map<std::string, std::vector<tensor_id>> awaited_;  // The last is the first.
+  std::map<detail::deferred<Backend, tensor_id>, shared_tensor> live_;
+  std::set<detail::deferred<Backend, tensor_id>>
+      used_;                       // Externals, but for constants, that an action has read.
+  std::vector<tensor_id> unread_;  // Released, but kept for the caller until the next step.
+  std::map<detail::deferred<Backend, std::string>, tensor_id> named_;
+  std::map<detail::deferred<Backend, std::string>, std::vector<tensor_id>>
+      awaited_;  // The last is the first.
 };
 
 }  // namespace fxgraph

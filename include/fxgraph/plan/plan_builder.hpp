@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include <fxgraph/core/deferred.hpp>
 #include <fxgraph/plan/make_plan.hpp>
 #include <fxgraph/plan/port_types.hpp>
 #include <fxgraph/split/split.hpp>
@@ -22,12 +23,13 @@ inline std::string constant_path(tensor_id tensor) {
 
 /// Joins calls of several models into one plan. Each model has a key and is split once, however
 /// often it is called. Mistakes throw `input_error`, and leave the builder as it was.
-class plan_builder {
+template <class Owner = void>
+class basic_plan_builder {
  public:
   using tensors = std::vector<tensor_id>;
 
   /// The shards of the key "decoder" are the files "decoder-0" + `extension`, and so on.
-  explicit plan_builder(split_options options = {}, std::string extension = "")
+  explicit basic_plan_builder(split_options options = {}, std::string extension = "")
       : options_(std::move(options)), extension_(std::move(extension)) {
     plan_.optimal = optimality::all_orders;
   }
@@ -129,7 +131,8 @@ class plan_builder {
     plan alone{};
     std::pair<std::size_t, byte_count> outline{};  ///< Its graph's nodes and weight.
     tensors tensor_of{};  ///< For each tensor of `alone`, ours in the latest call.
-    std::map<tensor_id, std::size_t> external_of{};  ///< Our index of each state of `alone`.
+    std::map<detail::deferred<Owner, tensor_id>, std::size_t>
+        external_of{};  ///< Our index of each state of `alone`.
   };
 
   static bool is_argument(const fxgraph::external& given) {
@@ -232,7 +235,10 @@ class plan_builder {
   plan plan_;
   std::vector<port> types_;  // By tensor.
   std::vector<bool> is_computed_;
-  std::map<std::string, recipe> recipes_;
+  std::map<detail::deferred<Owner, std::string>, recipe> recipes_;
 };
+
+/// The class is a template only so that files which do not use it need not compile it.
+using plan_builder = basic_plan_builder<>;
 
 }  // namespace fxgraph

@@ -2,13 +2,14 @@
 
 #include <cstddef>
 #include <iterator>
+#include <map>
 #include <set>
 #include <string_view>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include <fxgraph/core/bytes.hpp>
+#include <fxgraph/core/deferred.hpp>
 #include <fxgraph/plan/plan.hpp>
 
 namespace fxgraph::detail {
@@ -18,11 +19,12 @@ namespace fxgraph::detail {
 /// A plan is a cycle, so the shard used least recently is the one needed soonest, and evicting it
 /// would reload every shard in every run. The future is known, so this follows Belady's rule: evict
 /// the shard whose next call is furthest off.
+template <class Owner>
 class residency {
  public:
   residency(const plan& steps, byte_count budget)
       : budget_(budget), first_call_(steps.shards.size()), gap_(steps.actions.size()) {
-    std::unordered_map<std::string_view, std::size_t> index_of;
+    std::map<deferred<Owner, std::string_view>, std::size_t> index_of;
     for (const plan_shard& part : steps.shards) {
       index_of.emplace(part.model, weight_.size());
       weight_.push_back(part.weight_bytes);
@@ -94,7 +96,7 @@ class residency {
   std::vector<std::size_t> first_call_;  // By shard.
   std::vector<std::size_t> shard_of_;    // By action.
   std::vector<std::size_t> gap_;         // By action: how many actions until its shard's next call.
-  std::set<entry> idle_;
+  std::set<deferred<Owner, entry>> idle_;
   byte_count idle_bytes_ = 0;
   std::size_t now_ = 0;
 };
