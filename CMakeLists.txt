@@ -1,5 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
-project(fxgraph VERSION 0.1.0 LANGUAGES CXX
+file(READ include/fxgraph/core/version.hpp fxgraph_version)
+string(REGEX REPLACE ".*MAJOR ([0-9]+).*MINOR ([0-9]+).*PATCH ([0-9]+).*" "\\1.\\2.\\3"
+  fxgraph_version "${fxgraph_version}")
+project(fxgraph VERSION ${fxgraph_version} LANGUAGES CXX
   DESCRIPTION "What a computation graph weighs, what it needs and where to cut it")
 
 option(FXGRAPH_ALL_LAYERS "Define the layers that need other packages" ${PROJECT_IS_TOP_LEVEL})
@@ -33,6 +36,9 @@ if(FXGRAPH_COMMAND)
 endif()
 if(FXGRAPH_INSTALL)
   include(cmake/install.cmake)
+endif()
+if(FXGRAPH_INSTALL AND PROJECT_IS_TOP_LEVEL)
+  include(cmake/archives.cmake)
 endif()
 if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
   enable_testing()

@@ -20,3 +20,9 @@ write_basic_package_version_file(fxgraph-config-version.cmake
   COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
 install(FILES cmake/fxgraph-config.cmake cmake/operator-list.cmake cmake/packages.cmake
   ${PROJECT_BINARY_DIR}/fxgraph-config-version.cmake DESTINATION ${package_dir})
+
+set(pc_dir ${CMAKE_INSTALL_DATADIR}/pkgconfig)
+file(RELATIVE_PATH fxgraph_pc_to_include ${CMAKE_INSTALL_FULL_DATADIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/fxgraph.pc.in fxgraph.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/fxgraph.pc DESTINATION ${pc_dir})
+install(FILES LICENSE TYPE DOC)

@@ -66,6 +66,7 @@
 #include <fxgraph/core/text.hpp>
 #include <fxgraph/core/traits.hpp>
 #include <fxgraph/core/value_view.hpp>
+#include <fxgraph/core/version.hpp>
 #include <fxgraph/core/view_range.hpp>
 #include <fxgraph/formats/byte_map.hpp>
 #include <fxgraph/formats/convert/converter.hpp>

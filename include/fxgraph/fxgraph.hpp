@@ -49,6 +49,7 @@
 #include <fxgraph/core/text.hpp>
 #include <fxgraph/core/traits.hpp>
 #include <fxgraph/core/value_view.hpp>
+#include <fxgraph/core/version.hpp>
 #include <fxgraph/core/view_range.hpp>
 #include <fxgraph/plan/backend.hpp>
 #include <fxgraph/plan/check_plan.hpp>

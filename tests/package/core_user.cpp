@@ -3,6 +3,10 @@
 
 #include <fxgraph/fxgraph.hpp>
 
+#if !defined(FXGRAPH_VERSION_MAJOR) || !defined(FXGRAPH_VERSION_PATCH)
+#error "fxgraph does not give its version"
+#endif
+
 int main() {
   const std::vector<int> weights{3, 1, 3};
   const std::vector<fxgraph::edge> edges{{0, 1, 10}, {1, 2, 99}};
