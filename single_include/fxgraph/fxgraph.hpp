@@ -7841,13 +7841,12 @@ class basic_plan_builder {
   /// A tensor that whoever runs the plan supplies. What is not said of its type is taken from the
   /// first model that reads it. `fields` is the JSON text of an object, for the plan to carry.
   tensor_id external(std::string name, dtype type = dtype::unknown, std::optional<shape> dims = {},
-                     std::string kind = "input", std::string fields = "") {
+                     const std::string& kind = "input", const std::string& fields = "") {
     if (kind.empty() || kind == "constant" || kind == "state" || kind == "literal") {
       throw input_error("'", kind, "' cannot be the kind of a tensor that the caller supplies");
     }
-    return add_external({.tensor = {std::move(name), 0, type, std::move(dims)},
-                         .kind = std::move(kind),
-                         .fields = std::move(fields)});
+    return add_external(
+        {.tensor = {std::move(name), 0, type, std::move(dims)}, .kind = kind, .fields = fields});
   }
 
   /// A tensor whose elements belong in the file `constant_path(tensor)`.
@@ -7878,7 +7877,7 @@ class basic_plan_builder {
   bool has(const std::string& key) const { return recipes_.contains(key); }
 
   /// Lets a key stand for the plan of one model, whose files no other key may share.
-  void define(const std::string& key, plan alone) {
+  void define(const std::string& key, const plan& alone) {
     constexpr std::string_view allowed =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
     if (key.empty() || key.size() > 100 || key.find_first_not_of(allowed) != std::string::npos) {
@@ -7886,7 +7885,7 @@ class basic_plan_builder {
                         "'_' or '-'");
     }
     if (has(key)) throw input_error("the key '", key, "' is taken");
-    recipes_[key].alone = std::move(alone);
+    recipes_[key].alone = alone;
   }
 
   /// Calls a key that is known. `inputs` leaves out arguments that the model has fixed. State
