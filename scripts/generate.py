@@ -1,16 +1,20 @@
 #!/usr/bin/env python3
-"""Writes the single headers, and cuts the snippets of the docs from the examples.
+"""Writes the single headers and the reference, and cuts the snippets of the docs from the examples.
 
-With --check, changes nothing and fails if any file is out of date.
+With --check, changes nothing. It fails if a file is out of date, a public name has no comment, or a
+page has a broken link or code that is not cut from a file.
 """
 
 import argparse
 import re
 import sys
 import textwrap
+from collections.abc import Iterator
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+from manual import ROOT, faults_of, pages
+from public_names import Entry, entries_of, reference_page
+
 INCLUDE = ROOT / "include"
 CORE_LAYERS = ("core", "adapt", "analysis", "split", "plan")
 LAYERS = (*CORE_LAYERS, "boost", "config", "formats", "report")
@@ -70,6 +74,18 @@ def cut_snippet(match: re.Match[str]) -> str:
     return f"{opening}{textwrap.dedent(MARKER.sub('', text))}{closing}"
 
 
+def public_entries(layers: tuple[str, ...]) -> dict[str, list[Entry]]:
+    return {header: entries_of((INCLUDE / header).read_text()) for header in headers_of(layers)}
+
+
+def faults() -> Iterator[str]:
+    for header, entries in public_entries(LAYERS).items():
+        if bare := [name for entry in entries if not entry.comment for name in entry.names]:
+            yield f"include/{header}: no /// comment on {', '.join(bare)}"
+    for page in pages():
+        yield from (f"{page.relative_to(ROOT)}: {fault}" for fault in faults_of(page))
+
+
 def generated_files() -> dict[Path, str]:
     files = {}
     for name, layers, summary in (
@@ -78,8 +94,9 @@ def generated_files() -> dict[Path, str]:
     ):
         files[INCLUDE / "fxgraph" / name] = umbrella(layers, summary)
         files[ROOT / "single_include/fxgraph" / name] = single_header(layers, summary)
-    for page in (ROOT / "README.md", *(ROOT / "docs").rglob("*.md")):
+    for page in pages():
         files[page] = SNIPPET.sub(cut_snippet, page.read_text())
+    files[ROOT / "docs/reference.md"] = reference_page({layer: public_entries((layer,)) for layer in LAYERS})
     return files
 
 
@@ -92,8 +109,9 @@ def main() -> None:
         for path, text in generated_files().items()
         if not path.exists() or path.read_text() != text
     }
-    if check and stale:
-        sys.exit(f"Run scripts/generate.py; out of date: {', '.join(map(str, stale))}")
+    if check:
+        outdated = (f"{path.relative_to(ROOT)}: out of date; run scripts/generate.py" for path in stale)
+        sys.exit("\n".join([*outdated, *faults()]) or None)
     for path, text in stale.items():
         path.write_text(text)
 
