@@ -1,35 +1,10 @@
-// Splits four kinds of graph that fxgraph has never seen, without copying any of them.
+// Splits three kinds of graph that fxgraph has never seen, without copying any of them.
 
 #include <boost/graph/adjacency_list.hpp>
 #include <iostream>
 #include <vector>
 
 #include <fxgraph/fxgraph.hpp>
-
-// [traits]
-struct Op {
-  std::vector<int> in, out;
-};
-struct Tensor {
-  std::size_t size;
-  bool frozen;
-};
-struct Net {
-  std::vector<Op> ops;
-  std::vector<Tensor> tensors;
-};
-
-template <>
-struct fxgraph::graph_traits<Net> {
-  static auto node_count(const Net& g) { return g.ops.size(); }
-  static auto value_count(const Net& g) { return g.tensors.size(); }
-  static auto& inputs(const Net& g, std::size_t n) { return g.ops[n].in; }
-  static auto& outputs(const Net& g, std::size_t n) { return g.ops[n].out; }
-  static value_info value(const Net& g, std::size_t v) {
-    return {.bytes = g.tensors[v].size, .weight = g.tensors[v].frozen};
-  }
-};
-// [/traits]
 
 namespace {
 
@@ -39,14 +14,6 @@ void show(const char* title, const fxgraph::partition& parts) {
   std::cout << title << ": shards of";
   for (const auto& shard : parts) std::cout << ' ' << fxgraph::format_bytes(shard.weight_bytes);
   std::cout << ", with " << fxgraph::format_bytes(parts.traffic_bytes) << " between them\n";
-}
-
-void own_type() {
-  // [use]
-  const Net net{.ops = {{{0, 1}, {2}}, {{2, 3}, {4}}},
-                .tensors = {{64, false}, {3_MiB, true}, {256, false}, {2_MiB, true}, {40, false}}};
-  show("own type", fxgraph::split(net, 4_MiB));
-  // [/use]
 }
 
 void boost_graph() {
@@ -86,7 +53,6 @@ void layer_range() {
 }  // namespace
 
 int main() {
-  own_type();
   boost_graph();
   edge_list();
   layer_range();
