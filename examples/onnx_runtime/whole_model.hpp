@@ -18,7 +18,7 @@ inline std::vector<Ort::Value> random_inputs(const fxgraph::plan& plan, unsigned
   std::mt19937 random(seed);
   std::vector<Ort::Value> inputs;
   for (const fxgraph::external& given : plan.externals) {
-    if (fxgraph::is_stored(given) || given.kind == "literal") continue;
+    if (!fxgraph::is_supplied(given)) continue;
     Ort::Value& tensor = inputs.emplace_back(allocate(given.tensor));
     const std::size_t count = tensor.GetTensorTypeAndShapeInfo().GetElementCount();
     const auto fill = [&]<class T>(T, auto distribution) {

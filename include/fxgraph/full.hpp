@@ -157,6 +157,7 @@
 #include <fxgraph/formats/safetensors/split.hpp>
 #include <fxgraph/formats/safetensors/writer.hpp>
 #include <fxgraph/formats/sample_file.hpp>
+#include <fxgraph/formats/shard_writer.hpp>
 #include <fxgraph/formats/tflite/contents.hpp>
 #include <fxgraph/formats/tflite/format.hpp>
 #include <fxgraph/formats/tflite/graph_reader.hpp>
@@ -212,6 +213,7 @@
 #include <fxgraph/report/page.hpp>
 #include <fxgraph/report/page_split.hpp>
 #include <fxgraph/report/page_tensors.hpp>
+#include <fxgraph/report/phrases.hpp>
 #include <fxgraph/report/plan_text.hpp>
 #include <fxgraph/report/result_text.hpp>
 #include <fxgraph/report/size.hpp>

@@ -54,7 +54,6 @@
 #include <iostream>
 #include <iterator>
 #include <limits>
-#include <list>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -114,12 +113,14 @@
 
 namespace fxgraph {
 
-/// Nodes, values and shards are numbered from zero, without gaps.
+/// A node's number. Nodes, values and shards are each numbered from zero, without gaps.
 using node_id = std::uint32_t;
+/// A value's number.
 using value_id = std::uint32_t;
+/// A shard's number, in running order.
 using shard_id = std::uint32_t;
 
-/// Stands for "none" wherever an id is expected.
+/// The id that stands for "none".
 inline constexpr std::uint32_t no_id = UINT32_MAX;
 
 /// The most nodes, values or edges in one graph.
@@ -157,6 +158,11 @@ decltype(auto) as_text(Text&& text) {
   }
 }
 
+/// How a message names a node or value: in quotes, or as "#id" if it has no name.
+inline std::string label_of(std::string_view name, std::size_t id) {
+  return name.empty() ? concat("#", id) : concat("'", name, "'");
+}
+
 /// Lower-cases ASCII letters, whatever the locale.
 inline std::string lower_case(std::string_view text) {
   std::string lower(text);
@@ -179,28 +185,28 @@ class error : public std::runtime_error {
   explicit error(const Parts&... parts) : std::runtime_error(detail::concat(parts...)) {}
 };
 
-/// A graph, a file or an argument is malformed. The message gives the place and the cause.
+/// The error for a malformed graph, file or argument. The message gives the place and the cause.
 class input_error : public error {
  public:
   using error::error;
 };
 
-/// The graph has no order in which to run.
+/// The error for a graph that has no order in which to run.
 class cycle_error : public input_error {
  public:
   cycle_error(node_id on_cycle, const std::string& label)
       : input_error("the graph has a cycle through node ", label), node(on_cycle) {}
 
-  node_id node;
+  node_id node;  ///< One that is on the cycle.
 };
 
-/// The input is sound, but what was asked of it cannot be met.
+/// The error for sound input of which something is asked that cannot be met.
 class constraint_error : public error {
  public:
   using error::error;
 };
 
-/// No split fits the budget.
+/// The error for a budget that no split fits.
 class budget_error : public constraint_error {
  public:
   budget_error(const std::string& message, std::uint64_t least)
@@ -210,13 +216,14 @@ class budget_error : public constraint_error {
   std::uint64_t least_budget;
 };
 
-/// A partition breaks a rule of splitting, so the strategy that proposed it is at fault.
+/// The error for a partition that breaks a rule of splitting. The strategy that proposed it is at
+/// fault.
 class partition_error : public error {
  public:
   using error::error;
 };
 
-/// The system refused to read or write a file.
+/// The error for a file that the system refused to read or write.
 class io_error : public error {
  public:
   using error::error;
@@ -357,14 +364,20 @@ struct dot_products {
 
 namespace fxgraph {
 
+/// A size in bytes.
 using byte_count = std::uint64_t;
 
-/// No size, and no sum of sizes, may pass this (1 EiB), so later arithmetic cannot overflow.
+/// The limit on every size and every sum of sizes: 1 EiB. It keeps later arithmetic from
+/// overflowing.
 inline constexpr byte_count max_bytes = byte_count{1} << 60;
 
+/// Suffixes for sizes, as in `256_MiB`.
 inline namespace literals {
+/// A size in units of 1,024 bytes.
 constexpr byte_count operator""_KiB(unsigned long long count) { return count << 10; }
+/// A size in units of 1,024 KiB.
 constexpr byte_count operator""_MiB(unsigned long long count) { return count << 20; }
+/// A size in units of 1,024 MiB.
 constexpr byte_count operator""_GiB(unsigned long long count) { return count << 30; }
 }  // namespace literals
 
@@ -372,20 +385,20 @@ namespace detail {
 [[noreturn]] inline void refuse_size() { throw input_error("a size is negative or over 1 EiB"); }
 }  // namespace detail
 
-/// `a + b`. Throws `input_error` past `max_bytes`.
+/// The sum of two sizes. Throws `input_error` past `max_bytes`.
 constexpr byte_count checked_sum(byte_count a, byte_count b) {
   if (a > max_bytes || b > max_bytes - a) detail::refuse_size();
   return a + b;
 }
 
-/// `a * b`. Throws `input_error` past `max_bytes`.
+/// The product of two sizes or counts. Throws `input_error` past `max_bytes`.
 constexpr byte_count checked_product(byte_count a, byte_count b) {
   if (a != 0 && b > max_bytes / a) detail::refuse_size();
   return a * b;
 }
 
-/// "512 B", "3 KiB", "1.50 MiB". Only an exact size has no decimals; the rest are rounded up, so
-/// a printed weight is always enough as a budget.
+/// A size as text, such as "512 B", "3 KiB" or "1.50 MiB". Only an exact size has no decimals; the
+/// rest are rounded up, so a printed weight is always enough as a budget.
 inline std::string format_bytes(byte_count bytes) {
   std::size_t power = 0;
   while (power < 4 && (bytes >> (10 * power)) >= 1024) ++power;
@@ -396,8 +409,9 @@ inline std::string format_bytes(byte_count bytes) {
   return detail::concat(hundredths / 100, ".", hundredths / 10 % 10, hundredths % 10, name);
 }
 
-/// Reads "268435456", "256MiB", "256 mb" or "1.5G". K, M, G and T are powers of 1,024 however they
-/// are spelt, and part of a byte is dropped. Throws `input_error` for anything else.
+/// The size that a text such as "268435456", "256MiB", "256 mb" or "1.5G" stands for. K, M, G and T
+/// are powers of 1,024 however they are spelt, and part of a byte is dropped. Throws `input_error`
+/// for anything else.
 inline byte_count parse_bytes(std::string_view text) {
   const std::string lower = detail::lower_case(text);
   std::string_view rest = lower;
@@ -477,6 +491,7 @@ static_assert(dtype_rows.size() == static_cast<std::size_t>(dtype::float4_e2m1fn
 
 }  // namespace detail
 
+/// The name of a dtype, such as "float32" or "bool".
 constexpr std::string_view name_of(dtype type) {
   return detail::dtype_rows[static_cast<std::size_t>(type)].name;
 }
@@ -518,7 +533,8 @@ struct dim {
   bool operator==(const dim&) const = default;
 };
 
-/// An empty shape is a scalar. An unknown rank is `std::optional<shape>` without a value.
+/// The dimensions of a tensor. An empty shape is a scalar, and an unknown rank is a
+/// `std::optional<shape>` without a value.
 using shape = std::vector<dim>;
 
 /// The product of the dimensions, if it is known. Throws `input_error` on overflow.
@@ -542,7 +558,7 @@ inline std::optional<byte_count> tensor_bytes(dtype type, const shape& dims) {
   return checked_sum(checked_product(*count / 8, *bits), (*count % 8 * *bits + 7) / 8);
 }
 
-/// "[batch, 3, ?]"
+/// A shape as text, such as "[batch, 3, ?]".
 inline std::string format_shape(const shape& dims) {
   std::string text = "[";
   for (const dim& d : dims) {
@@ -575,7 +591,7 @@ struct storage_info {
   byte_count offset = 0;              ///< Where in the storage this value begins.
 };
 
-/// Specialise this to make a type a graph. Five static functions are required:
+/// The traits that make a type a graph. Specialise it, with five static functions:
 ///
 ///     node_count(g)   value_count(g)   inputs(g, node)   outputs(g, node)   value(g, value)
 ///
@@ -705,6 +721,7 @@ auto explain_graph() {
 
 namespace fxgraph {
 
+/// Where a value comes from: a node, the caller, or the stored model.
 enum class value_kind : std::uint8_t { activation, input, weight };
 
 /// A value of the concrete graph. `value_view` explains each field.
@@ -721,6 +738,7 @@ struct value {
   bool is_buffer = false;
 };
 
+/// A node of the concrete graph.
 struct node;
 
 /// The graph that every reader gives. It is plain data; `graph_builder` makes a checked one.
@@ -748,6 +766,7 @@ struct node {
   std::vector<dot_products> products{};
 };
 
+/// The traits of the concrete graph, which has all the optional ones.
 template <>
 struct graph_traits<graph> {
   using id = std::size_t;
@@ -786,6 +805,116 @@ struct graph_traits<graph> {
 
 }  // namespace fxgraph
 
+// ---- fxgraph/core/names.hpp
+
+namespace fxgraph {
+
+/// Whether `text` matches `pattern`, in which `*` is any run of characters and `?` any one.
+constexpr bool matches_wildcards(std::string_view pattern, std::string_view text) {
+  std::size_t at = 0;
+  std::size_t star = std::string_view::npos;  // Only the latest star is ever worth widening.
+  std::size_t resume = 0;
+  for (std::size_t read = 0; read < text.size();) {
+    if (at < pattern.size() && pattern[at] == '*') {
+      star = at++;
+      resume = read;
+    } else if (at < pattern.size() && (pattern[at] == '?' || pattern[at] == text[read])) {
+      ++at;
+      ++read;
+    } else if (star != std::string_view::npos) {
+      at = star + 1;
+      read = ++resume;
+    } else {
+      return false;
+    }
+  }
+  return pattern.find_first_not_of('*', at) == std::string_view::npos;
+}
+
+/// The outermost module around `path` that matches `pattern`, in whole components: "layer1"
+/// is around "layer1.conv" but not "layer10".
+constexpr std::optional<std::string_view> enclosing_module(std::string_view pattern,
+                                                           std::string_view path) {
+  for (std::size_t end = 1; end <= path.size(); ++end) {
+    if (end < path.size() && path[end] != '.') continue;
+    if (matches_wildcards(pattern, path.substr(0, end))) return path.substr(0, end);
+  }
+  return std::nullopt;
+}
+
+/// The module that a dotted name belongs to: "encoder.fc" for "encoder.fc.weight".
+constexpr std::string_view parent_path(std::string_view path) {
+  const auto dot = path.rfind('.');
+  return path.substr(0, dot == std::string_view::npos ? 0 : dot);
+}
+
+/// The first `depth` components of a dotted path; all of it for 0.
+constexpr std::string_view leading_path(std::string_view path, std::size_t depth) {
+  for (std::size_t end = 0; end < path.size(); ++end) {
+    if (path[end] == '.' && --depth == 0) return path.substr(0, end);
+  }
+  return path;
+}
+
+/// The texts of a range with `separator` between them, such as "a, b, c".
+std::string joined(const auto& texts, std::string_view separator = ", ") {
+  std::string list;
+  for (const auto& text : texts) list.append(list.empty() ? "" : separator).append(text);
+  return list;
+}
+
+/// A search for the name that is nearest to a mistyped one, by edit distance.
+class name_suggester {
+ public:
+  explicit name_suggester(std::string_view typed) : typed_(detail::lower_case(typed)) {}
+
+  /// Offers a candidate. Takes the product of the two lengths.
+  void consider(std::string_view candidate) {
+    if (candidate.empty()) return;
+    const std::size_t distance = distance_to(detail::lower_case(candidate));
+    if (distance >= least_) return;
+    least_ = distance;
+    nearest_ = candidate;
+  }
+
+  /// Offers the module `path` and each module around it.
+  void consider_modules(std::string_view path) {
+    for (std::size_t end = 1; end <= path.size(); ++end) {
+      if (end == path.size() || path[end] == '.') consider(path.substr(0, end));
+    }
+  }
+
+  /// "; did you mean 'x'?", or nothing if there was no candidate.
+  std::string hint() const {
+    return nearest_.empty() ? "" : detail::concat("; did you mean '", nearest_, "'?");
+  }
+
+ private:
+  std::size_t distance_to(std::string_view other) {
+    row_.resize(typed_.size() + 1);
+    for (std::size_t i = 0; i < row_.size(); ++i) row_[i] = i;
+    for (const char c : other) {
+      std::size_t diagonal = row_[0]++;
+      for (std::size_t i = 1; i < row_.size(); ++i) {
+        const std::size_t replaced = diagonal + (typed_[i - 1] == c ? 0 : 1);
+        diagonal = row_[i];
+        row_[i] = std::min(replaced, std::min(row_[i], row_[i - 1]) + 1);
+      }
+    }
+    // A path with its outer modules left off is the commonest slip.
+    const bool is_tail = other.size() > typed_.size() && other.ends_with(typed_) &&
+                         other[other.size() - typed_.size() - 1] == '.';
+    return is_tail ? 1 : row_.back();
+  }
+
+  std::string typed_;
+  std::string nearest_;
+  std::size_t least_ = std::string::npos;
+  std::vector<std::size_t> row_;
+};
+
+}  // namespace fxgraph
+
 // ---- fxgraph/core/value_view.hpp
 
 namespace fxgraph {
@@ -804,6 +933,7 @@ class value_view {
   /// Whether the id, as the graph gave it and before it is narrowed, is below `count`.
   bool id_below(std::size_t count) const { return id_ < count; }
 
+  /// Empty if the size is unknown.
   std::optional<byte_count> bytes() const { return info().bytes; }
   bool is_weight() const { return info().weight; }
 
@@ -817,10 +947,7 @@ class value_view {
   }
 
   /// The name in quotes, or "#id" without one, for messages.
-  std::string label() const {
-    const std::string text(name());
-    return text.empty() ? detail::concat("#", id_) : detail::concat("'", text, "'");
-  }
+  std::string label() const { return detail::label_of(name(), id_); }
 
   /// Trait `value_module`: the dotted path of the module that owns the value; empty by default.
   decltype(auto) module() const {
@@ -1037,10 +1164,7 @@ class node_view {
   }
 
   /// The name in quotes, or "#id" without one, for messages.
-  std::string label() const {
-    const std::string text(name());
-    return text.empty() ? detail::concat("#", id_) : detail::concat("'", text, "'");
-  }
+  std::string label() const { return detail::label_of(name(), id_); }
 
   /// Trait `op`: the operator's name in its own format; empty by default.
   decltype(auto) op() const {
@@ -1296,7 +1420,7 @@ template <class G>
 
 }  // namespace detail
 
-/// Checks a graph's ids and finds its writers and order. Linear if the nodes are already in a
+/// The writers and order of a graph, whose ids it checks. Linear if the nodes are already in a
 /// valid order, else O(E + n log n). Throws `input_error` for an id out of range, a second writer
 /// or a written weight, and `cycle_error`, which names a node on the cycle.
 template <computation_graph G>
@@ -1353,13 +1477,7 @@ std::vector<node_id> topological_order(const G& graph) {
 
 namespace fxgraph {
 
-/// The module that a dotted name belongs to: "encoder.fc" for "encoder.fc.weight".
-constexpr std::string_view parent_path(std::string_view path) {
-  const auto dot = path.rfind('.');
-  return path.substr(0, dot == std::string_view::npos ? 0 : dot);
-}
-
-/// Builds a `graph` and checks it.
+/// A `graph` in the making, which is checked when it is finished.
 class graph_builder {
  public:
   /// Adds a value. Its size, if not given, follows from its dtype and shape; a weight's module,
@@ -1375,15 +1493,18 @@ class graph_builder {
     return id;
   }
 
+  /// Adds a node. Its ids are checked by `build`.
   node_id add_node(node added) {
     graph_.nodes.push_back(std::move(added));
     return static_cast<node_id>(graph_.nodes.size() - 1);
   }
 
+  /// Adds an input of the graph, of unknown size if `bytes` is empty.
   value_id input(std::string name, std::optional<byte_count> bytes) {
     return add_value({.name = std::move(name), .bytes = bytes, .kind = value_kind::input});
   }
 
+  /// Adds a weight with a storage of its own.
   value_id weight(std::string name, byte_count bytes) {
     return add_value({.name = std::move(name), .bytes = bytes, .kind = value_kind::weight});
   }
@@ -1412,8 +1533,9 @@ class graph_builder {
     const graph_view view(built);
     const auto check_use = [&](value_id id) {
       const value& used = built.values[id];
-      if (used.kind != value_kind::activation || writer[id] != no_id || !used.literal.empty())
+      if (used.kind != value_kind::activation || writer[id] != no_id || !used.literal.empty()) {
         return;
+      }
       throw input_error("value ", view.value(id).label(),
                         " is used, but it is no input or weight and no node writes it");
     };
@@ -1481,87 +1603,6 @@ class disjoint_sets {
 
 }  // namespace fxgraph::detail
 
-// ---- fxgraph/core/names.hpp
-
-namespace fxgraph {
-
-/// Whether `text` matches `pattern`, in which `*` is any run of characters and `?` any one.
-constexpr bool matches_wildcards(std::string_view pattern, std::string_view text) {
-  std::size_t at = 0;
-  std::size_t star = std::string_view::npos;  // Only the latest star is ever worth widening.
-  std::size_t resume = 0;
-  for (std::size_t read = 0; read < text.size();) {
-    if (at < pattern.size() && pattern[at] == '*') {
-      star = at++;
-      resume = read;
-    } else if (at < pattern.size() && (pattern[at] == '?' || pattern[at] == text[read])) {
-      ++at;
-      ++read;
-    } else if (star != std::string_view::npos) {
-      at = star + 1;
-      read = ++resume;
-    } else {
-      return false;
-    }
-  }
-  return pattern.find_first_not_of('*', at) == std::string_view::npos;
-}
-
-/// The outermost module around `path` that matches `pattern`, in whole components: "layer1"
-/// is around "layer1.conv" but not "layer10".
-constexpr std::optional<std::string_view> enclosing_module(std::string_view pattern,
-                                                           std::string_view path) {
-  for (std::size_t end = 1; end <= path.size(); ++end) {
-    if (end < path.size() && path[end] != '.') continue;
-    if (matches_wildcards(pattern, path.substr(0, end))) return path.substr(0, end);
-  }
-  return std::nullopt;
-}
-
-/// Keeps the candidate that is nearest to a mistyped name, by edit distance.
-class name_suggester {
- public:
-  explicit name_suggester(std::string_view typed) : typed_(detail::lower_case(typed)) {}
-
-  void consider(std::string_view candidate) {
-    if (candidate.empty()) return;
-    const std::size_t distance = distance_to(detail::lower_case(candidate));
-    if (distance >= least_) return;
-    least_ = distance;
-    nearest_ = candidate;
-  }
-
-  /// "; did you mean 'x'?", or nothing if there was no candidate.
-  std::string hint() const {
-    return nearest_.empty() ? "" : detail::concat("; did you mean '", nearest_, "'?");
-  }
-
- private:
-  std::size_t distance_to(std::string_view other) {
-    row_.resize(typed_.size() + 1);
-    for (std::size_t i = 0; i < row_.size(); ++i) row_[i] = i;
-    for (const char c : other) {
-      std::size_t diagonal = row_[0]++;
-      for (std::size_t i = 1; i < row_.size(); ++i) {
-        const std::size_t replaced = diagonal + (typed_[i - 1] == c ? 0 : 1);
-        diagonal = row_[i];
-        row_[i] = std::min(replaced, std::min(row_[i], row_[i - 1]) + 1);
-      }
-    }
-    // A path with its outer modules left off is the commonest slip.
-    const bool is_tail = other.size() > typed_.size() && other.ends_with(typed_) &&
-                         other[other.size() - typed_.size() - 1] == '.';
-    return is_tail ? 1 : row_.back();
-  }
-
-  std::string typed_;
-  std::string nearest_;
-  std::size_t least_ = std::string::npos;
-  std::vector<std::size_t> row_;
-};
-
-}  // namespace fxgraph
-
 // ---- fxgraph/core/sort.hpp
 
 namespace fxgraph::detail {
@@ -1591,6 +1632,7 @@ class storage_index {
     if constexpr (may_share) find_leaders();
   }
 
+  /// The first weight on the same storage.
   value_id leader(value_id weight) const {
     return !may_share || leaders_.empty() ? weight : leaders_[weight];
   }
@@ -1644,8 +1686,11 @@ class storage_index {
 
 // The build reads the version from here. These are macros so that `#if` can test them.
 // NOLINTBEGIN(modernize-macro-to-enum)
+/// The major number of the version.
 #define FXGRAPH_VERSION_MAJOR 0
+/// The minor number of the version.
 #define FXGRAPH_VERSION_MINOR 1
+/// The patch number of the version.
 #define FXGRAPH_VERSION_PATCH 0
 // NOLINTEND(modernize-macro-to-enum)
 
@@ -1682,6 +1727,7 @@ class linked_graph {
         adjacency::from_pairs(nodes, [&](auto add) { source_.for_each_write(checked(add)); });
   }
 
+  /// For `from_boost`, it has `vertex(node)` and `node_of(vertex)`.
   const Source& source() const { return source_; }
 
  private:
@@ -1692,6 +1738,7 @@ class linked_graph {
   adjacency outputs_;
 };
 
+/// The traits of a `linked_graph`.
 template <class Source>
 struct graph_traits<linked_graph<Source>> {
   using G = linked_graph<Source>;
@@ -1751,7 +1798,7 @@ struct undirected_tag;
 
 namespace fxgraph {
 
-/// Boost's VertexListGraph and IncidenceGraph.
+/// A type that models Boost's VertexListGraph and IncidenceGraph.
 template <class G>
 concept boost_graph = requires(const G& g) { target(*out_edges(*vertices(g).first, g).first, g); };
 
@@ -1858,10 +1905,11 @@ class boost_source {
 
 }  // namespace detail
 
-/// Sees a directed Boost graph as a computation graph; node `n` is the n-th vertex. `weight` and
-/// `size` are members of bundled properties, or property maps. If `size` belongs to edges, each
-/// edge is a tensor. If it belongs to vertices, each vertex has one result, which its edges share.
-/// The Boost graph must outlive the result. O(E + V log V) for integer vertices, else O(E log V).
+/// A directed Boost graph, seen as a computation graph in which node `n` is the n-th vertex.
+/// `weight` and `size` are members of bundled properties, or property maps. If `size` belongs to
+/// edges, each edge is a tensor. If it belongs to vertices, each vertex has one result, which its
+/// edges share. The Boost graph must outlive the result. O(E + V log V) for integer vertices, else
+/// O(E log V).
 template <boost_graph G, detail::boost_size<G, detail::boost_vertex<G>> Weight, class Size>
   requires detail::boost_size<Size, G, detail::boost_edge<G>> ||
            detail::boost_size<Size, G, detail::boost_vertex<G>>
@@ -1874,7 +1922,7 @@ auto from_boost(const G& graph, Weight weight, Size size) {
       detail::boost_source<G, Weight, Size>(graph, std::move(weight), std::move(size)));
 }
 
-/// A temporary graph would be gone before it was read.
+/// The overload that refuses a temporary graph, which would be gone before it was read.
 template <boost_graph G, class Weight, class Size>
 void from_boost(const G&& graph, Weight weight, Size size) = delete;
 
@@ -2024,17 +2072,19 @@ auto from_layers(Layers&& layers, Weight weight, Output output) {
 
 namespace fxgraph {
 
-/// Takes numbers one at a time through `add`, and says what they came to in `result()`. The
-/// built-in ones also merge: after `a += b`, `a` is as if it had been given the numbers of both.
+/// A type that takes numbers one at a time through `add`, and says what they came to in `result()`.
+/// The built-in ones also merge: after `a += b`, `a` is as if it had been given the numbers of
+/// both.
 template <class A, class Number>
 concept accumulator = std::copy_constructible<A> && requires(A& a, const Number& number) {
   a.add(number);
   std::as_const(a).result();
 };
 
+/// The built-in accumulators, and their results.
 namespace accumulators {
 
-/// How many numbers there were.
+/// An accumulator of how many numbers there were.
 struct count {
   std::size_t seen = 0;
 
@@ -2043,7 +2093,7 @@ struct count {
   std::size_t result() const { return seen; }
 };
 
-/// Their sum. An unsigned sum that would wrap throws `input_error`.
+/// An accumulator of the sum. An unsigned sum that would wrap throws `input_error`.
 template <class Number = std::uint64_t>
 struct sum {
   using number_type = Number;
@@ -2057,6 +2107,7 @@ struct sum {
   Number result() const { return total; }
 };
 
+/// The result of `min_max`.
 template <class Number>
 struct extremes {
   Number min{};
@@ -2066,7 +2117,7 @@ struct extremes {
   bool operator==(const extremes&) const = default;
 };
 
-/// The least and the greatest; nothing if there were none.
+/// An accumulator of the least and the greatest number. It gives nothing if there were none.
 template <class Number = std::uint64_t>
 struct min_max {
   using number_type = Number;
@@ -2082,7 +2133,7 @@ struct min_max {
   auto result() const { return seen; }
 };
 
-/// Without a number to go by, `mean` and `deviation` are NaN.
+/// The result of `mean`. Without a number to go by, `mean` and `deviation` are NaN.
 struct moments {
   std::size_t count = 0;
   double mean = 0;
@@ -2093,8 +2144,8 @@ struct moments {
   }
 };
 
-/// Mean and deviation in constant memory. It sums squared distances from the running mean
-/// (Welford), since a plain sum of squares loses a small spread around a large mean.
+/// An accumulator of mean and deviation, in constant memory. It sums squared distances from the
+/// running mean (Welford), since a plain sum of squares loses a small spread around a large mean.
 class mean {
  public:
   using number_type = double;
@@ -2122,6 +2173,7 @@ class mean {
   double squares_ = 0;
 };
 
+/// A number with its name, as `top` lists it.
 template <class Number>
 struct ranked {
   std::string name{};
@@ -2131,8 +2183,9 @@ struct ranked {
   bool operator==(const ranked&) const = default;
 };
 
-/// The `k` greatest with their names, greatest first; of equals, the earliest. O(k) memory. A
-/// number that does not make the list costs one comparison, and one that does costs O(k).
+/// An accumulator of the `k` greatest numbers with their names. The greatest comes first; of
+/// equals, the earliest. O(k) memory. A number that does not make the list costs one comparison,
+/// and one that does costs O(k).
 template <class Number = std::uint64_t>
 class top {
  public:
@@ -2159,7 +2212,8 @@ class top {
   std::vector<ranked<Number>> best_;
 };
 
-/// The numbers from `from` up to, but without, `to`. The first and last bins have an open end.
+/// One bin of a `histogram`: the numbers from `from` up to, but without, `to`. The first and last
+/// bins have an open end.
 template <class Number>
 struct bin {
   std::optional<Number> from{};
@@ -2170,8 +2224,9 @@ struct bin {
   bool operator==(const bin&) const = default;
 };
 
-/// Counts in the bins that `edges` part, so n edges give n + 1 bins and no number is lost.
-/// O(log n) a number. Throws `input_error` if the edges do not rise, or differ in a merge.
+/// An accumulator of counts in the bins that `edges` part. With n edges there are n + 1 bins, so no
+/// number is lost. O(log n) a number. Throws `input_error` if the edges do not rise, or differ in a
+/// merge.
 template <class Number = std::uint64_t>
 class histogram {
  public:
@@ -2430,7 +2485,7 @@ auto analyze(const G& source, Analyzers... analyzers) {
   return detail::results_of(analyzers...);
 }
 
-/// Chosen only for a mistake, which it explains in a sentence.
+/// The overload that explains a wrong graph or analyzer in one sentence.
 template <class G, class... Analyzers>
   requires(!computation_graph<G> || !(analyzer<Analyzers, G> && ...))
 auto analyze(const G&, Analyzers...) {
@@ -2456,6 +2511,8 @@ namespace fxgraph {
 /// What grouping gives: a result for each key, by rising key.
 template <class Key, class Result>
 using grouped = std::vector<std::pair<Key, Result>>;
+
+namespace detail {
 
 /// A `State` for each key, found in constant time on average. It stands in for
 /// `std::unordered_map`, whose header is slow to compile. Text keys are looked up without a copy.
@@ -2511,31 +2568,31 @@ class keyed_states {
   std::size_t last_ = 0;
 };
 
+}  // namespace detail
 }  // namespace fxgraph
 
 // ---- fxgraph/analysis/properties.hpp
 
 namespace fxgraph {
 
-/// The first `depth` components of a dotted path; all of it for 0.
-constexpr std::string_view leading_path(std::string_view path, std::size_t depth) {
-  for (std::size_t end = 0; end < path.size(); ++end) {
-    if (path[end] == '.' && --depth == 0) return path.substr(0, end);
-  }
-  return path;
-}
-
 /// Things to measure or group by. Each is a plain function of a view, as any lambda of yours is.
 namespace of {
 
+/// The name of a node or value.
 inline constexpr auto name = [](const auto& x) -> decltype(x.name()) { return x.name(); };
+/// The path of the module that a node or value belongs to.
 inline constexpr auto module = [](const auto& x) -> decltype(x.module()) { return x.module(); };
+/// The dtype of a value.
 inline constexpr auto dtype = [](const auto& x) -> decltype(x.dtype()) { return x.dtype(); };
+/// The name of a node's operator.
 inline constexpr auto op = [](const auto& x) -> decltype(x.op()) { return x.op(); };
+/// The size of a value, if it is known.
 inline constexpr auto bytes = [](const auto& x) -> decltype(x.bytes()) { return x.bytes(); };
+/// The size of a weight's whole storage, if it is known.
 inline constexpr auto stored_bytes = [](const auto& x) -> decltype(x.stored_bytes()) {
   return x.stored_bytes();
 };
+/// The number of elements of a value, if it is known.
 inline constexpr auto elements = [](const auto& x) -> decltype(element_count(*x.shape())) {
   const auto& dims = x.shape();
   return dims ? element_count(*dims) : std::nullopt;
@@ -2657,6 +2714,7 @@ void for_each_tensor(const graph_view<G>& graph, auto&& function) {
 
 namespace fxgraph {
 
+/// The rules by which `model_bits` counts.
 enum class bits_policy : std::uint8_t {
   /// Each dtype at its true width, tied weights once, and paths by whole components.
   exact,
@@ -2665,7 +2723,8 @@ enum class bits_policy : std::uint8_t {
   sc2bench,
 };
 
-/// Throws `input_error` if `name` is neither "exact" nor "sc2bench".
+/// Sets `policy` from its name in a configuration. Throws `input_error` unless that is "exact" or
+/// "sc2bench".
 inline void parse_setting(std::string_view name, bits_policy& policy) {
   if (name != "exact" && name != "sc2bench") {
     throw input_error("'", name, "' is not one of: exact, sc2bench");
@@ -2673,6 +2732,7 @@ inline void parse_setting(std::string_view name, bits_policy& policy) {
   policy = name == "exact" ? bits_policy::exact : bits_policy::sc2bench;
 }
 
+/// The result of `model_bits`.
 struct bit_totals {
   std::uint64_t model = 0;
   std::uint64_t encoder = 0;
@@ -2685,9 +2745,9 @@ struct bit_totals {
   }
 };
 
-/// The bits of a model's weights, of those in its encoder, and of the rest. A weight that both
-/// sides need, by a tie or through `additional_rest_paths`, counts in both. Throws `input_error`
-/// for a path that matches no weight, unless the policy is `sc2bench`.
+/// An analyzer of the bits of a model's weights, of those in its encoder, and of the rest. A weight
+/// that both sides need, by a tie or through `additional_rest_paths`, counts in both. Throws
+/// `input_error` for a path that matches no weight, unless the policy is `sc2bench`.
 struct model_bits {
   static constexpr std::string_view key = "model_bits";
   static constexpr std::string_view summary = "Bits of the model, its encoder and the rest";
@@ -2721,12 +2781,7 @@ struct model_bits {
       if (is_under(path, tensor)) return;
     }
     name_suggester nearest(path);
-    for (const auto& tensor : tensors) {
-      const std::string_view name = tensor.module;
-      for (std::size_t end = 1; end <= name.size(); ++end) {
-        if (end == name.size() || name[end] == '.') nearest.consider(name.substr(0, end));
-      }
-    }
+    for (const auto& tensor : tensors) nearest.consider_modules(tensor.module);
     throw input_error("no weight is under '", path, "'", nearest.hint());
   }
 
@@ -2809,7 +2864,7 @@ struct byte_total {
   bool operator==(const byte_total&) const = default;
 };
 
-/// The bytes of all weights and buffers, each storage once.
+/// An analyzer of the bytes of all weights and buffers, each storage once.
 struct total_weight {
   static constexpr std::string_view key = "total_weight";
   static constexpr std::string_view summary = "The bytes of all weights and buffers";
@@ -2827,9 +2882,10 @@ struct total_weight {
 
 namespace fxgraph {
 
-/// Elements by name, such as by module.
+/// Counts by name, such as elements by module.
 using named_counts = grouped<std::string, std::uint64_t>;
 
+/// The result of `parameters`, in elements.
 struct parameter_counts {
   std::uint64_t total = 0;
   std::uint64_t buffers = 0;  ///< Not in the other figures. A checkpoint does not mark its own.
@@ -2843,7 +2899,7 @@ struct parameter_counts {
   }
 };
 
-/// The elements of the weights: in all, by module and by dtype.
+/// An analyzer that counts the elements of the weights: in all, by module and by dtype.
 struct parameters {
   static constexpr std::string_view key = "parameters";
   static constexpr std::string_view summary = "Elements of the weights, by module and by dtype";
@@ -2853,7 +2909,7 @@ struct parameters {
 
   void settings(auto&& setting) { setting("depth", depth); }
 
-  template <class G, class Table = keyed_states<std::string, std::uint64_t>>
+  template <class G, class Table = detail::keyed_states<std::string, std::uint64_t>>
   void on_graph(const graph_view<G>& graph) {
     Table modules;
     Table dtypes;
@@ -2871,8 +2927,8 @@ struct parameters {
   const parameter_counts& result() const { return counts; }
 };
 
-/// What the weights would take if no floating-point element were wider than each of `widths`.
-/// Other tensors stay as they are, and the scales that quantising adds are not counted.
+/// An analyzer of what the weights would take if no floating-point element were wider than each of
+/// `widths`. Other tensors stay as they are, and the scales that quantising adds are not counted.
 struct size_at_bits {
   static constexpr std::string_view key = "size_at_bits";
   static constexpr std::string_view summary = "Bytes of the weights at other bit widths";
@@ -2902,6 +2958,7 @@ struct size_at_bits {
   }
 };
 
+/// The result of `unused_weights`.
 struct unused_list {
   byte_total total{};
   std::vector<std::string> names{};
@@ -2909,8 +2966,8 @@ struct unused_list {
   void fields(auto&& field) const { total.fields(field), field("names", names); }
 };
 
-/// The weights that no node reads and the graph does not return, under any of their names. A graph
-/// without nodes, such as a checkpoint, cannot tell, and gives nothing.
+/// An analyzer that lists the weights that no node reads and the graph does not return, under any
+/// of their names. A graph without nodes, such as a checkpoint, cannot tell, and gives nothing.
 struct unused_weights {
   static constexpr std::string_view key = "unused_weights";
   static constexpr std::string_view summary = "Weights that nothing reads";
@@ -2938,12 +2995,12 @@ struct unused_weights {
 
 namespace fxgraph {
 
-/// How many nodes have each operator, those in nested bodies included.
+/// An analyzer of how many nodes have each operator, those in nested bodies included.
 struct operator_counts {
   static constexpr std::string_view key = "operator_counts";
   static constexpr std::string_view summary = "How many nodes have each operator";
 
-  keyed_states<std::string, std::uint64_t> counts{};
+  detail::keyed_states<std::string, std::uint64_t> counts{};
 
   void on_node(const auto& node) {
     ++counts.at(node.op());
@@ -2956,6 +3013,8 @@ struct operator_counts {
     return counts.sorted();
   }
 };
+
+namespace detail {
 
 /// The multiply-accumulates of one of a node's `products`, if the shapes that it needs are known.
 template <class G>
@@ -2977,6 +3036,9 @@ std::optional<std::uint64_t> count_products(const node_view<G>& node, const dot_
   return checked_product(*repeats, *length);
 }
 
+}  // namespace detail
+
+/// The result of `multiply_accumulates`.
 struct mac_counts {
   std::uint64_t total = 0;
   named_counts by_operator{};
@@ -2987,10 +3049,10 @@ struct mac_counts {
   }
 };
 
-/// The multiply-accumulates of matrix products, convolutions and attention in one run: half their
-/// FLOPs. Elementwise work and biases are not among them. A node is uncounted if it may have some
-/// but does not say where, lacks a shape, or has some in a branch or loop, which may run any number
-/// of times.
+/// An analyzer of the multiply-accumulates of matrix products, convolutions and attention in one
+/// run. They are half their FLOPs. Elementwise work and biases are not among them. A node is
+/// uncounted if it may have some but does not say where, lacks a shape, or has some in a branch or
+/// loop, which may run any number of times.
 class multiply_accumulates {
  public:
   static constexpr std::string_view key = "multiply_accumulates";
@@ -3022,7 +3084,7 @@ class multiply_accumulates {
     auto&& terms = node.products();
     if (std::ranges::empty(terms) && may_multiply(node)) return std::nullopt;
     for (const dot_products& term : terms) {
-      const auto count = count_products(node, term);
+      const auto count = detail::count_products(node, term);
       if (!count) return std::nullopt;
       total = checked_sum(total, *count);
     }
@@ -3032,15 +3094,16 @@ class multiply_accumulates {
   static bool may_multiply(const auto& node) {
     using enum op_family;
     const op_family family = node.family();
-    if (family == control_flow || family == delegate)
+    if (family == control_flow || family == delegate) {
       return std::ranges::distance(node.bodies()) == 0;
+    }
     return family == matmul || family == convolution || family == attention ||
            family == recurrent || family == other;
   }
 
   std::uint64_t total_ = 0;
-  keyed_states<std::string, std::uint64_t> counted_;
-  keyed_states<std::string, std::uint64_t> uncounted_;
+  detail::keyed_states<std::string, std::uint64_t> counted_;
+  detail::keyed_states<std::string, std::uint64_t> uncounted_;
 };
 
 }  // namespace fxgraph
@@ -3049,8 +3112,9 @@ class multiply_accumulates {
 
 namespace fxgraph {
 
-/// The most bytes of activations that are alive at once, if the nodes run in order and each value
-/// is freed after its last reader. A view counts as a copy, and no kernel's scratch space counts.
+/// An analyzer of the most bytes of activations that are alive at once, if the nodes run in order
+/// and each value is freed after its last reader. A view counts as a copy, and no kernel's scratch
+/// space counts.
 class peak_activations {
  public:
   static constexpr std::string_view key = "peak_activations";
@@ -3337,10 +3401,11 @@ struct query {
   }
 };
 
-/// Each storage of weights once, by its first name.
+/// The query over each storage of weights, once and by its first name.
 inline constexpr query<detail::over_weights> each_weight{};
-/// Each value: inputs, activations and every name of every weight.
+/// The query over each value: inputs, activations and every name of every weight.
 inline constexpr query<detail::over_values> each_value{};
+/// The query over each node, without those in nested bodies.
 inline constexpr query<detail::over_nodes> each_node{};
 
 }  // namespace fxgraph
@@ -3398,12 +3463,8 @@ class registry {
 
   static constexpr bool contains(std::string_view key) { return count(key) > 0; }
 
-  /// "a, b, c"
-  static std::string key_list() {
-    std::string list;
-    for (const auto key : keys) list.append(list.empty() ? "" : ", ").append(key);
-    return list;
-  }
+  /// The keys as text, such as "greedy, ordered, best".
+  static std::string key_list() { return joined(keys); }
 
   /// Calls `function` with each entry in turn.
   constexpr void for_each(auto&& function) const { (function(std::get<Entries>(entries_)), ...); }
@@ -3435,8 +3496,8 @@ class registry {
 
 namespace fxgraph {
 
-/// Specialise this, with `static byte_count bytes(const T&)`, to say how large a `T` is once it is
-/// serialised. It then counts inside containers too.
+/// The trait that says how large a `T` is once it is serialised. Specialise it with `static
+/// byte_count bytes(const T&)`; the type then counts inside containers too.
 template <class T>
 struct sample_traits {};
 
@@ -3510,30 +3571,33 @@ template <class A, class Sample>
 concept sample_analyzer = std::copy_constructible<A> && detail::gives_result<A> &&
                           requires(A& a, const Sample& sample) { a.on_sample(sample); };
 
-/// Powers of 1,024.
+/// A unit for the sizes of samples. Each is 1,024 of the one before.
 enum class size_unit : std::uint32_t { B = 1, KB = 1U << 10, MB = 1U << 20 };
 
+/// The name of a unit: "B", "KB" or "MB".
 constexpr std::string_view name_of(size_unit unit) {
   if (unit == size_unit::B) return "B";
   return unit == size_unit::KB ? "KB" : "MB";
 }
 
-/// Throws `input_error` if `name` is not B, KB or MB.
+/// Sets `unit` from its name in a configuration. Throws `input_error` unless that is B, KB or MB.
 inline void parse_setting(std::string_view name, size_unit& unit) {
   for (const size_unit listed : {size_unit::B, size_unit::KB, size_unit::MB}) {
+    if (name != name_of(listed)) continue;
     unit = listed;
-    if (name == name_of(listed)) return;
+    return;
   }
   throw input_error("'", name, "' is not one of: B, KB, MB");
 }
 
+/// The count, mean and deviation of some sizes, in one unit.
 struct size_summary : accumulators::moments {
   size_unit unit = size_unit::KB;
 
   void fields(auto&& field) const { field("unit", unit), moments::fields(field); }
 };
 
-/// The mean and deviation of sizes that are given in bytes.
+/// A sample analyzer of the mean and deviation of sizes that are given in bytes.
 struct file_size_accumulator {
   static constexpr std::string_view key = "FileSizeAccumulator";
   static constexpr std::string_view summary = "Mean and deviation of given sizes";
@@ -3551,7 +3615,7 @@ struct file_size_accumulator {
   size_summary result() const { return {sizes.result(), unit}; }
 };
 
-/// The mean and deviation of the samples' `serialized_size`.
+/// A sample analyzer of the mean and deviation of the samples' `serialized_size`.
 struct file_size_analyzer {
   static constexpr std::string_view key = "FileSizeAnalyzer";
   static constexpr std::string_view summary = "Mean and deviation of the samples' sizes";
@@ -3603,7 +3667,7 @@ class analyzable {
   bool is_active_ = false;
 };
 
-/// Whether `T` can be switched, summarised and cleared as an `analyzable` can.
+/// A type that can be switched, summarised and cleared as an `analyzable` can.
 template <class T>
 concept is_analyzable = requires(T& object) {
   object.activate();
@@ -3618,6 +3682,7 @@ concept is_analyzable = requires(T& object) {
 
 namespace fxgraph {
 
+/// A task's number in a `split_problem`.
 using task_id = std::uint32_t;
 
 /// Traffic as one number. A tensor of unknown size costs more than all known traffic could, so the
@@ -3682,15 +3747,17 @@ struct split_problem {
 
 namespace fxgraph {
 
-/// Over what a split is proved to have the fewest shards, then the least traffic.
+/// The orders over which a split is proved to have the fewest shards, then the least traffic.
 enum class optimality : std::uint8_t { unproven, this_order, all_orders };
 
+/// The words for a proof in a plan: "all orders", "this order" or "unproven".
 constexpr std::string_view name_of(optimality proved) {
   if (proved == optimality::all_orders) return "all orders";
   return proved == optimality::this_order ? "this order" : "unproven";
 }
 
-/// In place of a shard, for a constant task: every shard that reads its results runs a copy.
+/// The mark, in place of a shard, of a constant task that every shard which reads its results runs
+/// a copy of.
 inline constexpr shard_id copied = no_id;
 
 /// A strategy's answer. A plain vector of shards converts to one.
@@ -3808,6 +3875,7 @@ void join_cycles(const std::same_as<adjacency> auto& edges, disjoint_sets& sets)
 
 namespace fxgraph {
 
+/// The most weight in a shard unless a budget or a count is given.
 inline constexpr byte_count default_budget = 256_MiB;
 
 /// What a split must meet.
@@ -3883,9 +3951,7 @@ template <class G>
     }
     if (node.module() == previous) continue;
     previous = node.module();
-    for (std::size_t end = 1; end <= previous.size(); ++end) {
-      if (end == previous.size() || previous[end] == '.') nearest.consider(previous.substr(0, end));
-    }
+    nearest.consider_modules(previous);
   }
   throw input_error("no ", what == selectable::modules ? "module" : "module, node or value",
                     " matches '", pattern, "'", nearest.hint());
@@ -4608,7 +4674,7 @@ class work_cap {
   std::uint64_t left_;
 };
 
-/// By task: the tasks that wait for it, in rising order, once for each reason. Linear.
+/// For each task, those that wait for it, in rising order and once for each reason. Linear.
 template <std::same_as<split_problem> Problem>
 adjacency successors_of(const Problem& problem) {
   return adjacency::from_pairs(problem.task_count(), [&](auto add) {
@@ -5506,8 +5572,9 @@ class ordered_search {
 
 }  // namespace detail
 
-/// The exact optimum for the given order: the fewest shards, then the least traffic. O(E log n) at
-/// worst and close to linear in practice; each shard beyond the fewest adds as much again.
+/// The strategy that finds the exact optimum for the given order: the fewest shards, then the least
+/// traffic. O(E log n) at worst and close to linear in practice; each shard beyond the fewest adds
+/// as much again.
 struct ordered {
   static constexpr std::string_view key = "ordered";
 
@@ -6125,8 +6192,8 @@ class first_fit {
   std::size_t shard_ = 0;
   std::vector<bool> taken_;
   std::vector<task_id> heap_, preferred_, misfits_, members_;
-  std::vector<task_id>
-      first_waiting_;  // By storage: a linked list of the ready tasks that want it.
+  // By storage: a linked list of the ready tasks that want it.
+  std::vector<task_id> first_waiting_;
   std::vector<task_id> next_waiting_;
 };
 
@@ -6396,10 +6463,11 @@ bool copying_may_cost_a_shard(const Problem& problem) {
 
 }  // namespace detail
 
-/// The fewest shards, then the least traffic, over all orders. It copies constant cones, merges
-/// tasks that belong together, and searches exactly if that fits a cap on work; past the cap it
-/// tries other orders and refines their cuts. It never does worse than `ordered`, and gives the
-/// same answer on every machine. Near linear in time and memory, plus the cap.
+/// The strategy that seeks the fewest shards, then the least traffic, over all orders. It copies
+/// constant cones, merges tasks that belong together, and searches exactly if that fits a cap on
+/// work; past the cap it tries other orders and refines their cuts. It never does worse than
+/// `ordered`, and gives the same answer on every machine. Near linear in time and memory, plus the
+/// cap.
 ///
 /// `optimality::all_orders` says that no order has a better split with every constant task copied:
 /// so no better split at all, if there are none.
@@ -6436,8 +6504,8 @@ struct best {
 
 namespace fxgraph {
 
-/// Fills each shard in the given order, and cuts when the next task does not fit. Under one budget
-/// that gives the fewest shards for this order, with no thought for traffic. O(E).
+/// The strategy that fills each shard in the given order, and cuts when the next task does not fit.
+/// Under one budget that gives the fewest shards for this order, with no thought for traffic. O(E).
 struct greedy {
   static constexpr std::string_view key = "greedy";
 
@@ -6659,6 +6727,8 @@ class shard_graph {
   adjacency outputs_;
 };
 
+/// The traits of a `shard_graph`. Those that hold ids of the whole graph, or only steer a split,
+/// are left out.
 template <class Whole>
 struct graph_traits<shard_graph<Whole>> {
   using G = shard_graph<Whole>;
@@ -6676,10 +6746,14 @@ struct graph_traits<shard_graph<Whole>> {
   static decltype(auto) op(const G& g, id n) { return g.node(n).op(); }
   static decltype(auto) module(const G& g, id n) { return g.node(n).module(); }
   static auto family(const G& g, id n) { return g.node(n).family(); }
+  static decltype(auto) products(const G& g, id n) { return g.node(n).products(); }
+  static decltype(auto) bodies(const G& g, id n) { return g.node(n).bodies(); }
   static decltype(auto) value_name(const G& g, id v) { return g.value(v).name(); }
   static decltype(auto) value_module(const G& g, id v) { return g.value(v).module(); }
   static decltype(auto) shape(const G& g, id v) { return g.value(v).shape(); }
   static auto dtype(const G& g, id v) { return g.value(v).dtype(); }
+  static auto is_buffer(const G& g, id v) { return g.value(v).is_buffer(); }
+  static auto literal(const G& g, id v) { return g.value(v).literal(); }
   static auto storage(const G& g, id v) { return g.value(v).storage(); }
 };
 
@@ -6885,6 +6959,7 @@ class splitter {
                                        : default_budget};
   }
 
+  /// What a strategy is given.
   const split_problem& problem() const { return problem_; }
   /// Which nodes each task stands for.
   const detail::task_layout<G>& layout() const { return layout_; }
@@ -6919,9 +6994,8 @@ class splitter {
     byte_count largest = 0;
     for (const shard& part : parts) largest = std::max(largest, part.weight_bytes);
     for (std::size_t id = 0; id < count; ++id) {
-      parts.shards[id].budget = problem_.budget_of(id);
-      if (problem_.minimise_budget)
-        parts.shards[id].budget = std::min(largest, problem_.budgets[0]);
+      parts.shards[id].budget = problem_.minimise_budget ? std::min(largest, problem_.budgets[0])
+                                                         : problem_.budget_of(id);
     }
     if (problem_.allow_oversized) flag_oversized(proposed.shard_of, parts);
     parts.optimal = proposed.optimal;
@@ -7065,13 +7139,13 @@ partition split(const G& graph, const split_options& options, Strategy&& strateg
   return splitter<G>(graph, options).run(strategy);
 }
 
-/// The same with one budget for all shards.
+/// Cuts a graph into shards that each hold at most `budget` of weights.
 template <computation_graph G, split_strategy Strategy = default_strategy>
 partition split(const G& graph, byte_count budget = default_budget, Strategy&& strategy = {}) {
   return split(graph, split_options{.budgets = {budget}}, strategy);
 }
 
-/// Chosen only for a mistake, which it explains in a sentence.
+/// The overload that explains a wrong graph, budget or strategy in one sentence.
 template <class G, class Limits = split_options, class Strategy = default_strategy>
   requires(!computation_graph<G> || !detail::split_limits<Limits> || !split_strategy<Strategy>)
 partition split(const G&, const Limits& = {}, Strategy&& = {}) {
@@ -7104,9 +7178,10 @@ struct sweep_point {
   optimality optimal = optimality::unproven;
 };
 
-/// Splits at the least budget that works, and then at round budgets (2, 3, 4, 6, 8, 12 ... times a
-/// power of 1,024) until one holds every weight. Budgets below a 256th of that are left out, and
-/// `options.budgets` is ignored. Throws what `split` throws.
+/// The cost of splitting at each of a range of budgets. It starts at the least that works, and goes
+/// on at round ones (2, 3, 4, 6, 8, 12 and so on, times a power of 1,024) until one holds every
+/// weight. Budgets below a 256th of that are left out, and `options.budgets` is ignored. Throws
+/// what `split` throws.
 template <computation_graph G, split_strategy Strategy = default_strategy>
 std::vector<sweep_point> sweep(const G& graph, const split_options& options = {},
                                Strategy&& strategy = {}) {
@@ -7143,7 +7218,7 @@ std::vector<sweep_point> sweep(const G& graph, const split_options& options = {}
 
 namespace fxgraph {
 
-/// Tensors of a plan are numbered from zero; `t3` in a plan file is tensor 3.
+/// A tensor's number in a plan, from zero. `t3` in a plan file is tensor 3.
 using tensor_id = std::uint32_t;
 
 /// A tensor of the plan, under the name that one shard, or the whole model, knows it by.
@@ -7166,7 +7241,23 @@ struct external {
   std::string fields{};    ///< The JSON text of an object with fields of the user's own.
 };
 
-/// One shard file.
+/// Whether an external's value, or its first value, is in a file of the plan.
+inline bool is_stored(const external& given) {
+  return given.kind == "constant" || given.kind == "state";
+}
+
+/// Whether the caller of a plan may give an external its value: it is an input, or of a kind of the
+/// user's own.
+inline bool is_supplied(const external& given) {
+  return !is_stored(given) && given.kind != "literal";
+}
+
+/// Whether the caller must supply an external, since the model has not fixed its value.
+inline bool is_required(const external& given) {
+  return is_supplied(given) && given.literal.empty();
+}
+
+/// One shard file of a plan.
 struct plan_shard {
   std::string model{};  ///< Its path, relative to the plan.
   byte_count weight_bytes = 0;
@@ -7212,13 +7303,13 @@ struct plan {
 
 namespace fxgraph {
 
+namespace detail {
+
 /// A backend's loaded shard, which is unloaded by being destroyed; and its tensor.
 template <class B>
 using shard_of_backend = decltype(std::declval<B&>().load(std::declval<const plan_shard&>()));
 template <class B>
 using tensor_of_backend = decltype(std::declval<B&>().read(std::declval<const external&>()));
-
-namespace detail {
 
 template <class T>
 concept owned_value = std::is_object_v<T> && std::move_constructible<T>;
@@ -7282,11 +7373,6 @@ void explain_backend() {
 
 namespace fxgraph {
 
-/// Whether an external's value, or its first value, is in a file of the plan.
-inline bool is_stored(const external& given) {
-  return given.kind == "constant" || given.kind == "state";
-}
-
 namespace detail {
 
 /// "actions[3] (shard-1.onnx)"
@@ -7343,8 +7429,8 @@ class tensor_lives {
   static constexpr std::size_t alive = SIZE_MAX;
 
   const Plan* steps_;
-  std::map<detail::deferred<Plan, tensor_id>, std::size_t>
-      released_by_;  // A damaged plan may skip many ids.
+  // Not a vector, since a damaged plan may skip many ids.
+  std::map<deferred<Plan, tensor_id>, std::size_t> released_by_;
 };
 
 inline void check_external(const external& given) {
@@ -7360,10 +7446,10 @@ inline void check_external(const external& given) {
 
 }  // namespace detail
 
-/// Throws `input_error`, with the cause, unless a device can follow the plan: each tensor is made
-/// once, and is read only between then and its release; the outputs and the states' next values
-/// last to the end; each action calls a listed shard; and no path is absolute or has "..". O(n log
-/// n).
+/// Checks that a device can follow a plan. Each tensor is made once, and is read only between then
+/// and its release; the outputs and the states' next values last to the end; each action calls a
+/// listed shard; and no path is absolute or has "..". Throws `input_error`, which gives the cause.
+/// O(n log n).
 template <std::same_as<plan> Plan>
 void check_plan(const Plan& steps) {
   for (const std::string& file : steps.files) detail::check_plan_path(file);
@@ -7496,14 +7582,15 @@ class residency {
 
 namespace fxgraph {
 
+/// How much an `executor` may keep in memory.
 struct executor_options {
   /// Shards stay loaded while their weights, with those of the one that runs, fit in this. With
   /// zero, one is loaded at a time; with `max_bytes`, none is ever unloaded.
   byte_count resident_bytes = 0;
 };
 
-/// Follows a plan on a `plan_backend`: loads each shard when it is needed, frees tensors when they
-/// die, and carries state from run to run.
+/// A runner of a plan on a `plan_backend`. It loads each shard when it is needed, frees tensors
+/// when they die, and carries state from run to run.
 ///
 /// A call that does not fit the plan throws `input_error`. If that or the backend stops a run, it
 /// stands at the action that failed, and may go on from there. An action costs O(log plan) for each
@@ -7511,9 +7598,12 @@ struct executor_options {
 template <class Backend>
 class executor {
   using backend_type = std::conditional_t<plan_backend<Backend>, Backend, detail::unfit_backend>;
+  using shard = detail::shard_of_backend<backend_type>;
+  using id_key = detail::deferred<Backend, tensor_id>;
+  using name_key = detail::deferred<Backend, std::string>;
 
  public:
-  using tensor = tensor_of_backend<backend_type>;
+  using tensor = detail::tensor_of_backend<backend_type>;
   /// One tensor may be several outputs and a state at once, and need not be copyable.
   using shared_tensor = std::shared_ptr<const tensor>;
 
@@ -7537,13 +7627,14 @@ class executor {
   /// plan's order. Returns the plan's outputs.
   std::vector<shared_tensor> operator()(std::vector<tensor> inputs) {
     if (position_ > 0) throw input_error("a run is under way: call next_run or reset first");
-    const auto wanted = static_cast<std::size_t>(std::ranges::count_if(plan_.externals, is_given));
+    const auto wanted =
+        static_cast<std::size_t>(std::ranges::count_if(plan_.externals, is_supplied));
     if (wanted != inputs.size()) {
       throw input_error("the plan takes ", wanted, " inputs, but ", inputs.size(), " were given");
     }
     auto input = inputs.begin();
     for (const external& given : plan_.externals) {
-      if (is_given(given)) supply(given.tensor.tensor, std::move(*input++));
+      if (is_supplied(given)) supply(given.tensor.tensor, std::move(*input++));
     }
     run();
     auto results = outputs();
@@ -7555,7 +7646,7 @@ class executor {
   /// state replaces the one that was carried.
   void supply(tensor_id id, tensor value) {
     const external* given = external_of(id);
-    if (!given || (!is_given(*given) && given->kind != "state")) {
+    if (!given || (!is_supplied(*given) && given->kind != "state")) {
       throw input_error("t", id, " is not an external that the caller supplies");
     }
     if (used_.contains(id)) throw input_error(label(*given), " has already been used in this run");
@@ -7594,7 +7685,7 @@ class executor {
     if (!given || used_.contains(id)) {
       throw input_error("t", id, " is not alive: it has been released, or not made yet");
     }
-    if (is_given(*given) && given->literal.empty()) {
+    if (is_required(*given)) {
       throw input_error(label(*given), " has not been supplied");
     }
     if (const auto found = constants_.find(id); found != constants_.end()) return found->second;
@@ -7620,7 +7711,7 @@ class executor {
   /// Goes from the end of a run to the start of the next, with each state at its next value.
   void next_run() {
     if (upcoming()) throw input_error("the run is not over: finish it, or call reset");
-    std::map<detail::deferred<Backend, tensor_id>, shared_tensor> states;
+    std::map<id_key, shared_tensor> states;
     for (const external& given : plan_.externals) {
       if (given.kind == "state") states.emplace(given.tensor.tensor, get(given.next));
     }
@@ -7639,7 +7730,7 @@ class executor {
     awaited_.clear();
     for (auto i = plan_.externals.size(); i-- > 0;) {
       const external& given = plan_.externals[i];
-      if (is_given(given)) awaited_[given.tensor.name].push_back(given.tensor.tensor);
+      if (is_supplied(given)) awaited_[given.tensor.name].push_back(given.tensor.tensor);
     }
   }
 
@@ -7647,10 +7738,6 @@ class executor {
   static fxgraph::plan checked(auto steps) {
     check_plan(steps);
     return steps;
-  }
-
-  static bool is_given(const external& given) {
-    return !is_stored(given) && given.kind != "literal";
   }
 
   static std::string label(const external& given) {
@@ -7705,7 +7792,7 @@ class executor {
   }
 
   void record(const action& step, std::vector<tensor> results) {
-    std::set<detail::deferred<Backend, tensor_id>> made;
+    std::set<id_key> made;
     for (std::size_t i = 0; i < results.size(); ++i) {
       const port& output = step.outputs[i];
       made.insert(output.tensor);
@@ -7726,25 +7813,21 @@ class executor {
     }
   }
 
-  using shard = shard_of_backend<backend_type>;
-
   fxgraph::plan plan_;
   backend_type backend_;  // Before the shards and tensors, which may need it until they are gone.
   detail::residency<Backend> residency_;
   std::vector<std::unique_ptr<shard>> loaded_;
-  std::map<detail::deferred<Backend, tensor_id>, std::size_t> external_at_;
-  std::multimap<detail::deferred<Backend, tensor_id>, std::string> output_names_;
-  std::map<detail::deferred<Backend, tensor_id>, shared_tensor> constants_;
+  std::map<id_key, std::size_t> external_at_;
+  std::multimap<id_key, std::string> output_names_;
+  std::map<id_key, shared_tensor> constants_;
 
   // The run that is under way.
   std::size_t position_ = 0;
-  std::map<detail::deferred<Backend, tensor_id>, shared_tensor> live_;
-  std::set<detail::deferred<Backend, tensor_id>>
-      used_;                       // Externals, but for constants, that an action has read.
+  std::map<id_key, shared_tensor> live_;
+  std::set<id_key> used_;          // Externals, but for constants, that an action has read.
   std::vector<tensor_id> unread_;  // Released, but kept for the caller until the next step.
-  std::map<detail::deferred<Backend, std::string>, tensor_id> named_;
-  std::map<detail::deferred<Backend, std::string>, std::vector<tensor_id>>
-      awaited_;  // The last is the first.
+  std::map<name_key, tensor_id> named_;
+  std::map<name_key, std::vector<tensor_id>> awaited_;  // The last is the first.
 };
 
 }  // namespace fxgraph
@@ -7777,8 +7860,7 @@ inline void schedule_releases(plan& steps) {
 }  // namespace detail
 
 /// The plan that runs the shards of `parts` in turn. Shard 0 is the file `stem` + "-0" +
-/// `extension`.
-/// Unnamed nodes and values are called "n7" and "v7", by id. O(E log V).
+/// `extension`. Unnamed nodes and values are called "n7" and "v7", by id. O(E log V).
 template <computation_graph G>
 plan make_plan(const G& source, const partition& parts, std::string_view extension = "",
                std::string_view stem = "shard") {
@@ -7834,11 +7916,13 @@ plan make_plan(const G& source, const partition& parts, std::string_view extensi
 
 namespace fxgraph {
 
+/// The size of a plan's tensor, if its dtype and shape are known. Throws `input_error` on overflow.
 inline std::optional<byte_count> bytes_of(const port& tensor) {
   return tensor.shape ? tensor_bytes(tensor.dtype, *tensor.shape) : std::nullopt;
 }
 
-/// "float32 [1, 16]", with the sizes that were assumed in place of symbols.
+/// The dtype and shape of a tensor as text, such as "float32 [1, 16]". The sizes that were assumed
+/// stand in place of symbols.
 inline std::string format_type(const port& tensor) {
   if (!tensor.shape) return std::string(name_of(tensor.dtype));
   shape sizes = *tensor.shape;
@@ -7860,6 +7944,14 @@ inline bool types_agree(const port& one, const port& other) {
 }
 
 namespace detail {
+
+/// Throws `input_error` if the `size` bytes of `source` cannot be the elements of `tensor`. A
+/// tensor of unknown size passes.
+inline void check_size(const port& tensor, std::string_view source, byte_count size) {
+  const auto wanted = bytes_of(tensor);
+  if (!wanted || *wanted == size) return;
+  throw input_error(source, " has ", size, " bytes, but ", format_type(tensor), " takes ", *wanted);
+}
 
 /// Fills in what `tensor` does not know of its type from one that agrees with it.
 inline void complete_type(port& tensor, const port& other) {
@@ -7883,8 +7975,8 @@ inline std::string constant_path(tensor_id tensor) {
   return detail::concat("constants/t", tensor, ".bin");
 }
 
-/// Joins calls of several models into one plan. Each model has a key and is split once, however
-/// often it is called. Mistakes throw `input_error`, and leave the builder as it was.
+/// The template behind `plan_builder`. It is one only so that files which do not use it need not
+/// compile it.
 template <class Owner = void>
 class basic_plan_builder {
  public:
@@ -7900,7 +7992,7 @@ class basic_plan_builder {
   /// first model that reads it. `fields` is the JSON text of an object, for the plan to carry.
   tensor_id external(std::string name, dtype type = dtype::unknown, std::optional<shape> dims = {},
                      const std::string& kind = "input", const std::string& fields = "") {
-    if (kind.empty() || kind == "constant" || kind == "state" || kind == "literal") {
+    if (kind.empty() || !is_supplied({.kind = kind})) {
       throw input_error("'", kind, "' cannot be the kind of a tensor that the caller supplies");
     }
     return add_external(
@@ -7932,6 +8024,7 @@ class basic_plan_builder {
     return call(key, inputs, phase, step);
   }
 
+  /// Whether a key stands for a model.
   bool has(const std::string& key) const { return recipes_.contains(key); }
 
   /// Lets a key stand for the plan of one model, whose files no other key may share.
@@ -7992,12 +8085,13 @@ class basic_plan_builder {
     plan alone{};
     std::pair<std::size_t, byte_count> outline{};  ///< Its graph's nodes and weight.
     tensors tensor_of{};  ///< For each tensor of `alone`, ours in the latest call.
-    std::map<detail::deferred<Owner, tensor_id>, std::size_t>
-        external_of{};  ///< Our index of each state of `alone`.
+    /// Our index of each state of `alone`.
+    std::map<detail::deferred<Owner, tensor_id>, std::size_t> external_of{};
   };
 
+  /// An external of the user's own kind is no argument: it stays an external of the whole.
   static bool is_argument(const fxgraph::external& given) {
-    return given.kind == "input" && given.literal.empty();
+    return is_required(given) && given.kind == "input";
   }
 
   tensor_id add_tensor(port type, bool is_computed) {
@@ -8099,7 +8193,8 @@ class basic_plan_builder {
   std::map<detail::deferred<Owner, std::string>, recipe> recipes_;
 };
 
-/// The class is a template only so that files which do not use it need not compile it.
+/// A builder that joins calls of several models into one plan. Each model has a key and is split
+/// once, however often it is called. Mistakes throw `input_error`, and leave the builder as it was.
 using plan_builder = basic_plan_builder<>;
 
 }  // namespace fxgraph
@@ -8677,6 +8772,7 @@ inline void scan_hull_and_prefixes(const cut_problem& problem, cut_front& front)
 
 namespace fxgraph {
 
+/// What `device_cuts` must keep together, and how long it may search.
 struct cut_options {
   /// Module paths, with `*` and `?`. Each module that matches stays on one side.
   std::vector<std::string> keep{};
@@ -8964,12 +9060,14 @@ class boost_view {
 
 }  // namespace fxgraph
 
+/// The type of a `boost_view`'s map of vertex indices.
 template <class G>
 struct boost::property_map<fxgraph::boost_view<G>, boost::vertex_index_t> {
   using type = identity_property_map;
   using const_type = type;
 };
 
+/// The type of a `boost_view`'s map of edge weights.
 template <class G>
 struct boost::property_map<fxgraph::boost_view<G>, boost::edge_weight_t> {
   using type = typename fxgraph::boost_view<G>::edge_weight_map;
@@ -9881,8 +9979,8 @@ class plan_reader {
 
 }  // namespace detail
 
-/// The inverse of `plan_json`, checked by `check_plan`. A count of unknown sizes, which the file
-/// holds only as a flag, comes back as 1. Throws `input_error` with the place. Linear.
+/// The plan in the text of a `plan.json`, checked by `check_plan`. A count of unknown sizes, which
+/// the file holds only as a flag, comes back as 1. Throws `input_error` with the place. Linear.
 inline plan read_plan_json(std::string_view text) {
   plan steps = detail::plan_reader().read(json_document(text).root());
   check_plan(steps);
@@ -9895,16 +9993,21 @@ inline plan read_plan_json(std::string_view text) {
 
 namespace fxgraph {
 
-/// The labels that mean the same in every format. A reader may add its own.
+/// The labels of a `byte_map` that mean the same in every format. A reader may add its own.
 namespace section {
+/// The label of the elements of weights.
 inline constexpr std::string_view tensors = "tensors";
+/// The label of what backends compiled for themselves.
 inline constexpr std::string_view delegates = "delegates";
+/// The label of nodes, names and shapes.
 inline constexpr std::string_view graph = "graph";
+/// The label of the gaps that align other parts.
 inline constexpr std::string_view padding = "padding";
-inline constexpr std::string_view unreferenced =
-    "unreferenced";  ///< Nothing points to these bytes.
+/// The label of bytes that nothing points to.
+inline constexpr std::string_view unreferenced = "unreferenced";
 }  // namespace section
 
+/// A run of bytes in a file, and what it is for.
 struct labelled_range {
   std::uint64_t offset = 0;
   byte_count size = 0;
@@ -9914,6 +10017,7 @@ struct labelled_range {
 /// What every byte of a file is for.
 class byte_map {
  public:
+  /// Labels a range. Ranges may come in any order.
   void add(std::string_view label, std::uint64_t offset, byte_count size) {
     if (size > 0) ranges_.push_back({offset, size, std::string(label)});
   }
@@ -10158,9 +10262,11 @@ struct conversion {
   std::vector<output> outputs{};
 };
 
-/// Turns a shard into a TFLite file, and runs both. It throws to fail; fxgraph judges the results.
+/// A function that turns a shard into a TFLite file, and runs both. It throws to fail; fxgraph
+/// judges the results.
 using converter = std::function<void(const conversion&)>;
 
+/// A `conversion` as the JSON that a `program_converter` hands to its program.
 inline json conversion_json(const conversion& job) {
   const auto input = [](const conversion::input& tensor) -> json {
     return {{"dtype", dtype_json(tensor.dtype)},
@@ -10289,6 +10395,105 @@ decltype(auto) about(std::string_view place, auto work) {
 
 }  // namespace fxgraph
 
+// ---- fxgraph/formats/notes.hpp
+
+namespace fxgraph {
+
+/// The names of a node's `metadata` that mean the same in every format.
+namespace note {
+/// The note that holds the index, in `model::delegates`, of the delegate that a node calls.
+inline constexpr std::string_view delegate = "delegate";
+/// The note on a node for which the runtime needs no kernel.
+inline constexpr std::string_view built_in = "built_in";
+/// The note that holds the number by which a profiler knows a node.
+inline constexpr std::string_view debug_handle = "debug_handle";
+/// The note that lists the modules around a node, as torch.export writes them.
+inline constexpr std::string_view module_stack = "nn_module_stack";
+/// The note on a node that only sets memory aside for another's result.
+inline constexpr std::string_view allocates = "allocates";
+/// The note on a node that the file lacks, which returns its second input as the next value of its
+/// first.
+inline constexpr std::string_view writes_back = "writes_back";
+}  // namespace note
+
+/// A node's note of this name, or null.
+inline const attribute* find_note(const node& call, std::string_view name) {
+  const auto found = std::ranges::find(call.metadata, name, &attribute::name);
+  return found == call.metadata.end() ? nullptr : &*found;
+}
+
+/// One of the modules that were running when a node was traced.
+struct module_frame {
+  std::string_view key{};
+  std::string_view path{};
+  std::string_view type{};
+};
+
+/// The frame that one item of a `note::module_stack` stands for: "key,path,type". It views `item`.
+inline module_frame parse_frame(std::string_view item) {
+  const std::size_t last = item.rfind(',');
+  const std::string_view names = item.substr(0, last);
+  // Key and path may both hold commas: the key inside brackets, or as often as the path does.
+  std::vector<std::size_t> commas;
+  int depth = 0;
+  for (std::size_t at = 0; at < names.size(); ++at) {
+    if (names[at] == '(' || names[at] == '[') ++depth;
+    if (names[at] == ')' || names[at] == ']') --depth;
+    if (names[at] == ',' && depth == 0) commas.push_back(at);
+  }
+  if (commas.empty()) return {};
+  const std::size_t comma = commas[names.starts_with("L__self__") ? commas.size() / 2 : 0];
+  return {names.substr(0, comma), names.substr(comma + 1), item.substr(last + 1)};
+}
+
+namespace detail {
+
+inline std::vector<std::string_view> pieces(std::string_view text, std::string_view separator) {
+  std::vector<std::string_view> found;
+  for (std::size_t start = 0; start <= text.size();) {
+    const std::size_t end = std::min(text.find(separator, start), text.size());
+    found.push_back(text.substr(start, end - start));
+    start = end + separator.size();
+  }
+  return found;
+}
+
+/// The items of a note of the form "['a', 'b']".
+inline std::vector<std::string_view> listed_in(const attribute* noted) {
+  if (noted == nullptr || noted->text.size() < 4) return {};
+  return pieces(std::string_view(noted->text).substr(2, noted->text.size() - 4), "', '");
+}
+
+}  // namespace detail
+
+/// The modules around a node, outermost first, if its exporter noted them. They view the node.
+inline std::vector<module_frame> module_stack(const node& call) {
+  std::vector<module_frame> frames;
+  if (const attribute* noted = find_note(call, note::module_stack)) {
+    for (const std::string_view item : detail::pieces(noted->text, ";")) {
+      if (const module_frame frame = parse_frame(item); !frame.key.empty()) frames.push_back(frame);
+    }
+    return frames;
+  }
+  const auto paths = detail::listed_in(find_note(call, "pkg.torch.onnx.name_scopes"));
+  const auto types = detail::listed_in(find_note(call, "pkg.torch.onnx.class_hierarchy"));
+  // The last item of each list is the node itself.
+  for (std::size_t i = 0; paths.size() == types.size() && i + 1 < paths.size(); ++i) {
+    frames.push_back({paths[i], paths[i], types[i]});
+  }
+  return frames;
+}
+
+/// The lines of source that made a node, or nothing.
+inline std::string_view stack_trace(const node& call) {
+  for (const std::string_view name : {"stack_trace", "pkg.torch.onnx.stack_trace"}) {
+    if (const attribute* noted = find_note(call, name)) return noted->text;
+  }
+  return {};
+}
+
+}  // namespace fxgraph
+
 // ---- fxgraph/formats/io/output_file.hpp
 
 namespace fxgraph {
@@ -10340,7 +10545,7 @@ class output_file {
 
 }  // namespace fxgraph
 
-// ---- fxgraph/formats/model.hpp
+// ---- fxgraph/formats/shard_writer.hpp
 
 namespace fxgraph {
 
@@ -10351,19 +10556,20 @@ struct shard_state {
   std::string output{};
 };
 
-/// Writes the shards of one graph in the format that it was read from. Several threads may
-/// each write one at the same time.
+/// What a format implements to write the shards of one graph. Several threads may each write one at
+/// the same time.
 class shard_writer {
  public:
   virtual ~shard_writer() = default;
 
-  /// With its dot.
+  /// The end of a shard's file name, with its dot.
   virtual std::string_view extension() const = 0;
 
   /// Throws `input_error` with the reason if `part` would not load. Asked before anything is
   /// written.
   virtual void check(const graph& whole, const shard& part) const = 0;
 
+  /// Writes `part` as a file that loads alone.
   virtual void write(const graph& whole, const shard& part, output_file& out) const = 0;
 
   /// Whether `part` keeps weights in a second file. If so, `write_apart` takes the place of
@@ -10385,6 +10591,7 @@ class shard_writer {
   /// The entry point of every shard, in a format that names them.
   virtual std::string signature() const { return {}; }
 
+  /// The weights that a shard rewrites.
   virtual std::vector<shard_state> states(const graph&, const shard&) const { return {}; }
   /// The raw elements that a state starts with.
   virtual byte_source first_value(const graph&, value_id) const { return {}; }
@@ -10392,6 +10599,12 @@ class shard_writer {
   /// The raw elements of the example for each input that is a tensor, if the file has examples.
   virtual std::vector<byte_source> example_inputs() const { return {}; }
 };
+
+}  // namespace fxgraph
+
+// ---- fxgraph/formats/model.hpp
+
+namespace fxgraph {
 
 /// A dimension that varies at run time.
 struct symbol {
@@ -10412,17 +10625,6 @@ struct method {
   /// What a call changes that no tensor of a plan shows, such as "writes to an input".
   std::string side_effect{};
 };
-
-/// The names of a node's `metadata` that mean the same in every format.
-namespace note {
-inline constexpr std::string_view delegate = "delegate";  ///< Its index in `model::delegates`.
-inline constexpr std::string_view built_in = "built_in";  ///< The runtime needs no kernel for it.
-}  // namespace note
-
-inline const attribute* find_note(const node& call, std::string_view name) {
-  const auto found = std::ranges::find(call.metadata, name, &attribute::name);
-  return found == call.metadata.end() ? nullptr : &*found;
-}
 
 /// A run of stored weights. `storage_info::id` is its index in `model::storages`.
 struct stored_data {
@@ -10450,6 +10652,7 @@ struct stored_object {
   std::string type{};
 };
 
+/// One file of a model, and what each of its bytes is for.
 struct model_file {
   byte_source source{};
   byte_map map{};
@@ -10465,6 +10668,7 @@ struct model {
   std::vector<stored_object> objects{};
   std::vector<value> loose_weights{};  ///< Stored, but part of no graph that could be read.
 
+  /// The name of the file that was opened.
   const std::string& path() const { return files.front().source.name(); }
 
   /// The delegate that a node calls, if it calls one.
@@ -10482,17 +10686,19 @@ struct model {
     if (name.empty() && std::ranges::count(methods, false, &method::is_earlier_stage) == 1) {
       return *std::ranges::find(methods, false, &method::is_earlier_stage);
     }
-    std::string names;
+    std::vector<std::string_view> names;
     for (const method& candidate : methods) {
       if (!name.empty() && candidate.name == name) return candidate;
-      names.append(names.empty() ? "" : ", ").append(candidate.name);
+      names.push_back(candidate.name);
     }
     const auto problem =
         name.empty() ? "choose a method" : detail::concat("no method '", name, "'");
-    throw input_error(path(), ": ", problem, "; it has: ", names.empty() ? "none" : names);
+    const std::string list = joined(names);
+    throw input_error(path(), ": ", problem, "; it has: ", list.empty() ? "none" : list);
   }
 };
 
+/// What a reader is told besides the file.
 struct read_options {
   /// Sizes for symbolic dimensions, in place of those that the file suggests.
   std::map<std::string, std::uint64_t, std::less<>> dims{};
@@ -10507,11 +10713,11 @@ namespace fxgraph {
 /// Raw elements for the tensors that the caller of a plan supplies.
 using example_tensors = std::map<tensor_id, byte_source>;
 
-/// The tensors of a plan that its caller supplies, in order.
+/// The tensors of a plan that its caller must supply, in order.
 inline std::vector<tensor_id> supplied_tensors(const plan& steps) {
   std::vector<tensor_id> supplied;
   for (const external& given : steps.externals) {
-    if (given.path.empty() && given.literal.empty()) supplied.push_back(given.tensor.tensor);
+    if (is_required(given)) supplied.push_back(given.tensor.tensor);
   }
   return supplied;
 }
@@ -10586,12 +10792,6 @@ void append_fields(std::string& bytes, std::integral auto... numbers) {
 
 namespace fxgraph {
 
-/// How far a converted shard's number may be from its source's: `absolute + relative * |source|`.
-struct tolerance {
-  double relative = 0.01;
-  double absolute = 0.001;
-};
-
 namespace detail {
 
 inline double half_value(std::uint16_t bits) {
@@ -10619,16 +10819,17 @@ inline double read_real(dtype type, binary_reader& elements) {
 }  // namespace detail
 
 /// The largest difference between two runs of raw elements of one length. Throws `constraint_error`
-/// if a number is not finite or is outside `limit`. Types narrower than float16, integers and
-/// booleans must be equal.
-inline double largest_error(dtype type, std::string_view expected, std::string_view actual,
-                            tolerance limit = {}) {
+/// if a number is not finite or is further than `0.001 + 0.01 * |expected|` from what is expected.
+/// Types narrower than float16, integers and booleans must be equal.
+inline double largest_error(dtype type, std::string_view expected, std::string_view actual) {
   if (!detail::is_real(type)) {
     if (expected == actual) return 0;
     const auto place = std::ranges::mismatch(expected, actual).in1 - expected.begin();
     throw constraint_error("element ", place * 8 / bits_of(type).value_or(8),
                            " differs from the source's");
   }
+  constexpr double relative = 0.01;
+  constexpr double absolute = 0.001;
   binary_reader wanted(expected, "the expected tensor");
   binary_reader given(actual, "the actual tensor");
   double largest = 0;
@@ -10639,7 +10840,7 @@ inline double largest_error(dtype type, std::string_view expected, std::string_v
       throw constraint_error("element ", i, " is not finite",
                              std::isfinite(want) ? "" : " in the source");
     }
-    if (std::abs(got - want) > limit.absolute + limit.relative * std::abs(want)) {
+    if (std::abs(got - want) > absolute + relative * std::abs(want)) {
       throw constraint_error("element ", i, " is ", json(got).dump(), ", but the source gives ",
                              json(want).dump());
     }
@@ -13065,17 +13266,27 @@ inline output_folder claim(const std::filesystem::path& folder, const plan& step
   return {folder, "plan.json", files_of_plan, steps.files, files.inputs};
 }
 
+/// Makes the paths in `fields`, which is `plan_json(steps)`, those of `steps` after `prefix`.
+inline void set_paths(json& fields, const plan& steps, const std::string& prefix) {
+  for (std::size_t i = 0; i < steps.files.size(); ++i) fields["files"][i] = prefix + steps.files[i];
+  for (std::size_t i = 0; i < steps.shards.size(); ++i) {
+    fields["shards"][i]["model"] = prefix + steps.shards[i].model;
+  }
+  for (std::size_t i = 0; i < steps.actions.size(); ++i) {
+    fields["actions"][i]["model"] = prefix + steps.actions[i].model;
+  }
+  for (std::size_t i = 0; i < steps.externals.size(); ++i) {
+    const external& given = steps.externals[i];
+    if (is_stored(given)) fields["externals"][i]["path"] = prefix + given.path;
+  }
+}
+
 inline void commit(output_folder& output, const plan& steps) {
+  json fields = plan_json(steps);
   output.commit([&](const std::string& prefix, const std::set<std::string>& replacing) {
-    json fields = plan_json(steps);
-    const auto move = [&](json& path) { path = prefix + path.get<std::string>(); };
-    for (json& file : fields["files"]) move(file);
-    for (json& part : fields["shards"]) move(part["model"]);
-    for (json& step : fields["actions"]) move(step["model"]);
-    for (json& given : fields["externals"]) {
-      if (given["kind"] == "constant" || given["kind"] == "state") move(given["path"]);
-    }
-    if (!replacing.empty()) fields["replacing"] = replacing;
+    set_paths(fields, steps, prefix);
+    fields["replacing"] = replacing;
+    if (replacing.empty()) fields.erase("replacing");
     return json_text(fields);
   });
 }
@@ -13147,11 +13358,8 @@ class conversion_run {
       : files_(&files), output_(&output), convert_(&convert) {}
 
   void supply(const port& tensor, const byte_source& elements) const {
-    if (elements.size() != bytes_of(tensor)) {
-      throw input_error(elements.name(), ": the example for '", tensor.name, "' has ",
-                        elements.size(), " bytes, but ", format_type(tensor), " takes ",
-                        *bytes_of(tensor));
-    }
+    check_size(tensor, concat(elements.name(), ": the example for '", tensor.name, "'"),
+               elements.size());
     output_file(file_of(tensor.tensor)).copy(elements);
   }
 
@@ -13244,9 +13452,10 @@ class conversion_run {
 
 }  // namespace detail
 
-/// `write_plan` with each shard converted to TFLite, and checked on the tensors that reach it from
-/// `examples` through the converted shards before it. Returns the plan as it was written. If the
-/// converter or a check fails, it throws `constraint_error` and the folder stays as it was.
+/// Writes a plan as `write_plan` does, but with each shard converted to TFLite. Each is checked on
+/// the tensors that reach it from `examples` through the converted shards before it. Returns the
+/// plan as it was written. If the converter or a check fails, it throws `constraint_error` and the
+/// folder stays as it was.
 inline plan write_converted(const pending_plan& pending, const std::filesystem::path& folder,
                             const converter& convert, const example_tensors& examples) {
   plan steps = detail::plan_to_convert(pending);
@@ -13256,11 +13465,11 @@ inline plan write_converted(const pending_plan& pending, const std::filesystem::
     for (const external& given : steps.externals) {
       if (!given.literal.empty()) continue;
       const tensor_id tensor = given.tensor.tensor;
-      if (given.path.empty() && !examples.contains(tensor)) {
+      if (is_required(given) && !examples.contains(tensor)) {
         throw input_error("converting needs an example of the input '", given.tensor.name, "'");
       }
       run.supply(given.tensor,
-                 given.path.empty() ? examples.at(tensor) : pending.files.raw.at(given.path));
+                 is_stored(given) ? pending.files.raw.at(given.path) : examples.at(tensor));
     }
     for (action& step : steps.actions) run.take(step);
     detail::schedule_releases(steps);
@@ -14823,93 +15032,6 @@ class formula_parser {
 };
 
 }  // namespace fxgraph::pt2
-
-// ---- fxgraph/formats/notes.hpp
-
-// What a node's `metadata` says about where it came from.
-
-namespace fxgraph {
-
-namespace note {
-inline constexpr std::string_view debug_handle = "debug_handle";
-inline constexpr std::string_view module_stack = "nn_module_stack";
-/// The node only sets memory aside for another's result.
-inline constexpr std::string_view allocates = "allocates";
-/// The file has no such node, but returns its second input as the next value of its first.
-inline constexpr std::string_view writes_back = "writes_back";
-}  // namespace note
-
-/// One of the modules that were running when a node was traced.
-struct module_frame {
-  std::string_view key{};
-  std::string_view path{};
-  std::string_view type{};
-};
-
-/// Reads "key,path,type", which is one item of a `note::module_stack`.
-inline module_frame parse_frame(std::string_view item) {
-  const std::size_t last = item.rfind(',');
-  const std::string_view names = item.substr(0, last);
-  // Key and path may both hold commas: the key inside brackets, or as often as the path does.
-  std::vector<std::size_t> commas;
-  int depth = 0;
-  for (std::size_t at = 0; at < names.size(); ++at) {
-    if (names[at] == '(' || names[at] == '[') ++depth;
-    if (names[at] == ')' || names[at] == ']') --depth;
-    if (names[at] == ',' && depth == 0) commas.push_back(at);
-  }
-  if (commas.empty()) return {};
-  const std::size_t comma = commas[names.starts_with("L__self__") ? commas.size() / 2 : 0];
-  return {names.substr(0, comma), names.substr(comma + 1), item.substr(last + 1)};
-}
-
-namespace detail {
-
-inline std::vector<std::string_view> pieces(std::string_view text, std::string_view separator) {
-  std::vector<std::string_view> found;
-  for (std::size_t start = 0; start <= text.size();) {
-    const std::size_t end = std::min(text.find(separator, start), text.size());
-    found.push_back(text.substr(start, end - start));
-    start = end + separator.size();
-  }
-  return found;
-}
-
-/// The items of a note of the form "['a', 'b']".
-inline std::vector<std::string_view> listed_in(const attribute* noted) {
-  if (noted == nullptr || noted->text.size() < 4) return {};
-  return pieces(std::string_view(noted->text).substr(2, noted->text.size() - 4), "', '");
-}
-
-}  // namespace detail
-
-/// The modules around a node, outermost first, if its exporter noted them. They view the node.
-inline std::vector<module_frame> module_stack(const node& call) {
-  std::vector<module_frame> frames;
-  if (const attribute* noted = find_note(call, note::module_stack)) {
-    for (const std::string_view item : detail::pieces(noted->text, ";")) {
-      if (const module_frame frame = parse_frame(item); !frame.key.empty()) frames.push_back(frame);
-    }
-    return frames;
-  }
-  const auto paths = detail::listed_in(find_note(call, "pkg.torch.onnx.name_scopes"));
-  const auto types = detail::listed_in(find_note(call, "pkg.torch.onnx.class_hierarchy"));
-  // The last item of each list is the node itself.
-  for (std::size_t i = 0; paths.size() == types.size() && i + 1 < paths.size(); ++i) {
-    frames.push_back({paths[i], paths[i], types[i]});
-  }
-  return frames;
-}
-
-/// The lines of source that made a node, or nothing.
-inline std::string_view stack_trace(const node& call) {
-  for (const std::string_view name : {"stack_trace", "pkg.torch.onnx.stack_trace"}) {
-    if (const attribute* noted = find_note(call, name)) return noted->text;
-  }
-  return {};
-}
-
-}  // namespace fxgraph
 
 // ---- fxgraph/formats/pt2/schema.hpp
 
@@ -22731,15 +22853,13 @@ struct plan_folder {
   /// The raw elements of a constant, or of a state's first value. Throws `input_error` unless they
   /// are as many bytes as its dtype and shape take; and `io_error`.
   byte_source elements(const external& given) const {
-    const port& tensor = given.tensor;
-    const auto bytes = tensor.shape ? tensor_bytes(tensor.dtype, *tensor.shape) : std::nullopt;
-    if (!tensor.shape || !bytes) {
-      throw input_error("the ", given.kind, " t", tensor.tensor, " needs a dtype and a full shape");
+    if (!bytes_of(given.tensor)) {
+      throw input_error("the ", given.kind, " t", given.tensor.tensor,
+                        " needs a dtype and a full shape");
     }
     byte_source source = byte_source::open(file(given.path));
-    if (source.size() == *bytes) return source;
-    throw input_error(given.path, " has ", source.size(), " bytes, but ", name_of(tensor.dtype),
-                      " ", format_shape(*tensor.shape), " takes ", *bytes);
+    detail::check_size(given.tensor, given.path, source.size());
+    return source;
   }
 };
 
@@ -22807,7 +22927,8 @@ inline std::map<std::string, byte_source> state_files(const method& source, cons
 
 namespace fxgraph {
 
-/// `make_plan`, with the file names, port names and assumed sizes of a method's own format.
+/// The plan of a split, with the file names, port names and assumed sizes of a method's own format.
+/// See `make_plan`.
 inline plan plan_for(const method& source, const partition& parts,
                      std::string_view stem = "shard") {
   plan steps =
@@ -22834,17 +22955,30 @@ inline plan plan_for(const method& source, const partition& parts,
   return steps;
 }
 
-/// `plan_for`, ready to be written. Throws `input_error` if the shards would not load.
-inline pending_plan prepare_split(const model& loaded, const method& source, const partition& parts,
-                                  std::string_view stem = "shard") {
-  pending_plan pending{within(loaded.path(), [&] { return plan_for(source, parts, stem); })};
-  pending.files.add_shards(loaded, source, parts, pending.steps.files);
-  pending.files.raw =
-      within(loaded.path(), [&] { return detail::state_files(source, parts, pending.steps); });
+namespace detail {
+
+/// What belongs in the files of `steps`, which is `plan_for(source, parts)`.
+inline file_set files_of_split(const model& loaded, const method& source, const partition& parts,
+                               const plan& steps) {
+  file_set files;
+  files.add_shards(loaded, source, parts, steps.files);
+  files.raw = within(loaded.path(), [&] { return state_files(source, parts, steps); });
+  return files;
+}
+
+}  // namespace detail
+
+/// The plan of a split with the content of its files, ready for `write_plan`. It points into the
+/// model and `parts`. Throws `input_error` if the shards would not load.
+inline pending_plan prepare_split(const model& loaded, const method& source,
+                                  const partition& parts) {
+  pending_plan pending{within(loaded.path(), [&] { return plan_for(source, parts); })};
+  pending.files = detail::files_of_split(loaded, source, parts, pending.steps);
   return pending;
 }
 
-/// `write_plan` for the shards of `parts`. Returns the plan.
+/// Writes the shards of `parts` and their plan to `folder`, and returns the plan. Throws what
+/// `prepare_split` and `write_plan` throw.
 inline plan write_split(const model& loaded, const method& source, const partition& parts,
                         const std::filesystem::path& folder,
                         const progress_listener& on_progress = {}) {
@@ -22871,13 +23005,9 @@ class composer : private plan_builder {
   composer() = default;
   composer(composer&&) = default;  // A copy would point into the original.
 
-  /// `elements` are raw and little-endian.
+  /// A tensor whose raw little-endian `elements` are written with the plan.
   tensor_id constant(std::string name, dtype type, shape dims, const byte_source& elements) {
-    const port declared{.dtype = type, .shape = dims};
-    if (const auto bytes = bytes_of(declared); bytes && bytes != elements.size()) {
-      throw input_error(format_type(declared), " takes ", *bytes, " bytes, but ", elements.name(),
-                        " has ", elements.size());
-    }
+    detail::check_size({.dtype = type, .shape = dims}, elements.name(), elements.size());
     const tensor_id tensor = plan_builder::constant(std::move(name), type, std::move(dims));
     files_.raw[constant_path(tensor)] = elements;
     if (elements.file() != nullptr) files_.inputs.emplace_back(elements.name());
@@ -22887,22 +23017,23 @@ class composer : private plan_builder {
   /// Lets a key stand for a method of a model, cut into `parts`.
   void define(const std::string& key, model loaded, const std::string& method_name,
               partition parts) {
-    entry& added = entries_.emplace_back(entry{key, std::move(loaded), std::move(parts)});
-    added.source = &added.loaded.select(method_name);
-    if (!added.source->side_effect.empty()) {
-      throw input_error(added.loaded.path(), ": the model ", added.source->side_effect,
+    const method& source = loaded.select(method_name);
+    if (!source.side_effect.empty()) {
+      throw input_error(loaded.path(), ": the model ", source.side_effect,
                         ", which a plan cannot pass from call to call; let it take the value and "
                         "return the new one");
     }
-    plan_builder::define(key, within(added.loaded.path(),
-                                     [&] { return plan_for(*added.source, added.parts, key); }));
-    by_key_[key] = &added;
+    plan alone = within(loaded.path(), [&] { return plan_for(source, parts, key); });
+    plan_builder::define(key, alone);
+    // Moving a model leaves its methods where they are.
+    entries_.push_back({key, std::move(loaded), &source, std::move(parts), std::move(alone)});
   }
 
+  /// Calls the model of a key, and returns its results.
   tensors call(const std::string& key, const tensors& inputs, const std::string& phase = "main",
                std::size_t step = 0) {
     tensors results = plan_builder::call(key, inputs, phase, step);
-    by_key_.at(key)->calls.push_back(inputs);
+    std::ranges::find(entries_, key, &entry::key)->calls.push_back(inputs);
     return results;
   }
 
@@ -22914,7 +23045,7 @@ class composer : private plan_builder {
     pending_plan whole{std::move(steps), files_};
     for (const entry& each : entries_) {
       if (each.calls.empty()) continue;
-      file_set own = prepare_split(each.loaded, *each.source, each.parts, each.key).files;
+      file_set own = detail::files_of_split(each.loaded, *each.source, each.parts, each.alone);
       whole.files.shards.merge(own.shards);
       whole.files.raw.merge(own.raw);
       whole.files.inputs.insert(whole.files.inputs.end(), own.inputs.begin(), own.inputs.end());
@@ -22924,8 +23055,9 @@ class composer : private plan_builder {
 
   /// `given`, and for other tensors the example in the file of a model that reads them.
   example_tensors examples(const plan& steps, example_tensors given = {}) const {
-    for (const entry& each : entries_)
+    for (const entry& each : entries_) {
       add_stored_examples(each.loaded, *each.source, steps, each.calls, given);
+    }
     return given;
   }
 
@@ -22933,13 +23065,13 @@ class composer : private plan_builder {
   struct entry {
     std::string key;
     model loaded;
+    const method* source;
     partition parts;
-    const method* source = nullptr;
+    plan alone;
     std::vector<tensors> calls{};  ///< The inputs of each.
   };
 
-  std::list<entry> entries_;
-  std::map<std::string, entry*> by_key_;
+  std::deque<entry> entries_;  // In the order of definition, which decides whose example is taken.
   file_set files_;
 };
 
@@ -23026,9 +23158,7 @@ inline bool is_one_of(json_view field, std::initializer_list<std::string_view> n
 inline void allow_fields(json_view entry, std::initializer_list<std::string_view> names) {
   for (const json_view field : entry.members()) {
     if (is_one_of(field, names)) continue;
-    std::string valid;
-    for (const auto name : names) valid.append(valid.empty() ? "" : ", ").append(name);
-    entry.fail("'", field.key(), "' is not a field here; there are: ", valid);
+    entry.fail("'", field.key(), "' is not a field here; there are: ", joined(names));
   }
 }
 
@@ -23491,6 +23621,7 @@ inline std::vector<sample_file> list_samples(const std::vector<std::string>& pat
 
 namespace fxgraph {
 
+/// A weight that repeats another.
 struct duplicate {
   std::string name{};
   std::string of{};  ///< The earlier weight that it repeats.
@@ -23502,6 +23633,7 @@ struct duplicate {
   }
 };
 
+/// The result of `duplicate_weights`.
 struct duplicate_report {
   byte_count copy_bytes = 0;
   byte_count transposed_bytes = 0;
@@ -23552,9 +23684,9 @@ struct stored_matrix {
 
 }  // namespace detail
 
-/// Storages that repeat an earlier one, byte for byte or as the transpose of a matrix. Unlike the
-/// other analyzers it reads weights: each that has the size of another. The model must outlive it,
-/// and the graph must be one of the model's.
+/// An analyzer that finds the storages that repeat an earlier one, byte for byte or as the
+/// transpose of a matrix. Unlike the other analyzers it reads weights: each that has the size of
+/// another. The model must outlive it, and the graph must be one of the model's.
 class duplicate_weights {
  public:
   static constexpr std::string_view key = "duplicate_weights";
@@ -23640,6 +23772,64 @@ class duplicate_weights {
   std::map<byte_count, weight_list> by_size_;
   duplicate_report report_;
 };
+
+}  // namespace fxgraph
+
+// ---- fxgraph/report/phrases.hpp
+
+// Names and numbers as the reports write them.
+
+namespace fxgraph {
+
+/// `text` with its control characters spelt out, so that a name from a file cannot steer a
+/// terminal.
+inline std::string printable(std::string_view text) {
+  std::string safe;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    auto code = static_cast<unsigned char>(text[i]);
+    const bool is_wide_control =  // U+0080 to U+009F
+        code == 0xC2 && i + 1 < text.size() && (text[i + 1] & 0xE0) == 0x80;
+    if (is_wide_control) code = static_cast<unsigned char>(text[++i]);
+    if (is_wide_control || code < 0x20 || code == 0x7F) {
+      constexpr std::string_view digits = "0123456789abcdef";
+      safe += {'\\', 'x', digits[code / 16U], digits[code % 16U]};
+    } else {
+      safe += text[i];
+    }
+  }
+  return safe;
+}
+
+/// A size as `format_bytes` writes it, or "unknown".
+inline std::string format_size(std::optional<byte_count> bytes) {
+  return bytes ? format_bytes(*bytes) : "unknown";
+}
+
+/// A total as text, which ends in " + ?" if it leaves something out.
+inline std::string format_total(byte_total total) {
+  return format_bytes(total.bytes) + (total.unknown > 0 ? " + ?" : "");
+}
+
+/// A number with its thousands marked, such as "1,234,567".
+inline std::string format_count(std::uint64_t count) {
+  std::string digits = std::to_string(count);
+  for (auto at = digits.size(); at > 3;) digits.insert(at -= 3, ",");
+  return digits;
+}
+
+/// A number with its noun, such as "1 shard" or "2 shards".
+inline std::string counted(std::uint64_t count, std::string_view noun) {
+  return detail::concat(format_count(count), " ", noun, count == 1 ? "" : "s");
+}
+
+/// A share as a percentage, such as "12.5%". It is empty if `whole` is zero.
+inline std::string format_share(byte_count part, byte_count whole) {
+  if (whole == 0) return "";
+  const auto tenths =
+      static_cast<byte_count>(2000.0 * static_cast<double>(part) / static_cast<double>(whole) + 1) /
+      2;
+  return detail::concat(tenths / 10, ".", tenths % 10, "%");
+}
 
 }  // namespace fxgraph
 
@@ -23730,57 +23920,10 @@ inline void narrow_columns(std::vector<std::size_t>& widths, const std::vector<s
 
 namespace fxgraph {
 
-/// `text` with its control characters spelt out, so that a name from a file cannot steer a
-/// terminal.
-inline std::string printable(std::string_view text) {
-  std::string safe;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    auto code = static_cast<unsigned char>(text[i]);
-    const bool is_wide_control =  // U+0080 to U+009F
-        code == 0xC2 && i + 1 < text.size() && (text[i + 1] & 0xE0) == 0x80;
-    if (is_wide_control) code = static_cast<unsigned char>(text[++i]);
-    if (is_wide_control || code < 0x20 || code == 0x7F) {
-      constexpr std::string_view digits = "0123456789abcdef";
-      safe += {'\\', 'x', digits[code / 16U], digits[code % 16U]};
-    } else {
-      safe += text[i];
-    }
-  }
-  return safe;
-}
-
-inline std::string format_size(std::optional<byte_count> bytes) {
-  return bytes ? format_bytes(*bytes) : "unknown";
-}
-
-/// A total that leaves something out ends in " + ?".
-inline std::string format_total(byte_total total) {
-  return format_bytes(total.bytes) + (total.unknown > 0 ? " + ?" : "");
-}
-
-/// "1,234,567"
-inline std::string format_count(std::uint64_t count) {
-  std::string digits = std::to_string(count);
-  for (auto at = digits.size(); at > 3;) digits.insert(at -= 3, ",");
-  return digits;
-}
-
-/// "1 shard", "2 shards"
-inline std::string counted(std::uint64_t count, std::string_view noun) {
-  return detail::concat(format_count(count), " ", noun, count == 1 ? "" : "s");
-}
-
-/// "12.5%"
-inline std::string format_share(byte_count part, byte_count whole) {
-  if (whole == 0) return "";
-  const auto tenths =
-      static_cast<byte_count>(2000.0 * static_cast<double>(part) / static_cast<double>(whole) + 1) /
-      2;
-  return detail::concat(tenths / 10, ".", tenths % 10, "%");
-}
-
+/// The side of a column that its cells keep to. Numbers go right.
 enum class align : bool { left, right };
 
+/// The title and alignment of one column of a `table`.
 struct column {
   std::string title{};
   fxgraph::align align = fxgraph::align::left;
@@ -23823,7 +23966,7 @@ inline void fit_columns(const table& cells, std::vector<std::size_t>& widths, st
 
 }  // namespace detail
 
-/// The table in aligned columns, safe for a terminal. Text that is too wide for `look` loses its
+/// A table in aligned columns, safe for a terminal. Text that is too wide for `look` loses its
 /// middle to an ellipsis.
 inline std::string table_text(const table& cells, const table_look& look = {}) {
   std::vector<std::vector<std::string>> lines(1);
@@ -23934,7 +24077,8 @@ inline table_look indented(table_look look) {
 
 }  // namespace detail
 
-/// Plain members in two columns, like rows as a table, and all else indented under its name.
+/// Any analyzer's result as text. Plain members go in two columns, like rows make a table, and all
+/// else is indented under its name.
 inline std::string result_text(const json& result, const table_look& look = {}) {
   if (detail::is_cell(result)) return printable(detail::cell_text("", result)) + "\n";
   if (detail::is_tabular(result)) return table_text(detail::table_of_rows(result), look);
@@ -23972,6 +24116,7 @@ struct analysis_request {
   table_look look{};
 };
 
+/// A function that opens the model at a path, such as `load_model`.
 using model_loader = std::function<model(const std::string& path)>;
 
 namespace detail {
@@ -24188,8 +24333,6 @@ inline std::string budgets_of(const partition& parts) {
   return text;
 }
 
-}  // namespace detail
-
 /// One row for each shard. `steps` is the plan that was made from `parts`.
 inline table shard_table(const graph& whole, const partition& parts, const plan& steps) {
   table shards{{{"Shard", align::right},
@@ -24205,19 +24348,21 @@ inline table shard_table(const graph& whole, const partition& parts, const plan&
     shards.rows.push_back(
         {std::to_string(i), (part.oversized ? "oversized " : "") + format_bytes(part.weight_bytes),
          format_total(steps.shards[i].peak_activations), format_count(part.nodes.size()),
-         detail::span_of(whole, part), format_total({part.traffic_bytes, part.unknown_crossings}),
-         detail::crossings_of(whole, part)});
+         span_of(whole, part), format_total({part.traffic_bytes, part.unknown_crossings}),
+         crossings_of(whole, part)});
     shards.bars.push_back(part.weight_bytes);
   }
   return shards;
 }
+
+}  // namespace detail
 
 /// A split as `fxgraph split` prints it, beside what `greedy` gives, if that finds a split.
 inline std::string split_text(const graph& whole, const partition& parts, const plan& steps,
                               const std::optional<partition>& by_greedy,
                               const table_look& look = {}) {
   if (parts.empty()) return "The graph computes nothing, so it needs no shard.\n";
-  std::string text = table_text(shard_table(whole, parts, steps), look) + "\n";
+  std::string text = table_text(detail::shard_table(whole, parts, steps), look) + "\n";
   const auto add_line = [&](const char* label, const std::string& content) {
     text += label + printable(content) + "\n";
   };
@@ -24233,6 +24378,7 @@ inline std::string split_text(const graph& whole, const partition& parts, const 
   return text;
 }
 
+/// The result of `sweep` as a table, with a row for each budget.
 inline table sweep_table(const std::vector<sweep_point>& points) {
   table cells{{{"Budget", align::right},
                {"Shards", align::right},
@@ -24251,6 +24397,7 @@ inline table sweep_table(const std::vector<sweep_point>& points) {
   return cells;
 }
 
+/// The result of `sweep` as JSON: an object with the list "sweep".
 inline json sweep_json(const std::vector<sweep_point>& points) {
   return {{"sweep", json_list(points, [](const sweep_point& point) {
              return json{{"budget", point.budget},
@@ -24269,7 +24416,7 @@ inline json sweep_json(const std::vector<sweep_point>& points) {
 
 namespace fxgraph {
 
-/// What is read here of a `device_cuts`.
+/// What the reports of cuts need of a `device_cuts`, so that they need no Boost header.
 template <class Cuts>
 concept cut_list = requires(const Cuts& cuts, std::size_t index) {
   { cuts.baseline() } -> std::convertible_to<cut_point>;
@@ -24328,7 +24475,7 @@ inline json point_json(const cut_point& point) {
 
 }  // namespace detail
 
-/// A row for each cut on the front, with `chosen` starred. A long front is sampled evenly.
+/// A table of the cuts on the front, with `chosen` starred. A long front is sampled evenly.
 table cut_table(const graph& whole, const cut_list auto& cuts, const cut_point& chosen) {
   table cells{{{""},
                {"Device", align::right},
@@ -24373,7 +24520,7 @@ std::string cuts_text(const graph& whole, const cut_list auto& cuts, const cut_c
   return text;
 }
 
-/// The same as JSON, with the whole front and the chosen cut's plan.
+/// The whole front and the chosen cut with its plan, as `fxgraph cuts --json` prints them.
 json cuts_json(const graph& whole, const cut_list auto& cuts, const cut_choice& choice) {
   const auto model_of = [&](std::optional<shard_id> side) {
     return side ? json(choice.steps.shards[*side].model) : json();
@@ -24484,6 +24631,17 @@ struct tensor_size {
 
 namespace detail {
 
+/// By value: the first node that reads it, or null.
+inline std::vector<const node*> first_readers(const graph& source) {
+  std::vector<const node*> readers(source.values.size());
+  for (const node& reader : source.nodes) {
+    for (const value_id id : reader.inputs) {
+      if (readers[id] == nullptr) readers[id] = &reader;
+    }
+  }
+  return readers;
+}
+
 /// Ties the storages that some models lack to those that others hold under the same key.
 class storage_links {
  public:
@@ -24546,11 +24704,8 @@ class tensor_lister {
 
  private:
   void add_graph(const model& loaded, const method& owner, const graph& source, usage& used) {
-    std::vector<const node*> first_reader(source.values.size());
+    const std::vector<const node*> first_reader = first_readers(source);
     for (const node& reader : source.nodes) {
-      for (const value_id id : reader.inputs) {
-        if (first_reader[id] == nullptr) first_reader[id] = &reader;
-      }
       if (const delegate_blob* blob = loaded.delegate_of(reader)) used.delegates.insert(blob);
       for (const graph& body : reader.bodies) add_graph(loaded, owner, body, used);
     }
@@ -24587,7 +24742,7 @@ class tensor_lister {
   }
 
   void describe_reader(const model& loaded, const node& reader, tensor_size& row) {
-    const attribute* stack = find_note(reader, "nn_module_stack");
+    const attribute* stack = find_note(reader, note::module_stack);
     if (stack != nullptr && !row.module_stack) row.module_stack = stack->text;
     if (!row.op.empty()) return;
     row.op = reader.op;
@@ -24633,6 +24788,7 @@ class tensor_lister {
 
 namespace fxgraph {
 
+/// A delegate in a `size_report`, with the weight that it reads.
 struct delegate_size : delegate_blob {
   byte_total weight_bytes{};  ///< Of the tensors that it is the first to read.
 };
@@ -24702,8 +24858,9 @@ inline void add_method(const method& source, const tensor_lister::usage& used,
 
 }  // namespace detail
 
-/// Measures some models as one. What one asks for by key, another may hold. O(n log n) in their
-/// tensors; no weight is read. Throws `input_error` if the data under a key is too short.
+/// Where the bytes of some models are, taken as one. What one asks for by key, another may hold.
+/// O(n log n) in their tensors; no weight is read. Throws `input_error` if the data under a key is
+/// too short.
 inline size_report measure_size(std::span<const model> models) {
   size_report report;
   detail::add_sections(models, report);
@@ -24735,7 +24892,7 @@ inline size_report measure_size(std::span<const model> models) {
   return report;
 }
 
-/// Measures one graph apart from its file: tensors by their elements, and no sections.
+/// The sizes of one graph apart from its file: tensors by their elements, and no sections.
 inline size_report measure_method(const model& loaded, const method& source) {
   const detail::storage_links links({&loaded, 1});
   detail::tensor_lister lister(links);
@@ -24757,6 +24914,7 @@ inline size_report measure_method(const model& loaded, const method& source) {
 
 namespace fxgraph {
 
+/// What `group_tensors` can group by.
 enum class grouping : std::uint8_t { module, dtype };
 
 /// The tensors that share a module or a dtype.
@@ -24768,14 +24926,6 @@ struct size_group {
   std::vector<size_group> groups{};  ///< By the next grouping.
 };
 
-/// The first `depth` components of a dotted path; all of them for a depth of zero.
-constexpr std::string_view fold_path(std::string_view path, std::size_t depth) {
-  for (std::size_t at = 0; at < path.size(); ++at) {
-    if (path[at] == '.' && --depth == 0) return path.substr(0, at);
-  }
-  return path;
-}
-
 namespace detail {
 
 inline std::vector<size_group> group_rows(const std::vector<const tensor_size*>& rows,
@@ -24783,7 +24933,7 @@ inline std::vector<size_group> group_rows(const std::vector<const tensor_size*>&
   if (by.empty()) return {};
   std::map<std::string_view, std::vector<const tensor_size*>> members;
   for (const tensor_size* row : rows) {
-    members[by[0] == grouping::dtype ? name_of(row->dtype) : fold_path(row->module, depth)]
+    members[by[0] == grouping::dtype ? name_of(row->dtype) : leading_path(row->module, depth)]
         .push_back(row);
   }
   std::vector<size_group> groups;
@@ -24815,15 +24965,13 @@ inline std::vector<size_group> group_tensors(const size_report& report,
 
 // ---- fxgraph/report/tensor_pairs.hpp
 
-namespace fxgraph {
+namespace fxgraph::detail {
 
 /// One tensor in two versions of a model. It is null in one that lacks it.
 struct tensor_pair {
   const tensor_size* before = nullptr;
   const tensor_size* after = nullptr;
 };
-
-namespace detail {
 
 /// What two tensors must have in common to be taken for the same one.
 struct likeness {
@@ -24861,8 +25009,6 @@ inline std::optional<std::string> likeness_key(const tensor_size& row, likeness 
   return key;
 }
 
-}  // namespace detail
-
 /// Pairs the tensors of two versions by name, content, shape and dtype, so that one that only moved
 /// or was renamed is still found. O(n log n); it reads 128 bytes of each.
 inline std::vector<tensor_pair> pair_tensors(const size_report& before, const size_report& after) {
@@ -24873,19 +25019,17 @@ inline std::vector<tensor_pair> pair_tensors(const size_report& before, const si
   for (const tensor_size& row : before.tensors) pairs.push_back({&row, nullptr});
   for (const tensor_size& row : after.tensors) unpaired.push_back(&row);
 
-  for (const detail::likeness wanted : detail::likenesses) {
+  for (const likeness wanted : likenesses) {
     std::multimap<std::string, tensor_pair*> waiting;
     std::set<std::optional<std::string>> old_types;
     for (tensor_pair& pair : pairs) {
       if (pair.after != nullptr) continue;
-      if (wanted.only_retyped)
-        old_types.insert(detail::likeness_key(*pair.before, {.storage = true}));
-      if (auto key = detail::likeness_key(*pair.before, wanted))
-        waiting.emplace(std::move(*key), &pair);
+      if (wanted.only_retyped) old_types.insert(likeness_key(*pair.before, {.storage = true}));
+      if (auto key = likeness_key(*pair.before, wanted)) waiting.emplace(std::move(*key), &pair);
     }
     for (const tensor_size*& row : unpaired) {
-      if (old_types.contains(detail::likeness_key(*row, {.storage = true}))) continue;
-      const auto key = detail::likeness_key(*row, wanted);
+      if (old_types.contains(likeness_key(*row, {.storage = true}))) continue;
+      const auto key = likeness_key(*row, wanted);
       const auto found = key ? waiting.lower_bound(*key) : waiting.end();
       if (found == waiting.end() || found->first != key) continue;
       found->second->after = std::exchange(row, nullptr);
@@ -24897,7 +25041,7 @@ inline std::vector<tensor_pair> pair_tensors(const size_report& before, const si
   return pairs;
 }
 
-}  // namespace fxgraph
+}  // namespace fxgraph::detail
 
 // ---- fxgraph/report/diff.hpp
 
@@ -24977,8 +25121,8 @@ inline void sort_changes(std::vector<size_change>& rows) {
 
 }  // namespace detail
 
-/// Compares two versions. A tensor that only moved, or has new values, is no change. Modules are
-/// folded to `depth`. O(n log n) in the tensors.
+/// The changes in size between two versions of a model. A tensor that only moved, or has new
+/// values, is no change. Modules are folded to `depth`. O(n log n) in the tensors.
 inline diff_report compare_sizes(const model_version& before, const model_version& after,
                                  std::size_t depth = 0) {
   using namespace detail;
@@ -24992,7 +25136,7 @@ inline diff_report compare_sizes(const model_version& before, const model_versio
                              type_of(is)};
     if (change.bytes == 0 && change.before == change.after) continue;
     report.tensors.push_back(change);
-    modules[std::string(fold_path(latest.module, depth))].bytes += change.bytes;
+    modules[std::string(leading_path(latest.module, depth))].bytes += change.bytes;
     if (was != nullptr) operators[was->op].bytes -= stored_in(was);
     if (is != nullptr) operators[is->op].bytes += stored_in(is);
   }
@@ -25017,9 +25161,10 @@ inline diff_report compare_sizes(const model_version& before, const model_versio
 
 namespace fxgraph {
 
+/// The forms in which `render` can write a table.
 enum class table_style : std::uint8_t { text, markdown, csv };
 
-/// Throws `input_error` for a name that is none of the three.
+/// The style that is called "text", "markdown" or "csv". Throws `input_error` for any other name.
 inline table_style table_style_named(std::string_view name) {
   const std::string lower = detail::lower_case(name);
   if (lower == "text") return table_style::text;
@@ -25027,6 +25172,8 @@ inline table_style table_style_named(std::string_view name) {
   if (lower == "csv") return table_style::csv;
   throw input_error("'", name, "' is not one of: text, markdown, csv");
 }
+
+namespace detail {
 
 /// `text` as Markdown that shows it as it is, with no markup, link, mention or end of a cell.
 inline std::string markdown_escaped(std::string_view text) {
@@ -25063,8 +25210,6 @@ inline std::string csv_escaped(std::string_view text, bool is_number = false) {
   return quoted + '"';
 }
 
-namespace detail {
-
 /// Calls `write(column, cell)` for every cell, titles first and short rows filled up.
 std::vector<std::string> table_lines(const table& cells, auto write) {
   std::vector<std::string> lines(cells.rows.size() + 1);
@@ -25079,10 +25224,11 @@ std::vector<std::string> table_lines(const table& cells, auto write) {
 
 }  // namespace detail
 
+/// A table as Markdown, in which every cell shows as plain text.
 inline std::string table_markdown(const table& cells) {
   std::vector<std::string> lines =
       detail::table_lines(cells, [](std::size_t, const std::string& cell) {
-        return detail::concat("| ", markdown_escaped(cell), " ");
+        return detail::concat("| ", detail::markdown_escaped(cell), " ");
       });
   std::string rule;
   for (const column& heading : cells.columns)
@@ -25093,28 +25239,22 @@ inline std::string table_markdown(const table& cells) {
   return text;
 }
 
-/// A column that is aligned right must hold numbers, which keep their sign.
+/// A table as CSV, in which no cell can pass for a formula. A column that is aligned right must
+/// hold numbers, which keep their sign.
 inline std::string table_csv(const table& cells) {
   const auto field = [&](std::size_t i, const std::string& cell) {
     return detail::concat(i == 0 ? "" : ",",
-                          csv_escaped(cell, cells.columns[i].align == align::right));
+                          detail::csv_escaped(cell, cells.columns[i].align == align::right));
   };
   std::string text;
   for (const std::string& line : detail::table_lines(cells, field)) text += line + "\n";
   return text;
 }
 
-/// Only text has a `look`.
+/// A table in the given style. Only text has a `look`.
 inline std::string render(const table& cells, table_style style, const table_look& look = {}) {
   if (style == table_style::csv) return table_csv(cells);
   return style == table_style::markdown ? table_markdown(cells) : table_text(cells, look);
-}
-
-/// "a, b, c"
-std::string joined(const auto& items, std::string_view separator = ", ") {
-  std::string text;
-  for (const auto& item : items) text.append(text.empty() ? "" : separator).append(item);
-  return text;
 }
 
 }  // namespace fxgraph
@@ -25123,7 +25263,7 @@ std::string joined(const auto& items, std::string_view separator = ", ") {
 
 namespace fxgraph {
 
-/// "+3 KiB", "-512 B", "0 B"
+/// A signed size as text, such as "+3 KiB", "-512 B" or "0 B".
 inline std::string format_change(std::int64_t bytes) {
   const char* sign = bytes > 0 ? "+" : "-";
   return detail::concat(bytes == 0 ? "" : sign,
@@ -25194,8 +25334,8 @@ inline std::string diff_csv(const diff_report& report) {
 
 }  // namespace detail
 
-/// The report as `fxgraph diff` prints it, with the `most` largest changes of each list. CSV is one
-/// table of them all, in whole bytes.
+/// A `diff_report` as `fxgraph diff` prints it, with the `most` largest changes of each list. CSV
+/// is one table of them all, in whole bytes.
 inline std::string diff_text(const diff_report& report, table_style style = table_style::text,
                              std::size_t most = 20, const table_look& look = {}) {
   if (style == table_style::csv) return detail::diff_csv(report);
@@ -25210,7 +25350,7 @@ inline std::string diff_text(const diff_report& report, table_style style = tabl
   return text;
 }
 
-/// The report as `fxgraph diff --json` prints it.
+/// A `diff_report` as `fxgraph diff --json` prints it.
 inline json diff_json(const diff_report& report) {
   json fields{{"old_size", report.old_size},
               {"new_size", report.new_size},
@@ -25398,6 +25538,7 @@ struct operator_graph {
   }
 };
 
+/// What `make_operator_graph` nests, folds, keeps and marks.
 struct operator_graph_options {
   bool has_modules = false;  ///< Nests the modules. `depth` and `focus` imply it.
   /// Folds each module this far below the top, or below `focus`, into one vertex for each shard
@@ -25842,11 +25983,13 @@ class operator_graph_builder {
 
 namespace fxgraph {
 
+/// The name of a kind of vertex, as the JSON has it.
 constexpr std::string_view name_of(operator_graph::vertex_kind kind) {
   constexpr std::array names{"input", "weight", "constant", "operator", "module", "output"};
   return names[static_cast<std::size_t>(kind)];
 }
 
+/// The name of a kind of group, as the JSON has it.
 constexpr std::string_view name_of(operator_graph::group_kind kind) {
   constexpr std::array names{"graph", "inputs", "forward", "outputs", "module", "unattributed"};
   return names[static_cast<std::size_t>(kind)];
@@ -25964,6 +26107,7 @@ edge [fontname=Helvetica, fontsize=9, color="#777777", arrowsize=0.7];
 )";
     write_group(0);
     for (std::size_t id = 0; id < drawn_->vertices.size(); ++id) write_edges(id);
+    write_ties();
     text_ += "}\n";
     return std::move(text_);
   }
@@ -26048,6 +26192,34 @@ edge [fontname=Helvetica, fontsize=9, color="#777777", arrowsize=0.7];
     }
   }
 
+  /// An exporter reads a tied weight under one name only, so the others would float alone.
+  void write_ties() {
+    const auto& vertices = drawn_->vertices;
+    std::vector<bool> is_read(vertices.size());
+    for (const operator_graph::vertex& item : vertices) {
+      for (const operator_graph::edge& link : item.inputs) is_read[link.source] = true;
+    }
+    const std::vector<std::size_t> graphs = graphs_around(*drawn_);
+    // By graph, storage and offset.
+    std::map<std::tuple<std::size_t, std::size_t, byte_count>, std::vector<std::size_t>> names;
+    for (std::size_t id = 0; id < vertices.size(); ++id) {
+      if (vertices[id].kind != vertex_kind::weight) continue;
+      if (const auto& storage = vertices[id].results[0]->storage) {
+        names[{graphs[vertices[id].place], storage->id, storage->offset}].push_back(id);
+      }
+    }
+    for (const auto& [start, ids] : names) {
+      const auto read =
+          std::ranges::find_if(ids, [&](std::size_t id) -> bool { return is_read[id]; });
+      if (read == ids.end()) continue;
+      for (const std::size_t id : ids) {
+        if (is_read[id]) continue;
+        text_ +=
+            concat("n", id, " -> n", *read, R"( [style=dotted, dir=none, label=" tied"];)", "\n");
+      }
+    }
+  }
+
   std::size_t first_vertex(std::size_t group) const {
     if (!placed_[group].empty()) return placed_[group].front();
     for (const operator_graph::element& member : drawn_->groups[group].elements) {
@@ -26064,8 +26236,9 @@ edge [fontname=Helvetica, fontsize=9, color="#777777", arrowsize=0.7];
 
 }  // namespace detail
 
-/// The graph for Graphviz. Modules and nested graphs are clusters, literal arguments are lines of
-/// their operator's label, and vertex `i` has the id `n<i>`.
+/// An operator graph as DOT, for Graphviz. Modules and nested graphs are clusters, literal
+/// arguments are lines of their operator's label, a dotted line joins a weight's unread name to the
+/// one that is read, and vertex `i` has the id `n<i>`.
 inline std::string operator_graph_dot(const operator_graph& drawn) {
   return detail::dot_writer(drawn).write();
 }
@@ -26084,8 +26257,8 @@ inline long graphml_bytes(std::optional<byte_count> bytes) {
 
 }  // namespace detail
 
-/// The graph as flat GraphML, in which vertex `i` has the id `n<i>`. It needs Boost's headers, as
-/// the target `fxgraph::boost` gives them, but no library of Boost.
+/// An operator graph as flat GraphML, in which vertex `i` has the id `n<i>`. It needs Boost's
+/// headers, as the target `fxgraph::boost` gives them, but no library of Boost.
 inline std::string operator_graph_graphml(const operator_graph& drawn) {
   using vertex = operator_graph::vertex;
   using arrow = operator_graph::edge;
@@ -26564,6 +26737,7 @@ inline operator_graph make_operator_graph(const graph& source,
   return drawn;
 }
 
+/// The overload that refuses a temporary graph, which the result would view.
 operator_graph make_operator_graph(graph&&, const operator_graph_options& = {}) = delete;
 
 }  // namespace fxgraph
@@ -26769,13 +26943,7 @@ inline std::vector<std::pair<value_id, value_id>> passed_weights(const graph& ou
 
 inline void look_into_delegate(const graph& outer, const node& call, const tensor_places& places,
                                std::vector<std::string>& operators) {
-  const graph& body = call.bodies.front();
-  std::vector<const node*> first_reader(body.values.size());
-  for (const node& reader : body.nodes) {
-    for (const value_id id : reader.inputs) {
-      if (first_reader[id] == nullptr) first_reader[id] = &reader;
-    }
-  }
+  const std::vector<const node*> first_reader = first_readers(call.bodies.front());
   for (const auto& [given, inner] : passed_weights(outer, call)) {
     const auto place = places.find(outer.values[given]);
     if (!place || first_reader[inner] == nullptr || operators[*place] != call.op) continue;
@@ -26871,7 +27039,7 @@ inline json group_json(const size_group& group) {
 
 }  // namespace detail
 
-/// The report as `fxgraph size --json` prints it.
+/// A `size_report` as `fxgraph size --json` prints it.
 inline json size_json(const size_report& report, const std::vector<size_group>& groups = {}) {
   json sections;
   for (const auto& [label, bytes] : report.sections) sections[label] = bytes;
@@ -26942,8 +27110,8 @@ inline json tensor_columns(const std::vector<tensor_size>& rows) {
 
 }  // namespace detail
 
-/// What the page shows of any model: the results of `size` and `ops`. `readers` is the result of
-/// `reading_operators`. O(n).
+/// What the page of `fxgraph report` shows of any model: the results of `size` and `ops`. `readers`
+/// is the result of `reading_operators`. O(n).
 inline json page_json(const model& loaded, model_version measured,
                       const std::vector<std::string>& readers) {
   const std::vector<tensor_size> tensors = std::exchange(measured.sizes.tensors, {});
@@ -26956,7 +27124,7 @@ inline json page_json(const model& loaded, model_version measured,
   return fields;
 }
 
-/// The page's field "diff": how the model changed since `earlier`.
+/// The report page's field "diff": how the model changed since `earlier`.
 inline json page_diff_json(const model& earlier, const diff_report& changes) {
   json fields = diff_json(changes);
   fields["file"] = detail::file_name_of(earlier);
@@ -27059,8 +27227,8 @@ class shard_describer {
 
 }  // namespace detail
 
-/// The page's field "split": `parts`, beside what `greedy` gives if that is known. Weights are
-/// found in `sizes` by name, so call this before `recover_names`. O(n) for each shard's values.
+/// The report page's field "split": `parts`, beside what `greedy` gives if that is known. Weights
+/// are found in `sizes` by name, so call this before `recover_names`. O(n) for each shard's values.
 inline json page_split_json(const method& source, const size_report& sizes, const partition& parts,
                             const std::optional<partition>& by_greedy = {}) {
   const detail::shard_describer describer(source, sizes);
@@ -27077,7 +27245,7 @@ inline json page_split_json(const method& source, const size_report& sizes, cons
           {"curves", json::array()}};
 }
 
-/// An entry of the split's "curves": what `sweep` gave with the strategy of this key.
+/// An entry of the report page's "curves": what `sweep` gave with the strategy of this key.
 inline json page_curve_json(std::string_view strategy, const std::vector<sweep_point>& points) {
   json fields = sweep_json(points);
   fields["strategy"] = strategy;
@@ -27090,7 +27258,8 @@ inline json page_curve_json(std::string_view strategy, const std::vector<sweep_p
 
 namespace fxgraph {
 
-/// A row for each shard of a plan, with how often it is called; then the totals.
+/// A plan as `fxgraph compose` prints it: a row for each shard, with how often it is called, and
+/// then the totals.
 inline std::string plan_text(const plan& steps, const table_look& look = {}) {
   struct use {
     std::size_t calls = 0;
@@ -27143,8 +27312,8 @@ inline void add_leaf_groups(table& cells, const std::vector<size_group>& groups,
 
 }  // namespace detail
 
-/// One table in whole bytes: the innermost `groups` or else the tensors, the delegates, and the
-/// other sections. An unknown size is left empty.
+/// A `size_report` as one CSV table in whole bytes. It lists the innermost `groups` or else the
+/// tensors, the delegates, and the other sections. An unknown size is left empty.
 inline std::string size_csv(const size_report& report, const std::vector<size_group>& groups = {}) {
   table cells{
       {{"kind"}, {"name"}, {"module"}, {"dtype"}, {"shape"}, {"stored_bytes", align::right}}};
@@ -27281,6 +27450,7 @@ inline std::size_t recover_names(size_report& report, const size_report& source)
 // ---- fxgraph/report/size_text.hpp
 
 namespace fxgraph {
+namespace detail {
 
 inline table section_table(const size_report& report) {
   table sections{.columns = {{"Section"}, {"Size", align::right}, {"Share", align::right}},
@@ -27293,8 +27463,6 @@ inline table section_table(const size_report& report) {
   sections.rows.push_back({"total", format_bytes(report.model_size)});
   return sections;
 }
-
-namespace detail {
 
 /// "a, b, c and 2 more names"
 std::string first_few(const auto& items, std::string_view noun, auto describe) {
@@ -27332,8 +27500,6 @@ table first_rows(table cells, const auto& items, std::size_t most, std::string_v
 
 using table_row = std::vector<std::string>;
 
-}  // namespace detail
-
 /// The `most` largest tensors, and one row for all the rest.
 inline table tensor_table(const size_report& report, std::size_t most) {
   table tensors{{{"Tensor"},
@@ -27353,7 +27519,7 @@ inline table tensor_table(const size_report& report, std::size_t most) {
     tensors.rows.push_back(
         {row.name, std::string(name_of(row.dtype)), row.shape ? format_shape(*row.shape) : "?",
          format_size(row.stored_bytes), row.stored_bytes ? share(*row.stored_bytes) : "",
-         detail::tensor_notes(row, names_methods)});
+         tensor_notes(row, names_methods)});
     tensors.bars.push_back(row.stored_bytes.value_or(0));
   }
   if (report.tensors.size() <= most) return tensors;
@@ -27364,8 +27530,6 @@ inline table tensor_table(const size_report& report, std::size_t most) {
                           format_total(rest), share(rest.bytes)});
   return tensors;
 }
-
-namespace detail {
 
 inline void add_group_rows(table& cells, const std::vector<size_group>& groups, byte_count whole,
                            std::size_t most, const std::string& indent) {
@@ -27390,8 +27554,6 @@ inline void add_group_rows(table& cells, const std::vector<size_group>& groups, 
   add_row(rest);
 }
 
-}  // namespace detail
-
 /// The `most` largest groups at each level, and one row for all the rest.
 inline table size_group_table(const size_report& report, const std::vector<size_group>& groups,
                               std::size_t most) {
@@ -27401,15 +27563,15 @@ inline table size_group_table(const size_report& report, const std::vector<size_
                {"Stored", align::right},
                {"Share", align::right}}};
   cells.bars_after = 4;
-  detail::add_group_rows(cells, groups, report.tensor_bytes.bytes, most, "");
+  add_group_rows(cells, groups, report.tensor_bytes.bytes, most, "");
   return cells;
 }
 
 inline table object_table(const size_report& report, std::size_t most) {
-  return detail::first_rows({{{"Other object"}, {"Type"}}}, report.objects, most, "object",
-                            [](const stored_object& row) {
-                              return detail::table_row{row.name, row.type};
-                            });
+  return first_rows({{{"Other object"}, {"Type"}}}, report.objects, most, "object",
+                    [](const stored_object& row) {
+                      return table_row{row.name, row.type};
+                    });
 }
 
 /// Empty unless some method has planned memory or a backend.
@@ -27419,60 +27581,61 @@ inline table method_table(const size_report& report, std::size_t most) {
   };
   if (std::ranges::none_of(report.methods, is_deployed)) return {};
   const auto port = [](const value& given) {
-    if (given.shape) return detail::concat(name_of(given.dtype), " ", format_shape(*given.shape));
+    if (given.shape) return concat(name_of(given.dtype), " ", format_shape(*given.shape));
     return given.literal.empty() ? "scalar" : given.literal.substr(0, 40);
   };
-  return detail::first_rows({{{"Method"},
-                              {"Inputs"},
-                              {"Outputs"},
-                              {"Backends"},
-                              {"Weights", align::right},
-                              {"Planned memory", align::right}}},
-                            report.methods, most, "method", [&](const method_size& row) {
-                              return detail::table_row{
-                                  row.name,
-                                  detail::first_few(row.inputs, "input", port),
-                                  detail::first_few(row.outputs, "output", port),
-                                  joined(row.backends),
-                                  format_total(row.weight_bytes),
-                                  row.planned_bytes ? format_bytes(*row.planned_bytes) : ""};
-                            });
+  return first_rows({{{"Method"},
+                      {"Inputs"},
+                      {"Outputs"},
+                      {"Backends"},
+                      {"Weights", align::right},
+                      {"Planned memory", align::right}}},
+                    report.methods, most, "method", [&](const method_size& row) {
+                      return table_row{row.name,
+                                       first_few(row.inputs, "input", port),
+                                       first_few(row.outputs, "output", port),
+                                       joined(row.backends),
+                                       format_total(row.weight_bytes),
+                                       row.planned_bytes ? format_bytes(*row.planned_bytes) : ""};
+                    });
 }
 
 inline table delegate_table(const size_report& report, std::size_t most) {
-  return detail::first_rows(
+  return first_rows(
       {{{"Delegate"}, {"Backend"}, {"Blob", align::right}, {"Its tensors", align::right}}},
       report.delegates, most, "delegate", [](const delegate_size& row) {
-        return detail::table_row{
-            row.name, row.backend_id, format_bytes(row.bytes),
-            row.weight_bytes == byte_total{} ? "" : format_total(row.weight_bytes)};
+        return table_row{row.name, row.backend_id, format_bytes(row.bytes),
+                         row.weight_bytes == byte_total{} ? "" : format_total(row.weight_bytes)};
       });
 }
 
 inline table missing_key_table(const size_report& report, std::size_t most) {
-  return detail::first_rows({{{"Missing key (the total is partial; add the file that holds it)"}}},
-                            report.missing_keys, most, "key",
-                            [](const std::string& key) { return detail::table_row{key}; });
+  return first_rows({{{"Missing key (the total is partial; add the file that holds it)"}}},
+                    report.missing_keys, most, "key",
+                    [](const std::string& key) { return table_row{key}; });
 }
 
-/// The report as `fxgraph size` prints it: sections, then `groups` or else tensors.
+}  // namespace detail
+
+/// A `size_report` as `fxgraph size` prints it: sections, then `groups` or else tensors.
 inline std::string size_text(const size_report& report, const std::vector<size_group>& groups = {},
                              std::size_t most = 20, table_style style = table_style::text,
                              const table_look& look = {}) {
   byte_total elements;
   for (const tensor_size& row : report.tensors) elements.add(row.elements);
-  std::string text = render(section_table(report), style, look);
+  std::string text = render(detail::section_table(report), style, look);
   text += detail::concat("\n", counted(report.tensors.size(), "tensor"), ", ",
                          elements.unknown > 0 ? "" : counted(elements.bytes, "element") + ", ",
                          format_total(report.tensor_bytes), "\n");
   const auto add_table = [&](const table& cells) {
     if (!cells.rows.empty()) text += "\n" + render(cells, style, look);
   };
-  add_table(method_table(report, most));
-  add_table(delegate_table(report, most));
-  add_table(groups.empty() ? tensor_table(report, most) : size_group_table(report, groups, most));
-  add_table(object_table(report, most));
-  add_table(missing_key_table(report, most));
+  add_table(detail::method_table(report, most));
+  add_table(detail::delegate_table(report, most));
+  add_table(groups.empty() ? detail::tensor_table(report, most)
+                           : detail::size_group_table(report, groups, most));
+  add_table(detail::object_table(report, most));
+  add_table(detail::missing_key_table(report, most));
   return text;
 }
 

@@ -56,12 +56,14 @@
 
 namespace fxgraph {
 
-/// Nodes, values and shards are numbered from zero, without gaps.
+/// A node's number. Nodes, values and shards are each numbered from zero, without gaps.
 using node_id = std::uint32_t;
+/// A value's number.
 using value_id = std::uint32_t;
+/// A shard's number, in running order.
 using shard_id = std::uint32_t;
 
-/// Stands for "none" wherever an id is expected.
+/// The id that stands for "none".
 inline constexpr std::uint32_t no_id = UINT32_MAX;
 
 /// The most nodes, values or edges in one graph.
@@ -99,6 +101,11 @@ decltype(auto) as_text(Text&& text) {
   }
 }
 
+/// How a message names a node or value: in quotes, or as "#id" if it has no name.
+inline std::string label_of(std::string_view name, std::size_t id) {
+  return name.empty() ? concat("#", id) : concat("'", name, "'");
+}
+
 /// Lower-cases ASCII letters, whatever the locale.
 inline std::string lower_case(std::string_view text) {
   std::string lower(text);
@@ -121,28 +128,28 @@ class error : public std::runtime_error {
   explicit error(const Parts&... parts) : std::runtime_error(detail::concat(parts...)) {}
 };
 
-/// A graph, a file or an argument is malformed. The message gives the place and the cause.
+/// The error for a malformed graph, file or argument. The message gives the place and the cause.
 class input_error : public error {
  public:
   using error::error;
 };
 
-/// The graph has no order in which to run.
+/// The error for a graph that has no order in which to run.
 class cycle_error : public input_error {
  public:
   cycle_error(node_id on_cycle, const std::string& label)
       : input_error("the graph has a cycle through node ", label), node(on_cycle) {}
 
-  node_id node;
+  node_id node;  ///< One that is on the cycle.
 };
 
-/// The input is sound, but what was asked of it cannot be met.
+/// The error for sound input of which something is asked that cannot be met.
 class constraint_error : public error {
  public:
   using error::error;
 };
 
-/// No split fits the budget.
+/// The error for a budget that no split fits.
 class budget_error : public constraint_error {
  public:
   budget_error(const std::string& message, std::uint64_t least)
@@ -152,13 +159,14 @@ class budget_error : public constraint_error {
   std::uint64_t least_budget;
 };
 
-/// A partition breaks a rule of splitting, so the strategy that proposed it is at fault.
+/// The error for a partition that breaks a rule of splitting. The strategy that proposed it is at
+/// fault.
 class partition_error : public error {
  public:
   using error::error;
 };
 
-/// The system refused to read or write a file.
+/// The error for a file that the system refused to read or write.
 class io_error : public error {
  public:
   using error::error;
@@ -299,14 +307,20 @@ struct dot_products {
 
 namespace fxgraph {
 
+/// A size in bytes.
 using byte_count = std::uint64_t;
 
-/// No size, and no sum of sizes, may pass this (1 EiB), so later arithmetic cannot overflow.
+/// The limit on every size and every sum of sizes: 1 EiB. It keeps later arithmetic from
+/// overflowing.
 inline constexpr byte_count max_bytes = byte_count{1} << 60;
 
+/// Suffixes for sizes, as in `256_MiB`.
 inline namespace literals {
+/// A size in units of 1,024 bytes.
 constexpr byte_count operator""_KiB(unsigned long long count) { return count << 10; }
+/// A size in units of 1,024 KiB.
 constexpr byte_count operator""_MiB(unsigned long long count) { return count << 20; }
+/// A size in units of 1,024 MiB.
 constexpr byte_count operator""_GiB(unsigned long long count) { return count << 30; }
 }  // namespace literals
 
@@ -314,20 +328,20 @@ namespace detail {
 [[noreturn]] inline void refuse_size() { throw input_error("a size is negative or over 1 EiB"); }
 }  // namespace detail
 
-/// `a + b`. Throws `input_error` past `max_bytes`.
+/// The sum of two sizes. Throws `input_error` past `max_bytes`.
 constexpr byte_count checked_sum(byte_count a, byte_count b) {
   if (a > max_bytes || b > max_bytes - a) detail::refuse_size();
   return a + b;
 }
 
-/// `a * b`. Throws `input_error` past `max_bytes`.
+/// The product of two sizes or counts. Throws `input_error` past `max_bytes`.
 constexpr byte_count checked_product(byte_count a, byte_count b) {
   if (a != 0 && b > max_bytes / a) detail::refuse_size();
   return a * b;
 }
 
-/// "512 B", "3 KiB", "1.50 MiB". Only an exact size has no decimals; the rest are rounded up, so
-/// a printed weight is always enough as a budget.
+/// A size as text, such as "512 B", "3 KiB" or "1.50 MiB". Only an exact size has no decimals; the
+/// rest are rounded up, so a printed weight is always enough as a budget.
 inline std::string format_bytes(byte_count bytes) {
   std::size_t power = 0;
   while (power < 4 && (bytes >> (10 * power)) >= 1024) ++power;
@@ -338,8 +352,9 @@ inline std::string format_bytes(byte_count bytes) {
   return detail::concat(hundredths / 100, ".", hundredths / 10 % 10, hundredths % 10, name);
 }
 
-/// Reads "268435456", "256MiB", "256 mb" or "1.5G". K, M, G and T are powers of 1,024 however they
-/// are spelt, and part of a byte is dropped. Throws `input_error` for anything else.
+/// The size that a text such as "268435456", "256MiB", "256 mb" or "1.5G" stands for. K, M, G and T
+/// are powers of 1,024 however they are spelt, and part of a byte is dropped. Throws `input_error`
+/// for anything else.
 inline byte_count parse_bytes(std::string_view text) {
   const std::string lower = detail::lower_case(text);
   std::string_view rest = lower;
@@ -419,6 +434,7 @@ static_assert(dtype_rows.size() == static_cast<std::size_t>(dtype::float4_e2m1fn
 
 }  // namespace detail
 
+/// The name of a dtype, such as "float32" or "bool".
 constexpr std::string_view name_of(dtype type) {
   return detail::dtype_rows[static_cast<std::size_t>(type)].name;
 }
@@ -460,7 +476,8 @@ struct dim {
   bool operator==(const dim&) const = default;
 };
 
-/// An empty shape is a scalar. An unknown rank is `std::optional<shape>` without a value.
+/// The dimensions of a tensor. An empty shape is a scalar, and an unknown rank is a
+/// `std::optional<shape>` without a value.
 using shape = std::vector<dim>;
 
 /// The product of the dimensions, if it is known. Throws `input_error` on overflow.
@@ -484,7 +501,7 @@ inline std::optional<byte_count> tensor_bytes(dtype type, const shape& dims) {
   return checked_sum(checked_product(*count / 8, *bits), (*count % 8 * *bits + 7) / 8);
 }
 
-/// "[batch, 3, ?]"
+/// A shape as text, such as "[batch, 3, ?]".
 inline std::string format_shape(const shape& dims) {
   std::string text = "[";
   for (const dim& d : dims) {
@@ -517,7 +534,7 @@ struct storage_info {
   byte_count offset = 0;              ///< Where in the storage this value begins.
 };
 
-/// Specialise this to make a type a graph. Five static functions are required:
+/// The traits that make a type a graph. Specialise it, with five static functions:
 ///
 ///     node_count(g)   value_count(g)   inputs(g, node)   outputs(g, node)   value(g, value)
 ///
@@ -647,6 +664,7 @@ auto explain_graph() {
 
 namespace fxgraph {
 
+/// Where a value comes from: a node, the caller, or the stored model.
 enum class value_kind : std::uint8_t { activation, input, weight };
 
 /// A value of the concrete graph. `value_view` explains each field.
@@ -663,6 +681,7 @@ struct value {
   bool is_buffer = false;
 };
 
+/// A node of the concrete graph.
 struct node;
 
 /// The graph that every reader gives. It is plain data; `graph_builder` makes a checked one.
@@ -690,6 +709,7 @@ struct node {
   std::vector<dot_products> products{};
 };
 
+/// The traits of the concrete graph, which has all the optional ones.
 template <>
 struct graph_traits<graph> {
   using id = std::size_t;
@@ -728,6 +748,116 @@ struct graph_traits<graph> {
 
 }  // namespace fxgraph
 
+// ---- fxgraph/core/names.hpp
+
+namespace fxgraph {
+
+/// Whether `text` matches `pattern`, in which `*` is any run of characters and `?` any one.
+constexpr bool matches_wildcards(std::string_view pattern, std::string_view text) {
+  std::size_t at = 0;
+  std::size_t star = std::string_view::npos;  // Only the latest star is ever worth widening.
+  std::size_t resume = 0;
+  for (std::size_t read = 0; read < text.size();) {
+    if (at < pattern.size() && pattern[at] == '*') {
+      star = at++;
+      resume = read;
+    } else if (at < pattern.size() && (pattern[at] == '?' || pattern[at] == text[read])) {
+      ++at;
+      ++read;
+    } else if (star != std::string_view::npos) {
+      at = star + 1;
+      read = ++resume;
+    } else {
+      return false;
+    }
+  }
+  return pattern.find_first_not_of('*', at) == std::string_view::npos;
+}
+
+/// The outermost module around `path` that matches `pattern`, in whole components: "layer1"
+/// is around "layer1.conv" but not "layer10".
+constexpr std::optional<std::string_view> enclosing_module(std::string_view pattern,
+                                                           std::string_view path) {
+  for (std::size_t end = 1; end <= path.size(); ++end) {
+    if (end < path.size() && path[end] != '.') continue;
+    if (matches_wildcards(pattern, path.substr(0, end))) return path.substr(0, end);
+  }
+  return std::nullopt;
+}
+
+/// The module that a dotted name belongs to: "encoder.fc" for "encoder.fc.weight".
+constexpr std::string_view parent_path(std::string_view path) {
+  const auto dot = path.rfind('.');
+  return path.substr(0, dot == std::string_view::npos ? 0 : dot);
+}
+
+/// The first `depth` components of a dotted path; all of it for 0.
+constexpr std::string_view leading_path(std::string_view path, std::size_t depth) {
+  for (std::size_t end = 0; end < path.size(); ++end) {
+    if (path[end] == '.' && --depth == 0) return path.substr(0, end);
+  }
+  return path;
+}
+
+/// The texts of a range with `separator` between them, such as "a, b, c".
+std::string joined(const auto& texts, std::string_view separator = ", ") {
+  std::string list;
+  for (const auto& text : texts) list.append(list.empty() ? "" : separator).append(text);
+  return list;
+}
+
+/// A search for the name that is nearest to a mistyped one, by edit distance.
+class name_suggester {
+ public:
+  explicit name_suggester(std::string_view typed) : typed_(detail::lower_case(typed)) {}
+
+  /// Offers a candidate. Takes the product of the two lengths.
+  void consider(std::string_view candidate) {
+    if (candidate.empty()) return;
+    const std::size_t distance = distance_to(detail::lower_case(candidate));
+    if (distance >= least_) return;
+    least_ = distance;
+    nearest_ = candidate;
+  }
+
+  /// Offers the module `path` and each module around it.
+  void consider_modules(std::string_view path) {
+    for (std::size_t end = 1; end <= path.size(); ++end) {
+      if (end == path.size() || path[end] == '.') consider(path.substr(0, end));
+    }
+  }
+
+  /// "; did you mean 'x'?", or nothing if there was no candidate.
+  std::string hint() const {
+    return nearest_.empty() ? "" : detail::concat("; did you mean '", nearest_, "'?");
+  }
+
+ private:
+  std::size_t distance_to(std::string_view other) {
+    row_.resize(typed_.size() + 1);
+    for (std::size_t i = 0; i < row_.size(); ++i) row_[i] = i;
+    for (const char c : other) {
+      std::size_t diagonal = row_[0]++;
+      for (std::size_t i = 1; i < row_.size(); ++i) {
+        const std::size_t replaced = diagonal + (typed_[i - 1] == c ? 0 : 1);
+        diagonal = row_[i];
+        row_[i] = std::min(replaced, std::min(row_[i], row_[i - 1]) + 1);
+      }
+    }
+    // A path with its outer modules left off is the commonest slip.
+    const bool is_tail = other.size() > typed_.size() && other.ends_with(typed_) &&
+                         other[other.size() - typed_.size() - 1] == '.';
+    return is_tail ? 1 : row_.back();
+  }
+
+  std::string typed_;
+  std::string nearest_;
+  std::size_t least_ = std::string::npos;
+  std::vector<std::size_t> row_;
+};
+
+}  // namespace fxgraph
+
 // ---- fxgraph/core/value_view.hpp
 
 namespace fxgraph {
@@ -746,6 +876,7 @@ class value_view {
   /// Whether the id, as the graph gave it and before it is narrowed, is below `count`.
   bool id_below(std::size_t count) const { return id_ < count; }
 
+  /// Empty if the size is unknown.
   std::optional<byte_count> bytes() const { return info().bytes; }
   bool is_weight() const { return info().weight; }
 
@@ -759,10 +890,7 @@ class value_view {
   }
 
   /// The name in quotes, or "#id" without one, for messages.
-  std::string label() const {
-    const std::string text(name());
-    return text.empty() ? detail::concat("#", id_) : detail::concat("'", text, "'");
-  }
+  std::string label() const { return detail::label_of(name(), id_); }
 
   /// Trait `value_module`: the dotted path of the module that owns the value; empty by default.
   decltype(auto) module() const {
@@ -979,10 +1107,7 @@ class node_view {
   }
 
   /// The name in quotes, or "#id" without one, for messages.
-  std::string label() const {
-    const std::string text(name());
-    return text.empty() ? detail::concat("#", id_) : detail::concat("'", text, "'");
-  }
+  std::string label() const { return detail::label_of(name(), id_); }
 
   /// Trait `op`: the operator's name in its own format; empty by default.
   decltype(auto) op() const {
@@ -1238,7 +1363,7 @@ template <class G>
 
 }  // namespace detail
 
-/// Checks a graph's ids and finds its writers and order. Linear if the nodes are already in a
+/// The writers and order of a graph, whose ids it checks. Linear if the nodes are already in a
 /// valid order, else O(E + n log n). Throws `input_error` for an id out of range, a second writer
 /// or a written weight, and `cycle_error`, which names a node on the cycle.
 template <computation_graph G>
@@ -1295,13 +1420,7 @@ std::vector<node_id> topological_order(const G& graph) {
 
 namespace fxgraph {
 
-/// The module that a dotted name belongs to: "encoder.fc" for "encoder.fc.weight".
-constexpr std::string_view parent_path(std::string_view path) {
-  const auto dot = path.rfind('.');
-  return path.substr(0, dot == std::string_view::npos ? 0 : dot);
-}
-
-/// Builds a `graph` and checks it.
+/// A `graph` in the making, which is checked when it is finished.
 class graph_builder {
  public:
   /// Adds a value. Its size, if not given, follows from its dtype and shape; a weight's module,
@@ -1317,15 +1436,18 @@ class graph_builder {
     return id;
   }
 
+  /// Adds a node. Its ids are checked by `build`.
   node_id add_node(node added) {
     graph_.nodes.push_back(std::move(added));
     return static_cast<node_id>(graph_.nodes.size() - 1);
   }
 
+  /// Adds an input of the graph, of unknown size if `bytes` is empty.
   value_id input(std::string name, std::optional<byte_count> bytes) {
     return add_value({.name = std::move(name), .bytes = bytes, .kind = value_kind::input});
   }
 
+  /// Adds a weight with a storage of its own.
   value_id weight(std::string name, byte_count bytes) {
     return add_value({.name = std::move(name), .bytes = bytes, .kind = value_kind::weight});
   }
@@ -1354,8 +1476,9 @@ class graph_builder {
     const graph_view view(built);
     const auto check_use = [&](value_id id) {
       const value& used = built.values[id];
-      if (used.kind != value_kind::activation || writer[id] != no_id || !used.literal.empty())
+      if (used.kind != value_kind::activation || writer[id] != no_id || !used.literal.empty()) {
         return;
+      }
       throw input_error("value ", view.value(id).label(),
                         " is used, but it is no input or weight and no node writes it");
     };
@@ -1423,87 +1546,6 @@ class disjoint_sets {
 
 }  // namespace fxgraph::detail
 
-// ---- fxgraph/core/names.hpp
-
-namespace fxgraph {
-
-/// Whether `text` matches `pattern`, in which `*` is any run of characters and `?` any one.
-constexpr bool matches_wildcards(std::string_view pattern, std::string_view text) {
-  std::size_t at = 0;
-  std::size_t star = std::string_view::npos;  // Only the latest star is ever worth widening.
-  std::size_t resume = 0;
-  for (std::size_t read = 0; read < text.size();) {
-    if (at < pattern.size() && pattern[at] == '*') {
-      star = at++;
-      resume = read;
-    } else if (at < pattern.size() && (pattern[at] == '?' || pattern[at] == text[read])) {
-      ++at;
-      ++read;
-    } else if (star != std::string_view::npos) {
-      at = star + 1;
-      read = ++resume;
-    } else {
-      return false;
-    }
-  }
-  return pattern.find_first_not_of('*', at) == std::string_view::npos;
-}
-
-/// The outermost module around `path` that matches `pattern`, in whole components: "layer1"
-/// is around "layer1.conv" but not "layer10".
-constexpr std::optional<std::string_view> enclosing_module(std::string_view pattern,
-                                                           std::string_view path) {
-  for (std::size_t end = 1; end <= path.size(); ++end) {
-    if (end < path.size() && path[end] != '.') continue;
-    if (matches_wildcards(pattern, path.substr(0, end))) return path.substr(0, end);
-  }
-  return std::nullopt;
-}
-
-/// Keeps the candidate that is nearest to a mistyped name, by edit distance.
-class name_suggester {
- public:
-  explicit name_suggester(std::string_view typed) : typed_(detail::lower_case(typed)) {}
-
-  void consider(std::string_view candidate) {
-    if (candidate.empty()) return;
-    const std::size_t distance = distance_to(detail::lower_case(candidate));
-    if (distance >= least_) return;
-    least_ = distance;
-    nearest_ = candidate;
-  }
-
-  /// "; did you mean 'x'?", or nothing if there was no candidate.
-  std::string hint() const {
-    return nearest_.empty() ? "" : detail::concat("; did you mean '", nearest_, "'?");
-  }
-
- private:
-  std::size_t distance_to(std::string_view other) {
-    row_.resize(typed_.size() + 1);
-    for (std::size_t i = 0; i < row_.size(); ++i) row_[i] = i;
-    for (const char c : other) {
-      std::size_t diagonal = row_[0]++;
-      for (std::size_t i = 1; i < row_.size(); ++i) {
-        const std::size_t replaced = diagonal + (typed_[i - 1] == c ? 0 : 1);
-        diagonal = row_[i];
-        row_[i] = std::min(replaced, std::min(row_[i], row_[i - 1]) + 1);
-      }
-    }
-    // A path with its outer modules left off is the commonest slip.
-    const bool is_tail = other.size() > typed_.size() && other.ends_with(typed_) &&
-                         other[other.size() - typed_.size() - 1] == '.';
-    return is_tail ? 1 : row_.back();
-  }
-
-  std::string typed_;
-  std::string nearest_;
-  std::size_t least_ = std::string::npos;
-  std::vector<std::size_t> row_;
-};
-
-}  // namespace fxgraph
-
 // ---- fxgraph/core/sort.hpp
 
 namespace fxgraph::detail {
@@ -1533,6 +1575,7 @@ class storage_index {
     if constexpr (may_share) find_leaders();
   }
 
+  /// The first weight on the same storage.
   value_id leader(value_id weight) const {
     return !may_share || leaders_.empty() ? weight : leaders_[weight];
   }
@@ -1586,8 +1629,11 @@ class storage_index {
 
 // The build reads the version from here. These are macros so that `#if` can test them.
 // NOLINTBEGIN(modernize-macro-to-enum)
+/// The major number of the version.
 #define FXGRAPH_VERSION_MAJOR 0
+/// The minor number of the version.
 #define FXGRAPH_VERSION_MINOR 1
+/// The patch number of the version.
 #define FXGRAPH_VERSION_PATCH 0
 // NOLINTEND(modernize-macro-to-enum)
 
@@ -1624,6 +1670,7 @@ class linked_graph {
         adjacency::from_pairs(nodes, [&](auto add) { source_.for_each_write(checked(add)); });
   }
 
+  /// For `from_boost`, it has `vertex(node)` and `node_of(vertex)`.
   const Source& source() const { return source_; }
 
  private:
@@ -1634,6 +1681,7 @@ class linked_graph {
   adjacency outputs_;
 };
 
+/// The traits of a `linked_graph`.
 template <class Source>
 struct graph_traits<linked_graph<Source>> {
   using G = linked_graph<Source>;
@@ -1693,7 +1741,7 @@ struct undirected_tag;
 
 namespace fxgraph {
 
-/// Boost's VertexListGraph and IncidenceGraph.
+/// A type that models Boost's VertexListGraph and IncidenceGraph.
 template <class G>
 concept boost_graph = requires(const G& g) { target(*out_edges(*vertices(g).first, g).first, g); };
 
@@ -1800,10 +1848,11 @@ class boost_source {
 
 }  // namespace detail
 
-/// Sees a directed Boost graph as a computation graph; node `n` is the n-th vertex. `weight` and
-/// `size` are members of bundled properties, or property maps. If `size` belongs to edges, each
-/// edge is a tensor. If it belongs to vertices, each vertex has one result, which its edges share.
-/// The Boost graph must outlive the result. O(E + V log V) for integer vertices, else O(E log V).
+/// A directed Boost graph, seen as a computation graph in which node `n` is the n-th vertex.
+/// `weight` and `size` are members of bundled properties, or property maps. If `size` belongs to
+/// edges, each edge is a tensor. If it belongs to vertices, each vertex has one result, which its
+/// edges share. The Boost graph must outlive the result. O(E + V log V) for integer vertices, else
+/// O(E log V).
 template <boost_graph G, detail::boost_size<G, detail::boost_vertex<G>> Weight, class Size>
   requires detail::boost_size<Size, G, detail::boost_edge<G>> ||
            detail::boost_size<Size, G, detail::boost_vertex<G>>
@@ -1816,7 +1865,7 @@ auto from_boost(const G& graph, Weight weight, Size size) {
       detail::boost_source<G, Weight, Size>(graph, std::move(weight), std::move(size)));
 }
 
-/// A temporary graph would be gone before it was read.
+/// The overload that refuses a temporary graph, which would be gone before it was read.
 template <boost_graph G, class Weight, class Size>
 void from_boost(const G&& graph, Weight weight, Size size) = delete;
 
@@ -1966,17 +2015,19 @@ auto from_layers(Layers&& layers, Weight weight, Output output) {
 
 namespace fxgraph {
 
-/// Takes numbers one at a time through `add`, and says what they came to in `result()`. The
-/// built-in ones also merge: after `a += b`, `a` is as if it had been given the numbers of both.
+/// A type that takes numbers one at a time through `add`, and says what they came to in `result()`.
+/// The built-in ones also merge: after `a += b`, `a` is as if it had been given the numbers of
+/// both.
 template <class A, class Number>
 concept accumulator = std::copy_constructible<A> && requires(A& a, const Number& number) {
   a.add(number);
   std::as_const(a).result();
 };
 
+/// The built-in accumulators, and their results.
 namespace accumulators {
 
-/// How many numbers there were.
+/// An accumulator of how many numbers there were.
 struct count {
   std::size_t seen = 0;
 
@@ -1985,7 +2036,7 @@ struct count {
   std::size_t result() const { return seen; }
 };
 
-/// Their sum. An unsigned sum that would wrap throws `input_error`.
+/// An accumulator of the sum. An unsigned sum that would wrap throws `input_error`.
 template <class Number = std::uint64_t>
 struct sum {
   using number_type = Number;
@@ -1999,6 +2050,7 @@ struct sum {
   Number result() const { return total; }
 };
 
+/// The result of `min_max`.
 template <class Number>
 struct extremes {
   Number min{};
@@ -2008,7 +2060,7 @@ struct extremes {
   bool operator==(const extremes&) const = default;
 };
 
-/// The least and the greatest; nothing if there were none.
+/// An accumulator of the least and the greatest number. It gives nothing if there were none.
 template <class Number = std::uint64_t>
 struct min_max {
   using number_type = Number;
@@ -2024,7 +2076,7 @@ struct min_max {
   auto result() const { return seen; }
 };
 
-/// Without a number to go by, `mean` and `deviation` are NaN.
+/// The result of `mean`. Without a number to go by, `mean` and `deviation` are NaN.
 struct moments {
   std::size_t count = 0;
   double mean = 0;
@@ -2035,8 +2087,8 @@ struct moments {
   }
 };
 
-/// Mean and deviation in constant memory. It sums squared distances from the running mean
-/// (Welford), since a plain sum of squares loses a small spread around a large mean.
+/// An accumulator of mean and deviation, in constant memory. It sums squared distances from the
+/// running mean (Welford), since a plain sum of squares loses a small spread around a large mean.
 class mean {
  public:
   using number_type = double;
@@ -2064,6 +2116,7 @@ class mean {
   double squares_ = 0;
 };
 
+/// A number with its name, as `top` lists it.
 template <class Number>
 struct ranked {
   std::string name{};
@@ -2073,8 +2126,9 @@ struct ranked {
   bool operator==(const ranked&) const = default;
 };
 
-/// The `k` greatest with their names, greatest first; of equals, the earliest. O(k) memory. A
-/// number that does not make the list costs one comparison, and one that does costs O(k).
+/// An accumulator of the `k` greatest numbers with their names. The greatest comes first; of
+/// equals, the earliest. O(k) memory. A number that does not make the list costs one comparison,
+/// and one that does costs O(k).
 template <class Number = std::uint64_t>
 class top {
  public:
@@ -2101,7 +2155,8 @@ class top {
   std::vector<ranked<Number>> best_;
 };
 
-/// The numbers from `from` up to, but without, `to`. The first and last bins have an open end.
+/// One bin of a `histogram`: the numbers from `from` up to, but without, `to`. The first and last
+/// bins have an open end.
 template <class Number>
 struct bin {
   std::optional<Number> from{};
@@ -2112,8 +2167,9 @@ struct bin {
   bool operator==(const bin&) const = default;
 };
 
-/// Counts in the bins that `edges` part, so n edges give n + 1 bins and no number is lost.
-/// O(log n) a number. Throws `input_error` if the edges do not rise, or differ in a merge.
+/// An accumulator of counts in the bins that `edges` part. With n edges there are n + 1 bins, so no
+/// number is lost. O(log n) a number. Throws `input_error` if the edges do not rise, or differ in a
+/// merge.
 template <class Number = std::uint64_t>
 class histogram {
  public:
@@ -2372,7 +2428,7 @@ auto analyze(const G& source, Analyzers... analyzers) {
   return detail::results_of(analyzers...);
 }
 
-/// Chosen only for a mistake, which it explains in a sentence.
+/// The overload that explains a wrong graph or analyzer in one sentence.
 template <class G, class... Analyzers>
   requires(!computation_graph<G> || !(analyzer<Analyzers, G> && ...))
 auto analyze(const G&, Analyzers...) {
@@ -2398,6 +2454,8 @@ namespace fxgraph {
 /// What grouping gives: a result for each key, by rising key.
 template <class Key, class Result>
 using grouped = std::vector<std::pair<Key, Result>>;
+
+namespace detail {
 
 /// A `State` for each key, found in constant time on average. It stands in for
 /// `std::unordered_map`, whose header is slow to compile. Text keys are looked up without a copy.
@@ -2453,31 +2511,31 @@ class keyed_states {
   std::size_t last_ = 0;
 };
 
+}  // namespace detail
 }  // namespace fxgraph
 
 // ---- fxgraph/analysis/properties.hpp
 
 namespace fxgraph {
 
-/// The first `depth` components of a dotted path; all of it for 0.
-constexpr std::string_view leading_path(std::string_view path, std::size_t depth) {
-  for (std::size_t end = 0; end < path.size(); ++end) {
-    if (path[end] == '.' && --depth == 0) return path.substr(0, end);
-  }
-  return path;
-}
-
 /// Things to measure or group by. Each is a plain function of a view, as any lambda of yours is.
 namespace of {
 
+/// The name of a node or value.
 inline constexpr auto name = [](const auto& x) -> decltype(x.name()) { return x.name(); };
+/// The path of the module that a node or value belongs to.
 inline constexpr auto module = [](const auto& x) -> decltype(x.module()) { return x.module(); };
+/// The dtype of a value.
 inline constexpr auto dtype = [](const auto& x) -> decltype(x.dtype()) { return x.dtype(); };
+/// The name of a node's operator.
 inline constexpr auto op = [](const auto& x) -> decltype(x.op()) { return x.op(); };
+/// The size of a value, if it is known.
 inline constexpr auto bytes = [](const auto& x) -> decltype(x.bytes()) { return x.bytes(); };
+/// The size of a weight's whole storage, if it is known.
 inline constexpr auto stored_bytes = [](const auto& x) -> decltype(x.stored_bytes()) {
   return x.stored_bytes();
 };
+/// The number of elements of a value, if it is known.
 inline constexpr auto elements = [](const auto& x) -> decltype(element_count(*x.shape())) {
   const auto& dims = x.shape();
   return dims ? element_count(*dims) : std::nullopt;
@@ -2599,6 +2657,7 @@ void for_each_tensor(const graph_view<G>& graph, auto&& function) {
 
 namespace fxgraph {
 
+/// The rules by which `model_bits` counts.
 enum class bits_policy : std::uint8_t {
   /// Each dtype at its true width, tied weights once, and paths by whole components.
   exact,
@@ -2607,7 +2666,8 @@ enum class bits_policy : std::uint8_t {
   sc2bench,
 };
 
-/// Throws `input_error` if `name` is neither "exact" nor "sc2bench".
+/// Sets `policy` from its name in a configuration. Throws `input_error` unless that is "exact" or
+/// "sc2bench".
 inline void parse_setting(std::string_view name, bits_policy& policy) {
   if (name != "exact" && name != "sc2bench") {
     throw input_error("'", name, "' is not one of: exact, sc2bench");
@@ -2615,6 +2675,7 @@ inline void parse_setting(std::string_view name, bits_policy& policy) {
   policy = name == "exact" ? bits_policy::exact : bits_policy::sc2bench;
 }
 
+/// The result of `model_bits`.
 struct bit_totals {
   std::uint64_t model = 0;
   std::uint64_t encoder = 0;
@@ -2627,9 +2688,9 @@ struct bit_totals {
   }
 };
 
-/// The bits of a model's weights, of those in its encoder, and of the rest. A weight that both
-/// sides need, by a tie or through `additional_rest_paths`, counts in both. Throws `input_error`
-/// for a path that matches no weight, unless the policy is `sc2bench`.
+/// An analyzer of the bits of a model's weights, of those in its encoder, and of the rest. A weight
+/// that both sides need, by a tie or through `additional_rest_paths`, counts in both. Throws
+/// `input_error` for a path that matches no weight, unless the policy is `sc2bench`.
 struct model_bits {
   static constexpr std::string_view key = "model_bits";
   static constexpr std::string_view summary = "Bits of the model, its encoder and the rest";
@@ -2663,12 +2724,7 @@ struct model_bits {
       if (is_under(path, tensor)) return;
     }
     name_suggester nearest(path);
-    for (const auto& tensor : tensors) {
-      const std::string_view name = tensor.module;
-      for (std::size_t end = 1; end <= name.size(); ++end) {
-        if (end == name.size() || name[end] == '.') nearest.consider(name.substr(0, end));
-      }
-    }
+    for (const auto& tensor : tensors) nearest.consider_modules(tensor.module);
     throw input_error("no weight is under '", path, "'", nearest.hint());
   }
 
@@ -2751,7 +2807,7 @@ struct byte_total {
   bool operator==(const byte_total&) const = default;
 };
 
-/// The bytes of all weights and buffers, each storage once.
+/// An analyzer of the bytes of all weights and buffers, each storage once.
 struct total_weight {
   static constexpr std::string_view key = "total_weight";
   static constexpr std::string_view summary = "The bytes of all weights and buffers";
@@ -2769,9 +2825,10 @@ struct total_weight {
 
 namespace fxgraph {
 
-/// Elements by name, such as by module.
+/// Counts by name, such as elements by module.
 using named_counts = grouped<std::string, std::uint64_t>;
 
+/// The result of `parameters`, in elements.
 struct parameter_counts {
   std::uint64_t total = 0;
   std::uint64_t buffers = 0;  ///< Not in the other figures. A checkpoint does not mark its own.
@@ -2785,7 +2842,7 @@ struct parameter_counts {
   }
 };
 
-/// The elements of the weights: in all, by module and by dtype.
+/// An analyzer that counts the elements of the weights: in all, by module and by dtype.
 struct parameters {
   static constexpr std::string_view key = "parameters";
   static constexpr std::string_view summary = "Elements of the weights, by module and by dtype";
@@ -2795,7 +2852,7 @@ struct parameters {
 
   void settings(auto&& setting) { setting("depth", depth); }
 
-  template <class G, class Table = keyed_states<std::string, std::uint64_t>>
+  template <class G, class Table = detail::keyed_states<std::string, std::uint64_t>>
   void on_graph(const graph_view<G>& graph) {
     Table modules;
     Table dtypes;
@@ -2813,8 +2870,8 @@ struct parameters {
   const parameter_counts& result() const { return counts; }
 };
 
-/// What the weights would take if no floating-point element were wider than each of `widths`.
-/// Other tensors stay as they are, and the scales that quantising adds are not counted.
+/// An analyzer of what the weights would take if no floating-point element were wider than each of
+/// `widths`. Other tensors stay as they are, and the scales that quantising adds are not counted.
 struct size_at_bits {
   static constexpr std::string_view key = "size_at_bits";
   static constexpr std::string_view summary = "Bytes of the weights at other bit widths";
@@ -2844,6 +2901,7 @@ struct size_at_bits {
   }
 };
 
+/// The result of `unused_weights`.
 struct unused_list {
   byte_total total{};
   std::vector<std::string> names{};
@@ -2851,8 +2909,8 @@ struct unused_list {
   void fields(auto&& field) const { total.fields(field), field("names", names); }
 };
 
-/// The weights that no node reads and the graph does not return, under any of their names. A graph
-/// without nodes, such as a checkpoint, cannot tell, and gives nothing.
+/// An analyzer that lists the weights that no node reads and the graph does not return, under any
+/// of their names. A graph without nodes, such as a checkpoint, cannot tell, and gives nothing.
 struct unused_weights {
   static constexpr std::string_view key = "unused_weights";
   static constexpr std::string_view summary = "Weights that nothing reads";
@@ -2880,12 +2938,12 @@ struct unused_weights {
 
 namespace fxgraph {
 
-/// How many nodes have each operator, those in nested bodies included.
+/// An analyzer of how many nodes have each operator, those in nested bodies included.
 struct operator_counts {
   static constexpr std::string_view key = "operator_counts";
   static constexpr std::string_view summary = "How many nodes have each operator";
 
-  keyed_states<std::string, std::uint64_t> counts{};
+  detail::keyed_states<std::string, std::uint64_t> counts{};
 
   void on_node(const auto& node) {
     ++counts.at(node.op());
@@ -2898,6 +2956,8 @@ struct operator_counts {
     return counts.sorted();
   }
 };
+
+namespace detail {
 
 /// The multiply-accumulates of one of a node's `products`, if the shapes that it needs are known.
 template <class G>
@@ -2919,6 +2979,9 @@ std::optional<std::uint64_t> count_products(const node_view<G>& node, const dot_
   return checked_product(*repeats, *length);
 }
 
+}  // namespace detail
+
+/// The result of `multiply_accumulates`.
 struct mac_counts {
   std::uint64_t total = 0;
   named_counts by_operator{};
@@ -2929,10 +2992,10 @@ struct mac_counts {
   }
 };
 
-/// The multiply-accumulates of matrix products, convolutions and attention in one run: half their
-/// FLOPs. Elementwise work and biases are not among them. A node is uncounted if it may have some
-/// but does not say where, lacks a shape, or has some in a branch or loop, which may run any number
-/// of times.
+/// An analyzer of the multiply-accumulates of matrix products, convolutions and attention in one
+/// run. They are half their FLOPs. Elementwise work and biases are not among them. A node is
+/// uncounted if it may have some but does not say where, lacks a shape, or has some in a branch or
+/// loop, which may run any number of times.
 class multiply_accumulates {
  public:
   static constexpr std::string_view key = "multiply_accumulates";
@@ -2964,7 +3027,7 @@ class multiply_accumulates {
     auto&& terms = node.products();
     if (std::ranges::empty(terms) && may_multiply(node)) return std::nullopt;
     for (const dot_products& term : terms) {
-      const auto count = count_products(node, term);
+      const auto count = detail::count_products(node, term);
       if (!count) return std::nullopt;
       total = checked_sum(total, *count);
     }
@@ -2974,15 +3037,16 @@ class multiply_accumulates {
   static bool may_multiply(const auto& node) {
     using enum op_family;
     const op_family family = node.family();
-    if (family == control_flow || family == delegate)
+    if (family == control_flow || family == delegate) {
       return std::ranges::distance(node.bodies()) == 0;
+    }
     return family == matmul || family == convolution || family == attention ||
            family == recurrent || family == other;
   }
 
   std::uint64_t total_ = 0;
-  keyed_states<std::string, std::uint64_t> counted_;
-  keyed_states<std::string, std::uint64_t> uncounted_;
+  detail::keyed_states<std::string, std::uint64_t> counted_;
+  detail::keyed_states<std::string, std::uint64_t> uncounted_;
 };
 
 }  // namespace fxgraph
@@ -2991,8 +3055,9 @@ class multiply_accumulates {
 
 namespace fxgraph {
 
-/// The most bytes of activations that are alive at once, if the nodes run in order and each value
-/// is freed after its last reader. A view counts as a copy, and no kernel's scratch space counts.
+/// An analyzer of the most bytes of activations that are alive at once, if the nodes run in order
+/// and each value is freed after its last reader. A view counts as a copy, and no kernel's scratch
+/// space counts.
 class peak_activations {
  public:
   static constexpr std::string_view key = "peak_activations";
@@ -3279,10 +3344,11 @@ struct query {
   }
 };
 
-/// Each storage of weights once, by its first name.
+/// The query over each storage of weights, once and by its first name.
 inline constexpr query<detail::over_weights> each_weight{};
-/// Each value: inputs, activations and every name of every weight.
+/// The query over each value: inputs, activations and every name of every weight.
 inline constexpr query<detail::over_values> each_value{};
+/// The query over each node, without those in nested bodies.
 inline constexpr query<detail::over_nodes> each_node{};
 
 }  // namespace fxgraph
@@ -3340,12 +3406,8 @@ class registry {
 
   static constexpr bool contains(std::string_view key) { return count(key) > 0; }
 
-  /// "a, b, c"
-  static std::string key_list() {
-    std::string list;
-    for (const auto key : keys) list.append(list.empty() ? "" : ", ").append(key);
-    return list;
-  }
+  /// The keys as text, such as "greedy, ordered, best".
+  static std::string key_list() { return joined(keys); }
 
   /// Calls `function` with each entry in turn.
   constexpr void for_each(auto&& function) const { (function(std::get<Entries>(entries_)), ...); }
@@ -3377,8 +3439,8 @@ class registry {
 
 namespace fxgraph {
 
-/// Specialise this, with `static byte_count bytes(const T&)`, to say how large a `T` is once it is
-/// serialised. It then counts inside containers too.
+/// The trait that says how large a `T` is once it is serialised. Specialise it with `static
+/// byte_count bytes(const T&)`; the type then counts inside containers too.
 template <class T>
 struct sample_traits {};
 
@@ -3452,30 +3514,33 @@ template <class A, class Sample>
 concept sample_analyzer = std::copy_constructible<A> && detail::gives_result<A> &&
                           requires(A& a, const Sample& sample) { a.on_sample(sample); };
 
-/// Powers of 1,024.
+/// A unit for the sizes of samples. Each is 1,024 of the one before.
 enum class size_unit : std::uint32_t { B = 1, KB = 1U << 10, MB = 1U << 20 };
 
+/// The name of a unit: "B", "KB" or "MB".
 constexpr std::string_view name_of(size_unit unit) {
   if (unit == size_unit::B) return "B";
   return unit == size_unit::KB ? "KB" : "MB";
 }
 
-/// Throws `input_error` if `name` is not B, KB or MB.
+/// Sets `unit` from its name in a configuration. Throws `input_error` unless that is B, KB or MB.
 inline void parse_setting(std::string_view name, size_unit& unit) {
   for (const size_unit listed : {size_unit::B, size_unit::KB, size_unit::MB}) {
+    if (name != name_of(listed)) continue;
     unit = listed;
-    if (name == name_of(listed)) return;
+    return;
   }
   throw input_error("'", name, "' is not one of: B, KB, MB");
 }
 
+/// The count, mean and deviation of some sizes, in one unit.
 struct size_summary : accumulators::moments {
   size_unit unit = size_unit::KB;
 
   void fields(auto&& field) const { field("unit", unit), moments::fields(field); }
 };
 
-/// The mean and deviation of sizes that are given in bytes.
+/// A sample analyzer of the mean and deviation of sizes that are given in bytes.
 struct file_size_accumulator {
   static constexpr std::string_view key = "FileSizeAccumulator";
   static constexpr std::string_view summary = "Mean and deviation of given sizes";
@@ -3493,7 +3558,7 @@ struct file_size_accumulator {
   size_summary result() const { return {sizes.result(), unit}; }
 };
 
-/// The mean and deviation of the samples' `serialized_size`.
+/// A sample analyzer of the mean and deviation of the samples' `serialized_size`.
 struct file_size_analyzer {
   static constexpr std::string_view key = "FileSizeAnalyzer";
   static constexpr std::string_view summary = "Mean and deviation of the samples' sizes";
@@ -3545,7 +3610,7 @@ class analyzable {
   bool is_active_ = false;
 };
 
-/// Whether `T` can be switched, summarised and cleared as an `analyzable` can.
+/// A type that can be switched, summarised and cleared as an `analyzable` can.
 template <class T>
 concept is_analyzable = requires(T& object) {
   object.activate();
@@ -3560,6 +3625,7 @@ concept is_analyzable = requires(T& object) {
 
 namespace fxgraph {
 
+/// A task's number in a `split_problem`.
 using task_id = std::uint32_t;
 
 /// Traffic as one number. A tensor of unknown size costs more than all known traffic could, so the
@@ -3624,15 +3690,17 @@ struct split_problem {
 
 namespace fxgraph {
 
-/// Over what a split is proved to have the fewest shards, then the least traffic.
+/// The orders over which a split is proved to have the fewest shards, then the least traffic.
 enum class optimality : std::uint8_t { unproven, this_order, all_orders };
 
+/// The words for a proof in a plan: "all orders", "this order" or "unproven".
 constexpr std::string_view name_of(optimality proved) {
   if (proved == optimality::all_orders) return "all orders";
   return proved == optimality::this_order ? "this order" : "unproven";
 }
 
-/// In place of a shard, for a constant task: every shard that reads its results runs a copy.
+/// The mark, in place of a shard, of a constant task that every shard which reads its results runs
+/// a copy of.
 inline constexpr shard_id copied = no_id;
 
 /// A strategy's answer. A plain vector of shards converts to one.
@@ -3750,6 +3818,7 @@ void join_cycles(const std::same_as<adjacency> auto& edges, disjoint_sets& sets)
 
 namespace fxgraph {
 
+/// The most weight in a shard unless a budget or a count is given.
 inline constexpr byte_count default_budget = 256_MiB;
 
 /// What a split must meet.
@@ -3825,9 +3894,7 @@ template <class G>
     }
     if (node.module() == previous) continue;
     previous = node.module();
-    for (std::size_t end = 1; end <= previous.size(); ++end) {
-      if (end == previous.size() || previous[end] == '.') nearest.consider(previous.substr(0, end));
-    }
+    nearest.consider_modules(previous);
   }
   throw input_error("no ", what == selectable::modules ? "module" : "module, node or value",
                     " matches '", pattern, "'", nearest.hint());
@@ -4550,7 +4617,7 @@ class work_cap {
   std::uint64_t left_;
 };
 
-/// By task: the tasks that wait for it, in rising order, once for each reason. Linear.
+/// For each task, those that wait for it, in rising order and once for each reason. Linear.
 template <std::same_as<split_problem> Problem>
 adjacency successors_of(const Problem& problem) {
   return adjacency::from_pairs(problem.task_count(), [&](auto add) {
@@ -5448,8 +5515,9 @@ class ordered_search {
 
 }  // namespace detail
 
-/// The exact optimum for the given order: the fewest shards, then the least traffic. O(E log n) at
-/// worst and close to linear in practice; each shard beyond the fewest adds as much again.
+/// The strategy that finds the exact optimum for the given order: the fewest shards, then the least
+/// traffic. O(E log n) at worst and close to linear in practice; each shard beyond the fewest adds
+/// as much again.
 struct ordered {
   static constexpr std::string_view key = "ordered";
 
@@ -6067,8 +6135,8 @@ class first_fit {
   std::size_t shard_ = 0;
   std::vector<bool> taken_;
   std::vector<task_id> heap_, preferred_, misfits_, members_;
-  std::vector<task_id>
-      first_waiting_;  // By storage: a linked list of the ready tasks that want it.
+  // By storage: a linked list of the ready tasks that want it.
+  std::vector<task_id> first_waiting_;
   std::vector<task_id> next_waiting_;
 };
 
@@ -6338,10 +6406,11 @@ bool copying_may_cost_a_shard(const Problem& problem) {
 
 }  // namespace detail
 
-/// The fewest shards, then the least traffic, over all orders. It copies constant cones, merges
-/// tasks that belong together, and searches exactly if that fits a cap on work; past the cap it
-/// tries other orders and refines their cuts. It never does worse than `ordered`, and gives the
-/// same answer on every machine. Near linear in time and memory, plus the cap.
+/// The strategy that seeks the fewest shards, then the least traffic, over all orders. It copies
+/// constant cones, merges tasks that belong together, and searches exactly if that fits a cap on
+/// work; past the cap it tries other orders and refines their cuts. It never does worse than
+/// `ordered`, and gives the same answer on every machine. Near linear in time and memory, plus the
+/// cap.
 ///
 /// `optimality::all_orders` says that no order has a better split with every constant task copied:
 /// so no better split at all, if there are none.
@@ -6378,8 +6447,8 @@ struct best {
 
 namespace fxgraph {
 
-/// Fills each shard in the given order, and cuts when the next task does not fit. Under one budget
-/// that gives the fewest shards for this order, with no thought for traffic. O(E).
+/// The strategy that fills each shard in the given order, and cuts when the next task does not fit.
+/// Under one budget that gives the fewest shards for this order, with no thought for traffic. O(E).
 struct greedy {
   static constexpr std::string_view key = "greedy";
 
@@ -6601,6 +6670,8 @@ class shard_graph {
   adjacency outputs_;
 };
 
+/// The traits of a `shard_graph`. Those that hold ids of the whole graph, or only steer a split,
+/// are left out.
 template <class Whole>
 struct graph_traits<shard_graph<Whole>> {
   using G = shard_graph<Whole>;
@@ -6618,10 +6689,14 @@ struct graph_traits<shard_graph<Whole>> {
   static decltype(auto) op(const G& g, id n) { return g.node(n).op(); }
   static decltype(auto) module(const G& g, id n) { return g.node(n).module(); }
   static auto family(const G& g, id n) { return g.node(n).family(); }
+  static decltype(auto) products(const G& g, id n) { return g.node(n).products(); }
+  static decltype(auto) bodies(const G& g, id n) { return g.node(n).bodies(); }
   static decltype(auto) value_name(const G& g, id v) { return g.value(v).name(); }
   static decltype(auto) value_module(const G& g, id v) { return g.value(v).module(); }
   static decltype(auto) shape(const G& g, id v) { return g.value(v).shape(); }
   static auto dtype(const G& g, id v) { return g.value(v).dtype(); }
+  static auto is_buffer(const G& g, id v) { return g.value(v).is_buffer(); }
+  static auto literal(const G& g, id v) { return g.value(v).literal(); }
   static auto storage(const G& g, id v) { return g.value(v).storage(); }
 };
 
@@ -6827,6 +6902,7 @@ class splitter {
                                        : default_budget};
   }
 
+  /// What a strategy is given.
   const split_problem& problem() const { return problem_; }
   /// Which nodes each task stands for.
   const detail::task_layout<G>& layout() const { return layout_; }
@@ -6861,9 +6937,8 @@ class splitter {
     byte_count largest = 0;
     for (const shard& part : parts) largest = std::max(largest, part.weight_bytes);
     for (std::size_t id = 0; id < count; ++id) {
-      parts.shards[id].budget = problem_.budget_of(id);
-      if (problem_.minimise_budget)
-        parts.shards[id].budget = std::min(largest, problem_.budgets[0]);
+      parts.shards[id].budget = problem_.minimise_budget ? std::min(largest, problem_.budgets[0])
+                                                         : problem_.budget_of(id);
     }
     if (problem_.allow_oversized) flag_oversized(proposed.shard_of, parts);
     parts.optimal = proposed.optimal;
@@ -7007,13 +7082,13 @@ partition split(const G& graph, const split_options& options, Strategy&& strateg
   return splitter<G>(graph, options).run(strategy);
 }
 
-/// The same with one budget for all shards.
+/// Cuts a graph into shards that each hold at most `budget` of weights.
 template <computation_graph G, split_strategy Strategy = default_strategy>
 partition split(const G& graph, byte_count budget = default_budget, Strategy&& strategy = {}) {
   return split(graph, split_options{.budgets = {budget}}, strategy);
 }
 
-/// Chosen only for a mistake, which it explains in a sentence.
+/// The overload that explains a wrong graph, budget or strategy in one sentence.
 template <class G, class Limits = split_options, class Strategy = default_strategy>
   requires(!computation_graph<G> || !detail::split_limits<Limits> || !split_strategy<Strategy>)
 partition split(const G&, const Limits& = {}, Strategy&& = {}) {
@@ -7046,9 +7121,10 @@ struct sweep_point {
   optimality optimal = optimality::unproven;
 };
 
-/// Splits at the least budget that works, and then at round budgets (2, 3, 4, 6, 8, 12 ... times a
-/// power of 1,024) until one holds every weight. Budgets below a 256th of that are left out, and
-/// `options.budgets` is ignored. Throws what `split` throws.
+/// The cost of splitting at each of a range of budgets. It starts at the least that works, and goes
+/// on at round ones (2, 3, 4, 6, 8, 12 and so on, times a power of 1,024) until one holds every
+/// weight. Budgets below a 256th of that are left out, and `options.budgets` is ignored. Throws
+/// what `split` throws.
 template <computation_graph G, split_strategy Strategy = default_strategy>
 std::vector<sweep_point> sweep(const G& graph, const split_options& options = {},
                                Strategy&& strategy = {}) {
@@ -7085,7 +7161,7 @@ std::vector<sweep_point> sweep(const G& graph, const split_options& options = {}
 
 namespace fxgraph {
 
-/// Tensors of a plan are numbered from zero; `t3` in a plan file is tensor 3.
+/// A tensor's number in a plan, from zero. `t3` in a plan file is tensor 3.
 using tensor_id = std::uint32_t;
 
 /// A tensor of the plan, under the name that one shard, or the whole model, knows it by.
@@ -7108,7 +7184,23 @@ struct external {
   std::string fields{};    ///< The JSON text of an object with fields of the user's own.
 };
 
-/// One shard file.
+/// Whether an external's value, or its first value, is in a file of the plan.
+inline bool is_stored(const external& given) {
+  return given.kind == "constant" || given.kind == "state";
+}
+
+/// Whether the caller of a plan may give an external its value: it is an input, or of a kind of the
+/// user's own.
+inline bool is_supplied(const external& given) {
+  return !is_stored(given) && given.kind != "literal";
+}
+
+/// Whether the caller must supply an external, since the model has not fixed its value.
+inline bool is_required(const external& given) {
+  return is_supplied(given) && given.literal.empty();
+}
+
+/// One shard file of a plan.
 struct plan_shard {
   std::string model{};  ///< Its path, relative to the plan.
   byte_count weight_bytes = 0;
@@ -7154,13 +7246,13 @@ struct plan {
 
 namespace fxgraph {
 
+namespace detail {
+
 /// A backend's loaded shard, which is unloaded by being destroyed; and its tensor.
 template <class B>
 using shard_of_backend = decltype(std::declval<B&>().load(std::declval<const plan_shard&>()));
 template <class B>
 using tensor_of_backend = decltype(std::declval<B&>().read(std::declval<const external&>()));
-
-namespace detail {
 
 template <class T>
 concept owned_value = std::is_object_v<T> && std::move_constructible<T>;
@@ -7224,11 +7316,6 @@ void explain_backend() {
 
 namespace fxgraph {
 
-/// Whether an external's value, or its first value, is in a file of the plan.
-inline bool is_stored(const external& given) {
-  return given.kind == "constant" || given.kind == "state";
-}
-
 namespace detail {
 
 /// "actions[3] (shard-1.onnx)"
@@ -7285,8 +7372,8 @@ class tensor_lives {
   static constexpr std::size_t alive = SIZE_MAX;
 
   const Plan* steps_;
-  std::map<detail::deferred<Plan, tensor_id>, std::size_t>
-      released_by_;  // A damaged plan may skip many ids.
+  // Not a vector, since a damaged plan may skip many ids.
+  std::map<deferred<Plan, tensor_id>, std::size_t> released_by_;
 };
 
 inline void check_external(const external& given) {
@@ -7302,10 +7389,10 @@ inline void check_external(const external& given) {
 
 }  // namespace detail
 
-/// Throws `input_error`, with the cause, unless a device can follow the plan: each tensor is made
-/// once, and is read only between then and its release; the outputs and the states' next values
-/// last to the end; each action calls a listed shard; and no path is absolute or has "..". O(n log
-/// n).
+/// Checks that a device can follow a plan. Each tensor is made once, and is read only between then
+/// and its release; the outputs and the states' next values last to the end; each action calls a
+/// listed shard; and no path is absolute or has "..". Throws `input_error`, which gives the cause.
+/// O(n log n).
 template <std::same_as<plan> Plan>
 void check_plan(const Plan& steps) {
   for (const std::string& file : steps.files) detail::check_plan_path(file);
@@ -7438,14 +7525,15 @@ class residency {
 
 namespace fxgraph {
 
+/// How much an `executor` may keep in memory.
 struct executor_options {
   /// Shards stay loaded while their weights, with those of the one that runs, fit in this. With
   /// zero, one is loaded at a time; with `max_bytes`, none is ever unloaded.
   byte_count resident_bytes = 0;
 };
 
-/// Follows a plan on a `plan_backend`: loads each shard when it is needed, frees tensors when they
-/// die, and carries state from run to run.
+/// A runner of a plan on a `plan_backend`. It loads each shard when it is needed, frees tensors
+/// when they die, and carries state from run to run.
 ///
 /// A call that does not fit the plan throws `input_error`. If that or the backend stops a run, it
 /// stands at the action that failed, and may go on from there. An action costs O(log plan) for each
@@ -7453,9 +7541,12 @@ struct executor_options {
 template <class Backend>
 class executor {
   using backend_type = std::conditional_t<plan_backend<Backend>, Backend, detail::unfit_backend>;
+  using shard = detail::shard_of_backend<backend_type>;
+  using id_key = detail::deferred<Backend, tensor_id>;
+  using name_key = detail::deferred<Backend, std::string>;
 
  public:
-  using tensor = tensor_of_backend<backend_type>;
+  using tensor = detail::tensor_of_backend<backend_type>;
   /// One tensor may be several outputs and a state at once, and need not be copyable.
   using shared_tensor = std::shared_ptr<const tensor>;
 
@@ -7479,13 +7570,14 @@ class executor {
   /// plan's order. Returns the plan's outputs.
   std::vector<shared_tensor> operator()(std::vector<tensor> inputs) {
     if (position_ > 0) throw input_error("a run is under way: call next_run or reset first");
-    const auto wanted = static_cast<std::size_t>(std::ranges::count_if(plan_.externals, is_given));
+    const auto wanted =
+        static_cast<std::size_t>(std::ranges::count_if(plan_.externals, is_supplied));
     if (wanted != inputs.size()) {
       throw input_error("the plan takes ", wanted, " inputs, but ", inputs.size(), " were given");
     }
     auto input = inputs.begin();
     for (const external& given : plan_.externals) {
-      if (is_given(given)) supply(given.tensor.tensor, std::move(*input++));
+      if (is_supplied(given)) supply(given.tensor.tensor, std::move(*input++));
     }
     run();
     auto results = outputs();
@@ -7497,7 +7589,7 @@ class executor {
   /// state replaces the one that was carried.
   void supply(tensor_id id, tensor value) {
     const external* given = external_of(id);
-    if (!given || (!is_given(*given) && given->kind != "state")) {
+    if (!given || (!is_supplied(*given) && given->kind != "state")) {
       throw input_error("t", id, " is not an external that the caller supplies");
     }
     if (used_.contains(id)) throw input_error(label(*given), " has already been used in this run");
@@ -7536,7 +7628,7 @@ class executor {
     if (!given || used_.contains(id)) {
       throw input_error("t", id, " is not alive: it has been released, or not made yet");
     }
-    if (is_given(*given) && given->literal.empty()) {
+    if (is_required(*given)) {
       throw input_error(label(*given), " has not been supplied");
     }
     if (const auto found = constants_.find(id); found != constants_.end()) return found->second;
@@ -7562,7 +7654,7 @@ class executor {
   /// Goes from the end of a run to the start of the next, with each state at its next value.
   void next_run() {
     if (upcoming()) throw input_error("the run is not over: finish it, or call reset");
-    std::map<detail::deferred<Backend, tensor_id>, shared_tensor> states;
+    std::map<id_key, shared_tensor> states;
     for (const external& given : plan_.externals) {
       if (given.kind == "state") states.emplace(given.tensor.tensor, get(given.next));
     }
@@ -7581,7 +7673,7 @@ class executor {
     awaited_.clear();
     for (auto i = plan_.externals.size(); i-- > 0;) {
       const external& given = plan_.externals[i];
-      if (is_given(given)) awaited_[given.tensor.name].push_back(given.tensor.tensor);
+      if (is_supplied(given)) awaited_[given.tensor.name].push_back(given.tensor.tensor);
     }
   }
 
@@ -7589,10 +7681,6 @@ class executor {
   static fxgraph::plan checked(auto steps) {
     check_plan(steps);
     return steps;
-  }
-
-  static bool is_given(const external& given) {
-    return !is_stored(given) && given.kind != "literal";
   }
 
   static std::string label(const external& given) {
@@ -7647,7 +7735,7 @@ class executor {
   }
 
   void record(const action& step, std::vector<tensor> results) {
-    std::set<detail::deferred<Backend, tensor_id>> made;
+    std::set<id_key> made;
     for (std::size_t i = 0; i < results.size(); ++i) {
       const port& output = step.outputs[i];
       made.insert(output.tensor);
@@ -7668,25 +7756,21 @@ class executor {
     }
   }
 
-  using shard = shard_of_backend<backend_type>;
-
   fxgraph::plan plan_;
   backend_type backend_;  // Before the shards and tensors, which may need it until they are gone.
   detail::residency<Backend> residency_;
   std::vector<std::unique_ptr<shard>> loaded_;
-  std::map<detail::deferred<Backend, tensor_id>, std::size_t> external_at_;
-  std::multimap<detail::deferred<Backend, tensor_id>, std::string> output_names_;
-  std::map<detail::deferred<Backend, tensor_id>, shared_tensor> constants_;
+  std::map<id_key, std::size_t> external_at_;
+  std::multimap<id_key, std::string> output_names_;
+  std::map<id_key, shared_tensor> constants_;
 
   // The run that is under way.
   std::size_t position_ = 0;
-  std::map<detail::deferred<Backend, tensor_id>, shared_tensor> live_;
-  std::set<detail::deferred<Backend, tensor_id>>
-      used_;                       // Externals, but for constants, that an action has read.
+  std::map<id_key, shared_tensor> live_;
+  std::set<id_key> used_;          // Externals, but for constants, that an action has read.
   std::vector<tensor_id> unread_;  // Released, but kept for the caller until the next step.
-  std::map<detail::deferred<Backend, std::string>, tensor_id> named_;
-  std::map<detail::deferred<Backend, std::string>, std::vector<tensor_id>>
-      awaited_;  // The last is the first.
+  std::map<name_key, tensor_id> named_;
+  std::map<name_key, std::vector<tensor_id>> awaited_;  // The last is the first.
 };
 
 }  // namespace fxgraph
@@ -7719,8 +7803,7 @@ inline void schedule_releases(plan& steps) {
 }  // namespace detail
 
 /// The plan that runs the shards of `parts` in turn. Shard 0 is the file `stem` + "-0" +
-/// `extension`.
-/// Unnamed nodes and values are called "n7" and "v7", by id. O(E log V).
+/// `extension`. Unnamed nodes and values are called "n7" and "v7", by id. O(E log V).
 template <computation_graph G>
 plan make_plan(const G& source, const partition& parts, std::string_view extension = "",
                std::string_view stem = "shard") {
@@ -7776,11 +7859,13 @@ plan make_plan(const G& source, const partition& parts, std::string_view extensi
 
 namespace fxgraph {
 
+/// The size of a plan's tensor, if its dtype and shape are known. Throws `input_error` on overflow.
 inline std::optional<byte_count> bytes_of(const port& tensor) {
   return tensor.shape ? tensor_bytes(tensor.dtype, *tensor.shape) : std::nullopt;
 }
 
-/// "float32 [1, 16]", with the sizes that were assumed in place of symbols.
+/// The dtype and shape of a tensor as text, such as "float32 [1, 16]". The sizes that were assumed
+/// stand in place of symbols.
 inline std::string format_type(const port& tensor) {
   if (!tensor.shape) return std::string(name_of(tensor.dtype));
   shape sizes = *tensor.shape;
@@ -7802,6 +7887,14 @@ inline bool types_agree(const port& one, const port& other) {
 }
 
 namespace detail {
+
+/// Throws `input_error` if the `size` bytes of `source` cannot be the elements of `tensor`. A
+/// tensor of unknown size passes.
+inline void check_size(const port& tensor, std::string_view source, byte_count size) {
+  const auto wanted = bytes_of(tensor);
+  if (!wanted || *wanted == size) return;
+  throw input_error(source, " has ", size, " bytes, but ", format_type(tensor), " takes ", *wanted);
+}
 
 /// Fills in what `tensor` does not know of its type from one that agrees with it.
 inline void complete_type(port& tensor, const port& other) {
@@ -7825,8 +7918,8 @@ inline std::string constant_path(tensor_id tensor) {
   return detail::concat("constants/t", tensor, ".bin");
 }
 
-/// Joins calls of several models into one plan. Each model has a key and is split once, however
-/// often it is called. Mistakes throw `input_error`, and leave the builder as it was.
+/// The template behind `plan_builder`. It is one only so that files which do not use it need not
+/// compile it.
 template <class Owner = void>
 class basic_plan_builder {
  public:
@@ -7842,7 +7935,7 @@ class basic_plan_builder {
   /// first model that reads it. `fields` is the JSON text of an object, for the plan to carry.
   tensor_id external(std::string name, dtype type = dtype::unknown, std::optional<shape> dims = {},
                      const std::string& kind = "input", const std::string& fields = "") {
-    if (kind.empty() || kind == "constant" || kind == "state" || kind == "literal") {
+    if (kind.empty() || !is_supplied({.kind = kind})) {
       throw input_error("'", kind, "' cannot be the kind of a tensor that the caller supplies");
     }
     return add_external(
@@ -7874,6 +7967,7 @@ class basic_plan_builder {
     return call(key, inputs, phase, step);
   }
 
+  /// Whether a key stands for a model.
   bool has(const std::string& key) const { return recipes_.contains(key); }
 
   /// Lets a key stand for the plan of one model, whose files no other key may share.
@@ -7934,12 +8028,13 @@ class basic_plan_builder {
     plan alone{};
     std::pair<std::size_t, byte_count> outline{};  ///< Its graph's nodes and weight.
     tensors tensor_of{};  ///< For each tensor of `alone`, ours in the latest call.
-    std::map<detail::deferred<Owner, tensor_id>, std::size_t>
-        external_of{};  ///< Our index of each state of `alone`.
+    /// Our index of each state of `alone`.
+    std::map<detail::deferred<Owner, tensor_id>, std::size_t> external_of{};
   };
 
+  /// An external of the user's own kind is no argument: it stays an external of the whole.
   static bool is_argument(const fxgraph::external& given) {
-    return given.kind == "input" && given.literal.empty();
+    return is_required(given) && given.kind == "input";
   }
 
   tensor_id add_tensor(port type, bool is_computed) {
@@ -8041,7 +8136,8 @@ class basic_plan_builder {
   std::map<detail::deferred<Owner, std::string>, recipe> recipes_;
 };
 
-/// The class is a template only so that files which do not use it need not compile it.
+/// A builder that joins calls of several models into one plan. Each model has a key and is split
+/// once, however often it is called. Mistakes throw `input_error`, and leave the builder as it was.
 using plan_builder = basic_plan_builder<>;
 
 }  // namespace fxgraph

@@ -111,7 +111,7 @@ def test_a_pipeline_equals_its_models(folder, tmp_path):
         (["inputs", "x", "dtype"], "int64", "takes float32 [5, 8] as its input"),
         (["constants", "position", "value"], [1, 2], "has 1 elements, but 2 are listed"),
         (["constants", "position", "value"], 0.5, "expected a whole number"),
-        (["constants", "position", "value"], "decoder.pt2", "takes 8 bytes"),
+        (["constants", "position", "value"], "decoder.pt2", "takes 8"),
         (["constants", "c"], {"dtype": "int8", "shape": [], "value": 128}, "128 does not fit int8"),
         (["models", "encoder"], "absent.pt2", "absent.pt2"),
     ],

@@ -7,6 +7,7 @@
 
 #include <fxgraph/core/builder.hpp>
 #include <fxgraph/report/operator_graph.hpp>
+#include <fxgraph/report/operator_graph/dot.hpp>
 #include <fxgraph/report/operator_graph/graphml.hpp>
 
 #include "support/errors.hpp"
@@ -147,4 +148,17 @@ TEST_CASE("Boost reads the GraphML back") {
   const auto [link, exists] = boost::edge(0, 1, read);
   REQUIRE(exists);
   CHECK(read[link].bytes == 8);
+}
+
+TEST_CASE("in DOT the unread name of a tied weight is joined to the one that is read") {
+  const model loaded = support::load(support::fixture("tied.pt2"));
+  const operator_graph drawn = make_operator_graph(loaded.select().graph);
+  const auto id_of = [&](const std::string& name) {
+    return "n" + std::to_string(&called(drawn.vertices, name) - drawn.vertices.data());
+  };
+  const std::string dot = operator_graph_dot(drawn);
+  const auto tie =
+      dot.find(id_of("embedding.weight") + " -> " + id_of("head.weight") + " [style=dotted");
+  REQUIRE(tie != std::string::npos);
+  CHECK(dot.find("dotted") == dot.rfind("dotted"));  // The weight "unused" has no twin.
 }

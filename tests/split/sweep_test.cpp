@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include <fxgraph/analysis/operation_counts.hpp>
 #include <fxgraph/analysis/peak_activations.hpp>
 #include <fxgraph/split/shard_graph.hpp>
 #include <fxgraph/split/sweep.hpp>
@@ -29,4 +30,37 @@ TEST_CASE("peak activations count a skip while it is alive, in the whole graph a
   const partition parts = split(g, {.budgets = {8}, .cut_after = {"c"}});
   CHECK(analyze(shard_graph(g, parts[0]), peak_activations{}) == byte_total{130, 0});
   CHECK(analyze(shard_graph(g, parts[1]), peak_activations{}) == byte_total{30, 1});
+}
+
+TEST_CASE("a shard keeps its products, nested bodies and buffers") {
+  graph_builder builder;
+  const auto add = [&](const char* name, value_kind kind, shape dims, bool is_buffer = false) {
+    return builder.add_value({.name = name,
+                              .kind = kind,
+                              .dtype = dtype::float32,
+                              .shape = std::move(dims),
+                              .is_buffer = is_buffer});
+  };
+  const auto x = add("x", value_kind::input, {2, 3});
+  const auto w = add("w", value_kind::weight, {3, 5});
+  const auto bias = add("bias", value_kind::weight, {5}, true);
+  const auto y = add("y", value_kind::activation, {2, 5});
+  builder.add_node({.inputs = {x, w, bias},
+                    .outputs = {y},
+                    .op = "addmm",
+                    .family = op_family::matmul,
+                    .products = {{.along = 0}}});
+  builder.add_node({.inputs = {y},
+                    .op = "if",
+                    .family = op_family::control_flow,
+                    .bodies = {{.nodes = {{.op = "relu", .family = op_family::elementwise}}}}});
+  const graph g = builder.build();
+
+  const partition parts = split(g);
+  const auto [macs, counts, operators] =
+      analyze(shard_graph(g, parts[0]), multiply_accumulates{}, parameters{}, operator_counts{});
+  CHECK(macs.total == 2 * 3 * 5);
+  CHECK(counts.total == 15);
+  CHECK(counts.buffers == 5);
+  CHECK(operators == named_counts{{"addmm", 1}, {"if", 1}, {"relu", 1}});
 }

@@ -18,7 +18,7 @@ struct undirected_tag;
 
 namespace fxgraph {
 
-/// Boost's VertexListGraph and IncidenceGraph.
+/// A type that models Boost's VertexListGraph and IncidenceGraph.
 template <class G>
 concept boost_graph = requires(const G& g) { target(*out_edges(*vertices(g).first, g).first, g); };
 
@@ -125,10 +125,11 @@ class boost_source {
 
 }  // namespace detail
 
-/// Sees a directed Boost graph as a computation graph; node `n` is the n-th vertex. `weight` and
-/// `size` are members of bundled properties, or property maps. If `size` belongs to edges, each
-/// edge is a tensor. If it belongs to vertices, each vertex has one result, which its edges share.
-/// The Boost graph must outlive the result. O(E + V log V) for integer vertices, else O(E log V).
+/// A directed Boost graph, seen as a computation graph in which node `n` is the n-th vertex.
+/// `weight` and `size` are members of bundled properties, or property maps. If `size` belongs to
+/// edges, each edge is a tensor. If it belongs to vertices, each vertex has one result, which its
+/// edges share. The Boost graph must outlive the result. O(E + V log V) for integer vertices, else
+/// O(E log V).
 template <boost_graph G, detail::boost_size<G, detail::boost_vertex<G>> Weight, class Size>
   requires detail::boost_size<Size, G, detail::boost_edge<G>> ||
            detail::boost_size<Size, G, detail::boost_vertex<G>>
@@ -141,7 +142,7 @@ auto from_boost(const G& graph, Weight weight, Size size) {
       detail::boost_source<G, Weight, Size>(graph, std::move(weight), std::move(size)));
 }
 
-/// A temporary graph would be gone before it was read.
+/// The overload that refuses a temporary graph, which would be gone before it was read.
 template <boost_graph G, class Weight, class Size>
 void from_boost(const G&& graph, Weight weight, Size size) = delete;
 

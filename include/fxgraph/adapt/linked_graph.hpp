@@ -38,6 +38,7 @@ class linked_graph {
         adjacency::from_pairs(nodes, [&](auto add) { source_.for_each_write(checked(add)); });
   }
 
+  /// For `from_boost`, it has `vertex(node)` and `node_of(vertex)`.
   const Source& source() const { return source_; }
 
  private:
@@ -48,6 +49,7 @@ class linked_graph {
   adjacency outputs_;
 };
 
+/// The traits of a `linked_graph`.
 template <class Source>
 struct graph_traits<linked_graph<Source>> {
   using G = linked_graph<Source>;

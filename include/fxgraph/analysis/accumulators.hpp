@@ -14,17 +14,19 @@
 
 namespace fxgraph {
 
-/// Takes numbers one at a time through `add`, and says what they came to in `result()`. The
-/// built-in ones also merge: after `a += b`, `a` is as if it had been given the numbers of both.
+/// A type that takes numbers one at a time through `add`, and says what they came to in `result()`.
+/// The built-in ones also merge: after `a += b`, `a` is as if it had been given the numbers of
+/// both.
 template <class A, class Number>
 concept accumulator = std::copy_constructible<A> && requires(A& a, const Number& number) {
   a.add(number);
   std::as_const(a).result();
 };
 
+/// The built-in accumulators, and their results.
 namespace accumulators {
 
-/// How many numbers there were.
+/// An accumulator of how many numbers there were.
 struct count {
   std::size_t seen = 0;
 
@@ -33,7 +35,7 @@ struct count {
   std::size_t result() const { return seen; }
 };
 
-/// Their sum. An unsigned sum that would wrap throws `input_error`.
+/// An accumulator of the sum. An unsigned sum that would wrap throws `input_error`.
 template <class Number = std::uint64_t>
 struct sum {
   using number_type = Number;
@@ -47,6 +49,7 @@ struct sum {
   Number result() const { return total; }
 };
 
+/// The result of `min_max`.
 template <class Number>
 struct extremes {
   Number min{};
@@ -56,7 +59,7 @@ struct extremes {
   bool operator==(const extremes&) const = default;
 };
 
-/// The least and the greatest; nothing if there were none.
+/// An accumulator of the least and the greatest number. It gives nothing if there were none.
 template <class Number = std::uint64_t>
 struct min_max {
   using number_type = Number;
@@ -72,7 +75,7 @@ struct min_max {
   auto result() const { return seen; }
 };
 
-/// Without a number to go by, `mean` and `deviation` are NaN.
+/// The result of `mean`. Without a number to go by, `mean` and `deviation` are NaN.
 struct moments {
   std::size_t count = 0;
   double mean = 0;
@@ -83,8 +86,8 @@ struct moments {
   }
 };
 
-/// Mean and deviation in constant memory. It sums squared distances from the running mean
-/// (Welford), since a plain sum of squares loses a small spread around a large mean.
+/// An accumulator of mean and deviation, in constant memory. It sums squared distances from the
+/// running mean (Welford), since a plain sum of squares loses a small spread around a large mean.
 class mean {
  public:
   using number_type = double;
@@ -112,6 +115,7 @@ class mean {
   double squares_ = 0;
 };
 
+/// A number with its name, as `top` lists it.
 template <class Number>
 struct ranked {
   std::string name{};
@@ -121,8 +125,9 @@ struct ranked {
   bool operator==(const ranked&) const = default;
 };
 
-/// The `k` greatest with their names, greatest first; of equals, the earliest. O(k) memory. A
-/// number that does not make the list costs one comparison, and one that does costs O(k).
+/// An accumulator of the `k` greatest numbers with their names. The greatest comes first; of
+/// equals, the earliest. O(k) memory. A number that does not make the list costs one comparison,
+/// and one that does costs O(k).
 template <class Number = std::uint64_t>
 class top {
  public:
@@ -149,7 +154,8 @@ class top {
   std::vector<ranked<Number>> best_;
 };
 
-/// The numbers from `from` up to, but without, `to`. The first and last bins have an open end.
+/// One bin of a `histogram`: the numbers from `from` up to, but without, `to`. The first and last
+/// bins have an open end.
 template <class Number>
 struct bin {
   std::optional<Number> from{};
@@ -160,8 +166,9 @@ struct bin {
   bool operator==(const bin&) const = default;
 };
 
-/// Counts in the bins that `edges` part, so n edges give n + 1 bins and no number is lost.
-/// O(log n) a number. Throws `input_error` if the edges do not rise, or differ in a merge.
+/// An accumulator of counts in the bins that `edges` part. With n edges there are n + 1 bins, so no
+/// number is lost. O(log n) a number. Throws `input_error` if the edges do not rise, or differ in a
+/// merge.
 template <class Number = std::uint64_t>
 class histogram {
  public:

@@ -103,7 +103,7 @@ auto analyze(const G& source, Analyzers... analyzers) {
   return detail::results_of(analyzers...);
 }
 
-/// Chosen only for a mistake, which it explains in a sentence.
+/// The overload that explains a wrong graph or analyzer in one sentence.
 template <class G, class... Analyzers>
   requires(!computation_graph<G> || !(analyzer<Analyzers, G> && ...))
 auto analyze(const G&, Analyzers...) {

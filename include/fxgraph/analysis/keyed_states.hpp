@@ -15,6 +15,8 @@ namespace fxgraph {
 template <class Key, class Result>
 using grouped = std::vector<std::pair<Key, Result>>;
 
+namespace detail {
+
 /// A `State` for each key, found in constant time on average. It stands in for
 /// `std::unordered_map`, whose header is slow to compile. Text keys are looked up without a copy.
 template <class Key, class State>
@@ -69,4 +71,5 @@ class keyed_states {
   std::size_t last_ = 0;
 };
 
+}  // namespace detail
 }  // namespace fxgraph

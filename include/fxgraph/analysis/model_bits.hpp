@@ -13,6 +13,7 @@
 
 namespace fxgraph {
 
+/// The rules by which `model_bits` counts.
 enum class bits_policy : std::uint8_t {
   /// Each dtype at its true width, tied weights once, and paths by whole components.
   exact,
@@ -21,7 +22,8 @@ enum class bits_policy : std::uint8_t {
   sc2bench,
 };
 
-/// Throws `input_error` if `name` is neither "exact" nor "sc2bench".
+/// Sets `policy` from its name in a configuration. Throws `input_error` unless that is "exact" or
+/// "sc2bench".
 inline void parse_setting(std::string_view name, bits_policy& policy) {
   if (name != "exact" && name != "sc2bench") {
     throw input_error("'", name, "' is not one of: exact, sc2bench");
@@ -29,6 +31,7 @@ inline void parse_setting(std::string_view name, bits_policy& policy) {
   policy = name == "exact" ? bits_policy::exact : bits_policy::sc2bench;
 }
 
+/// The result of `model_bits`.
 struct bit_totals {
   std::uint64_t model = 0;
   std::uint64_t encoder = 0;
@@ -41,9 +44,9 @@ struct bit_totals {
   }
 };
 
-/// The bits of a model's weights, of those in its encoder, and of the rest. A weight that both
-/// sides need, by a tie or through `additional_rest_paths`, counts in both. Throws `input_error`
-/// for a path that matches no weight, unless the policy is `sc2bench`.
+/// An analyzer of the bits of a model's weights, of those in its encoder, and of the rest. A weight
+/// that both sides need, by a tie or through `additional_rest_paths`, counts in both. Throws
+/// `input_error` for a path that matches no weight, unless the policy is `sc2bench`.
 struct model_bits {
   static constexpr std::string_view key = "model_bits";
   static constexpr std::string_view summary = "Bits of the model, its encoder and the rest";
@@ -77,12 +80,7 @@ struct model_bits {
       if (is_under(path, tensor)) return;
     }
     name_suggester nearest(path);
-    for (const auto& tensor : tensors) {
-      const std::string_view name = tensor.module;
-      for (std::size_t end = 1; end <= name.size(); ++end) {
-        if (end == name.size() || name[end] == '.') nearest.consider(name.substr(0, end));
-      }
-    }
+    for (const auto& tensor : tensors) nearest.consider_modules(tensor.module);
     throw input_error("no weight is under '", path, "'", nearest.hint());
   }
 

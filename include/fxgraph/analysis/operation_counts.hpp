@@ -10,12 +10,12 @@
 
 namespace fxgraph {
 
-/// How many nodes have each operator, those in nested bodies included.
+/// An analyzer of how many nodes have each operator, those in nested bodies included.
 struct operator_counts {
   static constexpr std::string_view key = "operator_counts";
   static constexpr std::string_view summary = "How many nodes have each operator";
 
-  keyed_states<std::string, std::uint64_t> counts{};
+  detail::keyed_states<std::string, std::uint64_t> counts{};
 
   void on_node(const auto& node) {
     ++counts.at(node.op());
@@ -28,6 +28,8 @@ struct operator_counts {
     return counts.sorted();
   }
 };
+
+namespace detail {
 
 /// The multiply-accumulates of one of a node's `products`, if the shapes that it needs are known.
 template <class G>
@@ -49,6 +51,9 @@ std::optional<std::uint64_t> count_products(const node_view<G>& node, const dot_
   return checked_product(*repeats, *length);
 }
 
+}  // namespace detail
+
+/// The result of `multiply_accumulates`.
 struct mac_counts {
   std::uint64_t total = 0;
   named_counts by_operator{};
@@ -59,10 +64,10 @@ struct mac_counts {
   }
 };
 
-/// The multiply-accumulates of matrix products, convolutions and attention in one run: half their
-/// FLOPs. Elementwise work and biases are not among them. A node is uncounted if it may have some
-/// but does not say where, lacks a shape, or has some in a branch or loop, which may run any number
-/// of times.
+/// An analyzer of the multiply-accumulates of matrix products, convolutions and attention in one
+/// run. They are half their FLOPs. Elementwise work and biases are not among them. A node is
+/// uncounted if it may have some but does not say where, lacks a shape, or has some in a branch or
+/// loop, which may run any number of times.
 class multiply_accumulates {
  public:
   static constexpr std::string_view key = "multiply_accumulates";
@@ -94,7 +99,7 @@ class multiply_accumulates {
     auto&& terms = node.products();
     if (std::ranges::empty(terms) && may_multiply(node)) return std::nullopt;
     for (const dot_products& term : terms) {
-      const auto count = count_products(node, term);
+      const auto count = detail::count_products(node, term);
       if (!count) return std::nullopt;
       total = checked_sum(total, *count);
     }
@@ -104,15 +109,16 @@ class multiply_accumulates {
   static bool may_multiply(const auto& node) {
     using enum op_family;
     const op_family family = node.family();
-    if (family == control_flow || family == delegate)
+    if (family == control_flow || family == delegate) {
       return std::ranges::distance(node.bodies()) == 0;
+    }
     return family == matmul || family == convolution || family == attention ||
            family == recurrent || family == other;
   }
 
   std::uint64_t total_ = 0;
-  keyed_states<std::string, std::uint64_t> counted_;
-  keyed_states<std::string, std::uint64_t> uncounted_;
+  detail::keyed_states<std::string, std::uint64_t> counted_;
+  detail::keyed_states<std::string, std::uint64_t> uncounted_;
 };
 
 }  // namespace fxgraph

@@ -11,8 +11,9 @@
 
 namespace fxgraph {
 
-/// The most bytes of activations that are alive at once, if the nodes run in order and each value
-/// is freed after its last reader. A view counts as a copy, and no kernel's scratch space counts.
+/// An analyzer of the most bytes of activations that are alive at once, if the nodes run in order
+/// and each value is freed after its last reader. A view counts as a copy, and no kernel's scratch
+/// space counts.
 class peak_activations {
  public:
   static constexpr std::string_view key = "peak_activations";

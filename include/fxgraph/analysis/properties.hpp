@@ -6,29 +6,29 @@
 #include <string>
 #include <string_view>
 
+#include <fxgraph/core/names.hpp>
 #include <fxgraph/core/shape.hpp>
 
 namespace fxgraph {
 
-/// The first `depth` components of a dotted path; all of it for 0.
-constexpr std::string_view leading_path(std::string_view path, std::size_t depth) {
-  for (std::size_t end = 0; end < path.size(); ++end) {
-    if (path[end] == '.' && --depth == 0) return path.substr(0, end);
-  }
-  return path;
-}
-
 /// Things to measure or group by. Each is a plain function of a view, as any lambda of yours is.
 namespace of {
 
+/// The name of a node or value.
 inline constexpr auto name = [](const auto& x) -> decltype(x.name()) { return x.name(); };
+/// The path of the module that a node or value belongs to.
 inline constexpr auto module = [](const auto& x) -> decltype(x.module()) { return x.module(); };
+/// The dtype of a value.
 inline constexpr auto dtype = [](const auto& x) -> decltype(x.dtype()) { return x.dtype(); };
+/// The name of a node's operator.
 inline constexpr auto op = [](const auto& x) -> decltype(x.op()) { return x.op(); };
+/// The size of a value, if it is known.
 inline constexpr auto bytes = [](const auto& x) -> decltype(x.bytes()) { return x.bytes(); };
+/// The size of a weight's whole storage, if it is known.
 inline constexpr auto stored_bytes = [](const auto& x) -> decltype(x.stored_bytes()) {
   return x.stored_bytes();
 };
+/// The number of elements of a value, if it is known.
 inline constexpr auto elements = [](const auto& x) -> decltype(element_count(*x.shape())) {
   const auto& dims = x.shape();
   return dims ? element_count(*dims) : std::nullopt;

@@ -132,10 +132,11 @@ struct query {
   }
 };
 
-/// Each storage of weights once, by its first name.
+/// The query over each storage of weights, once and by its first name.
 inline constexpr query<detail::over_weights> each_weight{};
-/// Each value: inputs, activations and every name of every weight.
+/// The query over each value: inputs, activations and every name of every weight.
 inline constexpr query<detail::over_values> each_value{};
+/// The query over each node, without those in nested bodies.
 inline constexpr query<detail::over_nodes> each_node{};
 
 }  // namespace fxgraph

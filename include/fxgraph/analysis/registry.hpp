@@ -9,6 +9,7 @@
 #include <utility>
 
 #include <fxgraph/core/error.hpp>
+#include <fxgraph/core/names.hpp>
 
 namespace fxgraph {
 
@@ -61,12 +62,8 @@ class registry {
 
   static constexpr bool contains(std::string_view key) { return count(key) > 0; }
 
-  /// "a, b, c"
-  static std::string key_list() {
-    std::string list;
-    for (const auto key : keys) list.append(list.empty() ? "" : ", ").append(key);
-    return list;
-  }
+  /// The keys as text, such as "greedy, ordered, best".
+  static std::string key_list() { return joined(keys); }
 
   /// Calls `function` with each entry in turn.
   constexpr void for_each(auto&& function) const { (function(std::get<Entries>(entries_)), ...); }

@@ -18,30 +18,33 @@ template <class A, class Sample>
 concept sample_analyzer = std::copy_constructible<A> && detail::gives_result<A> &&
                           requires(A& a, const Sample& sample) { a.on_sample(sample); };
 
-/// Powers of 1,024.
+/// A unit for the sizes of samples. Each is 1,024 of the one before.
 enum class size_unit : std::uint32_t { B = 1, KB = 1U << 10, MB = 1U << 20 };
 
+/// The name of a unit: "B", "KB" or "MB".
 constexpr std::string_view name_of(size_unit unit) {
   if (unit == size_unit::B) return "B";
   return unit == size_unit::KB ? "KB" : "MB";
 }
 
-/// Throws `input_error` if `name` is not B, KB or MB.
+/// Sets `unit` from its name in a configuration. Throws `input_error` unless that is B, KB or MB.
 inline void parse_setting(std::string_view name, size_unit& unit) {
   for (const size_unit listed : {size_unit::B, size_unit::KB, size_unit::MB}) {
+    if (name != name_of(listed)) continue;
     unit = listed;
-    if (name == name_of(listed)) return;
+    return;
   }
   throw input_error("'", name, "' is not one of: B, KB, MB");
 }
 
+/// The count, mean and deviation of some sizes, in one unit.
 struct size_summary : accumulators::moments {
   size_unit unit = size_unit::KB;
 
   void fields(auto&& field) const { field("unit", unit), moments::fields(field); }
 };
 
-/// The mean and deviation of sizes that are given in bytes.
+/// A sample analyzer of the mean and deviation of sizes that are given in bytes.
 struct file_size_accumulator {
   static constexpr std::string_view key = "FileSizeAccumulator";
   static constexpr std::string_view summary = "Mean and deviation of given sizes";
@@ -59,7 +62,7 @@ struct file_size_accumulator {
   size_summary result() const { return {sizes.result(), unit}; }
 };
 
-/// The mean and deviation of the samples' `serialized_size`.
+/// A sample analyzer of the mean and deviation of the samples' `serialized_size`.
 struct file_size_analyzer {
   static constexpr std::string_view key = "FileSizeAnalyzer";
   static constexpr std::string_view summary = "Mean and deviation of the samples' sizes";
@@ -111,7 +114,7 @@ class analyzable {
   bool is_active_ = false;
 };
 
-/// Whether `T` can be switched, summarised and cleared as an `analyzable` can.
+/// A type that can be switched, summarised and cleared as an `analyzable` can.
 template <class T>
 concept is_analyzable = requires(T& object) {
   object.activate();

@@ -10,8 +10,8 @@
 
 namespace fxgraph {
 
-/// Specialise this, with `static byte_count bytes(const T&)`, to say how large a `T` is once it is
-/// serialised. It then counts inside containers too.
+/// The trait that says how large a `T` is once it is serialised. Specialise it with `static
+/// byte_count bytes(const T&)`; the type then counts inside containers too.
 template <class T>
 struct sample_traits {};
 

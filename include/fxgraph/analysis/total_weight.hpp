@@ -24,7 +24,7 @@ struct byte_total {
   bool operator==(const byte_total&) const = default;
 };
 
-/// The bytes of all weights and buffers, each storage once.
+/// An analyzer of the bytes of all weights and buffers, each storage once.
 struct total_weight {
   static constexpr std::string_view key = "total_weight";
   static constexpr std::string_view summary = "The bytes of all weights and buffers";

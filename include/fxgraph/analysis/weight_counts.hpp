@@ -15,9 +15,10 @@
 
 namespace fxgraph {
 
-/// Elements by name, such as by module.
+/// Counts by name, such as elements by module.
 using named_counts = grouped<std::string, std::uint64_t>;
 
+/// The result of `parameters`, in elements.
 struct parameter_counts {
   std::uint64_t total = 0;
   std::uint64_t buffers = 0;  ///< Not in the other figures. A checkpoint does not mark its own.
@@ -31,7 +32,7 @@ struct parameter_counts {
   }
 };
 
-/// The elements of the weights: in all, by module and by dtype.
+/// An analyzer that counts the elements of the weights: in all, by module and by dtype.
 struct parameters {
   static constexpr std::string_view key = "parameters";
   static constexpr std::string_view summary = "Elements of the weights, by module and by dtype";
@@ -41,7 +42,7 @@ struct parameters {
 
   void settings(auto&& setting) { setting("depth", depth); }
 
-  template <class G, class Table = keyed_states<std::string, std::uint64_t>>
+  template <class G, class Table = detail::keyed_states<std::string, std::uint64_t>>
   void on_graph(const graph_view<G>& graph) {
     Table modules;
     Table dtypes;
@@ -59,8 +60,8 @@ struct parameters {
   const parameter_counts& result() const { return counts; }
 };
 
-/// What the weights would take if no floating-point element were wider than each of `widths`.
-/// Other tensors stay as they are, and the scales that quantising adds are not counted.
+/// An analyzer of what the weights would take if no floating-point element were wider than each of
+/// `widths`. Other tensors stay as they are, and the scales that quantising adds are not counted.
 struct size_at_bits {
   static constexpr std::string_view key = "size_at_bits";
   static constexpr std::string_view summary = "Bytes of the weights at other bit widths";
@@ -90,6 +91,7 @@ struct size_at_bits {
   }
 };
 
+/// The result of `unused_weights`.
 struct unused_list {
   byte_total total{};
   std::vector<std::string> names{};
@@ -97,8 +99,8 @@ struct unused_list {
   void fields(auto&& field) const { total.fields(field), field("names", names); }
 };
 
-/// The weights that no node reads and the graph does not return, under any of their names. A graph
-/// without nodes, such as a checkpoint, cannot tell, and gives nothing.
+/// An analyzer that lists the weights that no node reads and the graph does not return, under any
+/// of their names. A graph without nodes, such as a checkpoint, cannot tell, and gives nothing.
 struct unused_weights {
   static constexpr std::string_view key = "unused_weights";
   static constexpr std::string_view summary = "Weights that nothing reads";

@@ -14,6 +14,7 @@
 
 namespace fxgraph {
 
+/// What `device_cuts` must keep together, and how long it may search.
 struct cut_options {
   /// Module paths, with `*` and `?`. Each module that matches stays on one side.
   std::vector<std::string> keep{};

@@ -173,12 +173,14 @@ class boost_view {
 
 }  // namespace fxgraph
 
+/// The type of a `boost_view`'s map of vertex indices.
 template <class G>
 struct boost::property_map<fxgraph::boost_view<G>, boost::vertex_index_t> {
   using type = identity_property_map;
   using const_type = type;
 };
 
+/// The type of a `boost_view`'s map of edge weights.
 template <class G>
 struct boost::property_map<fxgraph::boost_view<G>, boost::edge_weight_t> {
   using type = typename fxgraph::boost_view<G>::edge_weight_map;

@@ -184,8 +184,8 @@ class plan_reader {
 
 }  // namespace detail
 
-/// The inverse of `plan_json`, checked by `check_plan`. A count of unknown sizes, which the file
-/// holds only as a flag, comes back as 1. Throws `input_error` with the place. Linear.
+/// The plan in the text of a `plan.json`, checked by `check_plan`. A count of unknown sizes, which
+/// the file holds only as a flag, comes back as 1. Throws `input_error` with the place. Linear.
 inline plan read_plan_json(std::string_view text) {
   plan steps = detail::plan_reader().read(json_document(text).root());
   check_plan(steps);

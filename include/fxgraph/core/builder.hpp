@@ -2,22 +2,16 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
 #include <fxgraph/core/graph.hpp>
+#include <fxgraph/core/names.hpp>
 #include <fxgraph/core/order.hpp>
 
 namespace fxgraph {
 
-/// The module that a dotted name belongs to: "encoder.fc" for "encoder.fc.weight".
-constexpr std::string_view parent_path(std::string_view path) {
-  const auto dot = path.rfind('.');
-  return path.substr(0, dot == std::string_view::npos ? 0 : dot);
-}
-
-/// Builds a `graph` and checks it.
+/// A `graph` in the making, which is checked when it is finished.
 class graph_builder {
  public:
   /// Adds a value. Its size, if not given, follows from its dtype and shape; a weight's module,
@@ -33,15 +27,18 @@ class graph_builder {
     return id;
   }
 
+  /// Adds a node. Its ids are checked by `build`.
   node_id add_node(node added) {
     graph_.nodes.push_back(std::move(added));
     return static_cast<node_id>(graph_.nodes.size() - 1);
   }
 
+  /// Adds an input of the graph, of unknown size if `bytes` is empty.
   value_id input(std::string name, std::optional<byte_count> bytes) {
     return add_value({.name = std::move(name), .bytes = bytes, .kind = value_kind::input});
   }
 
+  /// Adds a weight with a storage of its own.
   value_id weight(std::string name, byte_count bytes) {
     return add_value({.name = std::move(name), .bytes = bytes, .kind = value_kind::weight});
   }
@@ -70,8 +67,9 @@ class graph_builder {
     const graph_view view(built);
     const auto check_use = [&](value_id id) {
       const value& used = built.values[id];
-      if (used.kind != value_kind::activation || writer[id] != no_id || !used.literal.empty())
+      if (used.kind != value_kind::activation || writer[id] != no_id || !used.literal.empty()) {
         return;
+      }
       throw input_error("value ", view.value(id).label(),
                         " is used, but it is no input or weight and no node writes it");
     };

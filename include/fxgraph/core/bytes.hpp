@@ -9,14 +9,20 @@
 
 namespace fxgraph {
 
+/// A size in bytes.
 using byte_count = std::uint64_t;
 
-/// No size, and no sum of sizes, may pass this (1 EiB), so later arithmetic cannot overflow.
+/// The limit on every size and every sum of sizes: 1 EiB. It keeps later arithmetic from
+/// overflowing.
 inline constexpr byte_count max_bytes = byte_count{1} << 60;
 
+/// Suffixes for sizes, as in `256_MiB`.
 inline namespace literals {
+/// A size in units of 1,024 bytes.
 constexpr byte_count operator""_KiB(unsigned long long count) { return count << 10; }
+/// A size in units of 1,024 KiB.
 constexpr byte_count operator""_MiB(unsigned long long count) { return count << 20; }
+/// A size in units of 1,024 MiB.
 constexpr byte_count operator""_GiB(unsigned long long count) { return count << 30; }
 }  // namespace literals
 
@@ -24,20 +30,20 @@ namespace detail {
 [[noreturn]] inline void refuse_size() { throw input_error("a size is negative or over 1 EiB"); }
 }  // namespace detail
 
-/// `a + b`. Throws `input_error` past `max_bytes`.
+/// The sum of two sizes. Throws `input_error` past `max_bytes`.
 constexpr byte_count checked_sum(byte_count a, byte_count b) {
   if (a > max_bytes || b > max_bytes - a) detail::refuse_size();
   return a + b;
 }
 
-/// `a * b`. Throws `input_error` past `max_bytes`.
+/// The product of two sizes or counts. Throws `input_error` past `max_bytes`.
 constexpr byte_count checked_product(byte_count a, byte_count b) {
   if (a != 0 && b > max_bytes / a) detail::refuse_size();
   return a * b;
 }
 
-/// "512 B", "3 KiB", "1.50 MiB". Only an exact size has no decimals; the rest are rounded up, so
-/// a printed weight is always enough as a budget.
+/// A size as text, such as "512 B", "3 KiB" or "1.50 MiB". Only an exact size has no decimals; the
+/// rest are rounded up, so a printed weight is always enough as a budget.
 inline std::string format_bytes(byte_count bytes) {
   std::size_t power = 0;
   while (power < 4 && (bytes >> (10 * power)) >= 1024) ++power;
@@ -48,8 +54,9 @@ inline std::string format_bytes(byte_count bytes) {
   return detail::concat(hundredths / 100, ".", hundredths / 10 % 10, hundredths % 10, name);
 }
 
-/// Reads "268435456", "256MiB", "256 mb" or "1.5G". K, M, G and T are powers of 1,024 however they
-/// are spelt, and part of a byte is dropped. Throws `input_error` for anything else.
+/// The size that a text such as "268435456", "256MiB", "256 mb" or "1.5G" stands for. K, M, G and T
+/// are powers of 1,024 however they are spelt, and part of a byte is dropped. Throws `input_error`
+/// for anything else.
 inline byte_count parse_bytes(std::string_view text) {
   const std::string lower = detail::lower_case(text);
   std::string_view rest = lower;

@@ -46,6 +46,7 @@ static_assert(dtype_rows.size() == static_cast<std::size_t>(dtype::float4_e2m1fn
 
 }  // namespace detail
 
+/// The name of a dtype, such as "float32" or "bool".
 constexpr std::string_view name_of(dtype type) {
   return detail::dtype_rows[static_cast<std::size_t>(type)].name;
 }

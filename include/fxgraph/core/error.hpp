@@ -16,28 +16,28 @@ class error : public std::runtime_error {
   explicit error(const Parts&... parts) : std::runtime_error(detail::concat(parts...)) {}
 };
 
-/// A graph, a file or an argument is malformed. The message gives the place and the cause.
+/// The error for a malformed graph, file or argument. The message gives the place and the cause.
 class input_error : public error {
  public:
   using error::error;
 };
 
-/// The graph has no order in which to run.
+/// The error for a graph that has no order in which to run.
 class cycle_error : public input_error {
  public:
   cycle_error(node_id on_cycle, const std::string& label)
       : input_error("the graph has a cycle through node ", label), node(on_cycle) {}
 
-  node_id node;
+  node_id node;  ///< One that is on the cycle.
 };
 
-/// The input is sound, but what was asked of it cannot be met.
+/// The error for sound input of which something is asked that cannot be met.
 class constraint_error : public error {
  public:
   using error::error;
 };
 
-/// No split fits the budget.
+/// The error for a budget that no split fits.
 class budget_error : public constraint_error {
  public:
   budget_error(const std::string& message, std::uint64_t least)
@@ -47,13 +47,14 @@ class budget_error : public constraint_error {
   std::uint64_t least_budget;
 };
 
-/// A partition breaks a rule of splitting, so the strategy that proposed it is at fault.
+/// The error for a partition that breaks a rule of splitting. The strategy that proposed it is at
+/// fault.
 class partition_error : public error {
  public:
   using error::error;
 };
 
-/// The system refused to read or write a file.
+/// The error for a file that the system refused to read or write.
 class io_error : public error {
  public:
   using error::error;

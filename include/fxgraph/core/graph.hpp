@@ -12,6 +12,7 @@
 
 namespace fxgraph {
 
+/// Where a value comes from: a node, the caller, or the stored model.
 enum class value_kind : std::uint8_t { activation, input, weight };
 
 /// A value of the concrete graph. `value_view` explains each field.
@@ -28,6 +29,7 @@ struct value {
   bool is_buffer = false;
 };
 
+/// A node of the concrete graph.
 struct node;
 
 /// The graph that every reader gives. It is plain data; `graph_builder` makes a checked one.
@@ -55,6 +57,7 @@ struct node {
   std::vector<dot_products> products{};
 };
 
+/// The traits of the concrete graph, which has all the optional ones.
 template <>
 struct graph_traits<graph> {
   using id = std::size_t;

@@ -5,12 +5,14 @@
 
 namespace fxgraph {
 
-/// Nodes, values and shards are numbered from zero, without gaps.
+/// A node's number. Nodes, values and shards are each numbered from zero, without gaps.
 using node_id = std::uint32_t;
+/// A value's number.
 using value_id = std::uint32_t;
+/// A shard's number, in running order.
 using shard_id = std::uint32_t;
 
-/// Stands for "none" wherever an id is expected.
+/// The id that stands for "none".
 inline constexpr std::uint32_t no_id = UINT32_MAX;
 
 /// The most nodes, values or edges in one graph.

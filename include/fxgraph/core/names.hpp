@@ -44,17 +44,46 @@ constexpr std::optional<std::string_view> enclosing_module(std::string_view patt
   return std::nullopt;
 }
 
-/// Keeps the candidate that is nearest to a mistyped name, by edit distance.
+/// The module that a dotted name belongs to: "encoder.fc" for "encoder.fc.weight".
+constexpr std::string_view parent_path(std::string_view path) {
+  const auto dot = path.rfind('.');
+  return path.substr(0, dot == std::string_view::npos ? 0 : dot);
+}
+
+/// The first `depth` components of a dotted path; all of it for 0.
+constexpr std::string_view leading_path(std::string_view path, std::size_t depth) {
+  for (std::size_t end = 0; end < path.size(); ++end) {
+    if (path[end] == '.' && --depth == 0) return path.substr(0, end);
+  }
+  return path;
+}
+
+/// The texts of a range with `separator` between them, such as "a, b, c".
+std::string joined(const auto& texts, std::string_view separator = ", ") {
+  std::string list;
+  for (const auto& text : texts) list.append(list.empty() ? "" : separator).append(text);
+  return list;
+}
+
+/// A search for the name that is nearest to a mistyped one, by edit distance.
 class name_suggester {
  public:
   explicit name_suggester(std::string_view typed) : typed_(detail::lower_case(typed)) {}
 
+  /// Offers a candidate. Takes the product of the two lengths.
   void consider(std::string_view candidate) {
     if (candidate.empty()) return;
     const std::size_t distance = distance_to(detail::lower_case(candidate));
     if (distance >= least_) return;
     least_ = distance;
     nearest_ = candidate;
+  }
+
+  /// Offers the module `path` and each module around it.
+  void consider_modules(std::string_view path) {
+    for (std::size_t end = 1; end <= path.size(); ++end) {
+      if (end == path.size() || path[end] == '.') consider(path.substr(0, end));
+    }
   }
 
   /// "; did you mean 'x'?", or nothing if there was no candidate.

@@ -44,10 +44,7 @@ class node_view {
   }
 
   /// The name in quotes, or "#id" without one, for messages.
-  std::string label() const {
-    const std::string text(name());
-    return text.empty() ? detail::concat("#", id_) : detail::concat("'", text, "'");
-  }
+  std::string label() const { return detail::label_of(name(), id_); }
 
   /// Trait `op`: the operator's name in its own format; empty by default.
   decltype(auto) op() const {

@@ -84,7 +84,7 @@ template <class G>
 
 }  // namespace detail
 
-/// Checks a graph's ids and finds its writers and order. Linear if the nodes are already in a
+/// The writers and order of a graph, whose ids it checks. Linear if the nodes are already in a
 /// valid order, else O(E + n log n). Throws `input_error` for an id out of range, a second writer
 /// or a written weight, and `cycle_error`, which names a node on the cycle.
 template <computation_graph G>

@@ -29,7 +29,8 @@ struct dim {
   bool operator==(const dim&) const = default;
 };
 
-/// An empty shape is a scalar. An unknown rank is `std::optional<shape>` without a value.
+/// The dimensions of a tensor. An empty shape is a scalar, and an unknown rank is a
+/// `std::optional<shape>` without a value.
 using shape = std::vector<dim>;
 
 /// The product of the dimensions, if it is known. Throws `input_error` on overflow.
@@ -53,7 +54,7 @@ inline std::optional<byte_count> tensor_bytes(dtype type, const shape& dims) {
   return checked_sum(checked_product(*count / 8, *bits), (*count % 8 * *bits + 7) / 8);
 }
 
-/// "[batch, 3, ?]"
+/// A shape as text, such as "[batch, 3, ?]".
 inline std::string format_shape(const shape& dims) {
   std::string text = "[";
   for (const dim& d : dims) {

@@ -23,6 +23,7 @@ class storage_index {
     if constexpr (may_share) find_leaders();
   }
 
+  /// The first weight on the same storage.
   value_id leader(value_id weight) const {
     return !may_share || leaders_.empty() ? weight : leaders_[weight];
   }

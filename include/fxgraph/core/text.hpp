@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <cstddef>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -32,6 +33,11 @@ decltype(auto) as_text(Text&& text) {
   } else {
     return static_cast<Text>(std::forward<Text>(text));
   }
+}
+
+/// How a message names a node or value: in quotes, or as "#id" if it has no name.
+inline std::string label_of(std::string_view name, std::size_t id) {
+  return name.empty() ? concat("#", id) : concat("'", name, "'");
 }
 
 /// Lower-cases ASCII letters, whatever the locale.

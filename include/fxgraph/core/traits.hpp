@@ -26,7 +26,7 @@ struct storage_info {
   byte_count offset = 0;              ///< Where in the storage this value begins.
 };
 
-/// Specialise this to make a type a graph. Five static functions are required:
+/// The traits that make a type a graph. Specialise it, with five static functions:
 ///
 ///     node_count(g)   value_count(g)   inputs(g, node)   outputs(g, node)   value(g, value)
 ///

@@ -26,6 +26,7 @@ class value_view {
   /// Whether the id, as the graph gave it and before it is narrowed, is below `count`.
   bool id_below(std::size_t count) const { return id_ < count; }
 
+  /// Empty if the size is unknown.
   std::optional<byte_count> bytes() const { return info().bytes; }
   bool is_weight() const { return info().weight; }
 
@@ -39,10 +40,7 @@ class value_view {
   }
 
   /// The name in quotes, or "#id" without one, for messages.
-  std::string label() const {
-    const std::string text(name());
-    return text.empty() ? detail::concat("#", id_) : detail::concat("'", text, "'");
-  }
+  std::string label() const { return detail::label_of(name(), id_); }
 
   /// Trait `value_module`: the dotted path of the module that owns the value; empty by default.
   decltype(auto) module() const {

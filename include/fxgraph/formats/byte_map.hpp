@@ -11,16 +11,21 @@
 
 namespace fxgraph {
 
-/// The labels that mean the same in every format. A reader may add its own.
+/// The labels of a `byte_map` that mean the same in every format. A reader may add its own.
 namespace section {
+/// The label of the elements of weights.
 inline constexpr std::string_view tensors = "tensors";
+/// The label of what backends compiled for themselves.
 inline constexpr std::string_view delegates = "delegates";
+/// The label of nodes, names and shapes.
 inline constexpr std::string_view graph = "graph";
+/// The label of the gaps that align other parts.
 inline constexpr std::string_view padding = "padding";
-inline constexpr std::string_view unreferenced =
-    "unreferenced";  ///< Nothing points to these bytes.
+/// The label of bytes that nothing points to.
+inline constexpr std::string_view unreferenced = "unreferenced";
 }  // namespace section
 
+/// A run of bytes in a file, and what it is for.
 struct labelled_range {
   std::uint64_t offset = 0;
   byte_count size = 0;
@@ -30,6 +35,7 @@ struct labelled_range {
 /// What every byte of a file is for.
 class byte_map {
  public:
+  /// Labels a range. Ranges may come in any order.
   void add(std::string_view label, std::uint64_t offset, byte_count size) {
     if (size > 0) ranges_.push_back({offset, size, std::string(label)});
   }

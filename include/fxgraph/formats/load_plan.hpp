@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <optional>
 #include <string>
 #include <system_error>
 
 #include <fxgraph/config/plan_reader.hpp>
 #include <fxgraph/formats/io/byte_source.hpp>
+#include <fxgraph/plan/port_types.hpp>
 
 namespace fxgraph {
 
@@ -37,15 +37,13 @@ struct plan_folder {
   /// The raw elements of a constant, or of a state's first value. Throws `input_error` unless they
   /// are as many bytes as its dtype and shape take; and `io_error`.
   byte_source elements(const external& given) const {
-    const port& tensor = given.tensor;
-    const auto bytes = tensor.shape ? tensor_bytes(tensor.dtype, *tensor.shape) : std::nullopt;
-    if (!tensor.shape || !bytes) {
-      throw input_error("the ", given.kind, " t", tensor.tensor, " needs a dtype and a full shape");
+    if (!bytes_of(given.tensor)) {
+      throw input_error("the ", given.kind, " t", given.tensor.tensor,
+                        " needs a dtype and a full shape");
     }
     byte_source source = byte_source::open(file(given.path));
-    if (source.size() == *bytes) return source;
-    throw input_error(given.path, " has ", source.size(), " bytes, but ", name_of(tensor.dtype),
-                      " ", format_shape(*tensor.shape), " takes ", *bytes);
+    detail::check_size(given.tensor, given.path, source.size());
+    return source;
   }
 };
 

@@ -13,60 +13,13 @@
 #include <vector>
 
 #include <fxgraph/core/graph.hpp>
+#include <fxgraph/core/names.hpp>
 #include <fxgraph/formats/byte_map.hpp>
-#include <fxgraph/formats/io/output_file.hpp>
-#include <fxgraph/split/partition.hpp>
+#include <fxgraph/formats/io/byte_source.hpp>
+#include <fxgraph/formats/notes.hpp>
+#include <fxgraph/formats/shard_writer.hpp>
 
 namespace fxgraph {
-
-/// A weight that a shard rewrites, and so takes and returns after its other inputs and outputs.
-struct shard_state {
-  value_id weight = no_id;
-  std::string input{};  ///< The shard's names for its value, and for its next one.
-  std::string output{};
-};
-
-/// Writes the shards of one graph in the format that it was read from. Several threads may
-/// each write one at the same time.
-class shard_writer {
- public:
-  virtual ~shard_writer() = default;
-
-  /// With its dot.
-  virtual std::string_view extension() const = 0;
-
-  /// Throws `input_error` with the reason if `part` would not load. Asked before anything is
-  /// written.
-  virtual void check(const graph& whole, const shard& part) const = 0;
-
-  virtual void write(const graph& whole, const shard& part, output_file& out) const = 0;
-
-  /// Whether `part` keeps weights in a second file. If so, `write_apart` takes the place of
-  /// `write`.
-  virtual bool has_data_file(const graph&, const shard&) const { return false; }
-  virtual void write_apart(const graph& whole, const shard& part, output_file& out,
-                           std::string_view /*data_name*/, output_file& /*data*/) const {
-    write(whole, part, out);
-  }
-
-  /// What a shard calls one of its inputs or outputs.
-  virtual std::string port_name(const graph& whole, value_id id) const {
-    return whole.values[id].name;
-  }
-
-  /// The tensor that crosses in place of a value which is not one.
-  virtual std::optional<value> stand_in(value_id) const { return std::nullopt; }
-
-  /// The entry point of every shard, in a format that names them.
-  virtual std::string signature() const { return {}; }
-
-  virtual std::vector<shard_state> states(const graph&, const shard&) const { return {}; }
-  /// The raw elements that a state starts with.
-  virtual byte_source first_value(const graph&, value_id) const { return {}; }
-
-  /// The raw elements of the example for each input that is a tensor, if the file has examples.
-  virtual std::vector<byte_source> example_inputs() const { return {}; }
-};
 
 /// A dimension that varies at run time.
 struct symbol {
@@ -87,17 +40,6 @@ struct method {
   /// What a call changes that no tensor of a plan shows, such as "writes to an input".
   std::string side_effect{};
 };
-
-/// The names of a node's `metadata` that mean the same in every format.
-namespace note {
-inline constexpr std::string_view delegate = "delegate";  ///< Its index in `model::delegates`.
-inline constexpr std::string_view built_in = "built_in";  ///< The runtime needs no kernel for it.
-}  // namespace note
-
-inline const attribute* find_note(const node& call, std::string_view name) {
-  const auto found = std::ranges::find(call.metadata, name, &attribute::name);
-  return found == call.metadata.end() ? nullptr : &*found;
-}
 
 /// A run of stored weights. `storage_info::id` is its index in `model::storages`.
 struct stored_data {
@@ -125,6 +67,7 @@ struct stored_object {
   std::string type{};
 };
 
+/// One file of a model, and what each of its bytes is for.
 struct model_file {
   byte_source source{};
   byte_map map{};
@@ -140,6 +83,7 @@ struct model {
   std::vector<stored_object> objects{};
   std::vector<value> loose_weights{};  ///< Stored, but part of no graph that could be read.
 
+  /// The name of the file that was opened.
   const std::string& path() const { return files.front().source.name(); }
 
   /// The delegate that a node calls, if it calls one.
@@ -157,17 +101,19 @@ struct model {
     if (name.empty() && std::ranges::count(methods, false, &method::is_earlier_stage) == 1) {
       return *std::ranges::find(methods, false, &method::is_earlier_stage);
     }
-    std::string names;
+    std::vector<std::string_view> names;
     for (const method& candidate : methods) {
       if (!name.empty() && candidate.name == name) return candidate;
-      names.append(names.empty() ? "" : ", ").append(candidate.name);
+      names.push_back(candidate.name);
     }
     const auto problem =
         name.empty() ? "choose a method" : detail::concat("no method '", name, "'");
-    throw input_error(path(), ": ", problem, "; it has: ", names.empty() ? "none" : names);
+    const std::string list = joined(names);
+    throw input_error(path(), ": ", problem, "; it has: ", list.empty() ? "none" : list);
   }
 };
 
+/// What a reader is told besides the file.
 struct read_options {
   /// Sizes for symbolic dimensions, in place of those that the file suggests.
   std::map<std::string, std::uint64_t, std::less<>> dims{};

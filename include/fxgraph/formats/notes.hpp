@@ -5,20 +5,32 @@
 #include <string_view>
 #include <vector>
 
-#include <fxgraph/formats/model.hpp>
-
-// What a node's `metadata` says about where it came from.
+#include <fxgraph/core/graph.hpp>
 
 namespace fxgraph {
 
+/// The names of a node's `metadata` that mean the same in every format.
 namespace note {
+/// The note that holds the index, in `model::delegates`, of the delegate that a node calls.
+inline constexpr std::string_view delegate = "delegate";
+/// The note on a node for which the runtime needs no kernel.
+inline constexpr std::string_view built_in = "built_in";
+/// The note that holds the number by which a profiler knows a node.
 inline constexpr std::string_view debug_handle = "debug_handle";
+/// The note that lists the modules around a node, as torch.export writes them.
 inline constexpr std::string_view module_stack = "nn_module_stack";
-/// The node only sets memory aside for another's result.
+/// The note on a node that only sets memory aside for another's result.
 inline constexpr std::string_view allocates = "allocates";
-/// The file has no such node, but returns its second input as the next value of its first.
+/// The note on a node that the file lacks, which returns its second input as the next value of its
+/// first.
 inline constexpr std::string_view writes_back = "writes_back";
 }  // namespace note
+
+/// A node's note of this name, or null.
+inline const attribute* find_note(const node& call, std::string_view name) {
+  const auto found = std::ranges::find(call.metadata, name, &attribute::name);
+  return found == call.metadata.end() ? nullptr : &*found;
+}
 
 /// One of the modules that were running when a node was traced.
 struct module_frame {
@@ -27,7 +39,7 @@ struct module_frame {
   std::string_view type{};
 };
 
-/// Reads "key,path,type", which is one item of a `note::module_stack`.
+/// The frame that one item of a `note::module_stack` stands for: "key,path,type". It views `item`.
 inline module_frame parse_frame(std::string_view item) {
   const std::size_t last = item.rfind(',');
   const std::string_view names = item.substr(0, last);

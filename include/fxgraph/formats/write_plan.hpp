@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <filesystem>
 #include <optional>
 #include <set>
@@ -33,17 +34,27 @@ inline output_folder claim(const std::filesystem::path& folder, const plan& step
   return {folder, "plan.json", files_of_plan, steps.files, files.inputs};
 }
 
+/// Makes the paths in `fields`, which is `plan_json(steps)`, those of `steps` after `prefix`.
+inline void set_paths(json& fields, const plan& steps, const std::string& prefix) {
+  for (std::size_t i = 0; i < steps.files.size(); ++i) fields["files"][i] = prefix + steps.files[i];
+  for (std::size_t i = 0; i < steps.shards.size(); ++i) {
+    fields["shards"][i]["model"] = prefix + steps.shards[i].model;
+  }
+  for (std::size_t i = 0; i < steps.actions.size(); ++i) {
+    fields["actions"][i]["model"] = prefix + steps.actions[i].model;
+  }
+  for (std::size_t i = 0; i < steps.externals.size(); ++i) {
+    const external& given = steps.externals[i];
+    if (is_stored(given)) fields["externals"][i]["path"] = prefix + given.path;
+  }
+}
+
 inline void commit(output_folder& output, const plan& steps) {
+  json fields = plan_json(steps);
   output.commit([&](const std::string& prefix, const std::set<std::string>& replacing) {
-    json fields = plan_json(steps);
-    const auto move = [&](json& path) { path = prefix + path.get<std::string>(); };
-    for (json& file : fields["files"]) move(file);
-    for (json& part : fields["shards"]) move(part["model"]);
-    for (json& step : fields["actions"]) move(step["model"]);
-    for (json& given : fields["externals"]) {
-      if (given["kind"] == "constant" || given["kind"] == "state") move(given["path"]);
-    }
-    if (!replacing.empty()) fields["replacing"] = replacing;
+    set_paths(fields, steps, prefix);
+    fields["replacing"] = replacing;
+    if (replacing.empty()) fields.erase("replacing");
     return json_text(fields);
   });
 }

@@ -11,7 +11,8 @@
 
 namespace fxgraph {
 
-/// `make_plan`, with the file names, port names and assumed sizes of a method's own format.
+/// The plan of a split, with the file names, port names and assumed sizes of a method's own format.
+/// See `make_plan`.
 inline plan plan_for(const method& source, const partition& parts,
                      std::string_view stem = "shard") {
   plan steps =
@@ -38,17 +39,30 @@ inline plan plan_for(const method& source, const partition& parts,
   return steps;
 }
 
-/// `plan_for`, ready to be written. Throws `input_error` if the shards would not load.
-inline pending_plan prepare_split(const model& loaded, const method& source, const partition& parts,
-                                  std::string_view stem = "shard") {
-  pending_plan pending{within(loaded.path(), [&] { return plan_for(source, parts, stem); })};
-  pending.files.add_shards(loaded, source, parts, pending.steps.files);
-  pending.files.raw =
-      within(loaded.path(), [&] { return detail::state_files(source, parts, pending.steps); });
+namespace detail {
+
+/// What belongs in the files of `steps`, which is `plan_for(source, parts)`.
+inline file_set files_of_split(const model& loaded, const method& source, const partition& parts,
+                               const plan& steps) {
+  file_set files;
+  files.add_shards(loaded, source, parts, steps.files);
+  files.raw = within(loaded.path(), [&] { return state_files(source, parts, steps); });
+  return files;
+}
+
+}  // namespace detail
+
+/// The plan of a split with the content of its files, ready for `write_plan`. It points into the
+/// model and `parts`. Throws `input_error` if the shards would not load.
+inline pending_plan prepare_split(const model& loaded, const method& source,
+                                  const partition& parts) {
+  pending_plan pending{within(loaded.path(), [&] { return plan_for(source, parts); })};
+  pending.files = detail::files_of_split(loaded, source, parts, pending.steps);
   return pending;
 }
 
-/// `write_plan` for the shards of `parts`. Returns the plan.
+/// Writes the shards of `parts` and their plan to `folder`, and returns the plan. Throws what
+/// `prepare_split` and `write_plan` throw.
 inline plan write_split(const model& loaded, const method& source, const partition& parts,
                         const std::filesystem::path& folder,
                         const progress_listener& on_progress = {}) {

@@ -10,13 +10,13 @@
 
 namespace fxgraph {
 
+namespace detail {
+
 /// A backend's loaded shard, which is unloaded by being destroyed; and its tensor.
 template <class B>
 using shard_of_backend = decltype(std::declval<B&>().load(std::declval<const plan_shard&>()));
 template <class B>
 using tensor_of_backend = decltype(std::declval<B&>().read(std::declval<const external&>()));
-
-namespace detail {
 
 template <class T>
 concept owned_value = std::is_object_v<T> && std::move_constructible<T>;

@@ -13,11 +13,6 @@
 
 namespace fxgraph {
 
-/// Whether an external's value, or its first value, is in a file of the plan.
-inline bool is_stored(const external& given) {
-  return given.kind == "constant" || given.kind == "state";
-}
-
 namespace detail {
 
 /// "actions[3] (shard-1.onnx)"
@@ -74,8 +69,8 @@ class tensor_lives {
   static constexpr std::size_t alive = SIZE_MAX;
 
   const Plan* steps_;
-  std::map<detail::deferred<Plan, tensor_id>, std::size_t>
-      released_by_;  // A damaged plan may skip many ids.
+  // Not a vector, since a damaged plan may skip many ids.
+  std::map<deferred<Plan, tensor_id>, std::size_t> released_by_;
 };
 
 inline void check_external(const external& given) {
@@ -91,10 +86,10 @@ inline void check_external(const external& given) {
 
 }  // namespace detail
 
-/// Throws `input_error`, with the cause, unless a device can follow the plan: each tensor is made
-/// once, and is read only between then and its release; the outputs and the states' next values
-/// last to the end; each action calls a listed shard; and no path is absolute or has "..". O(n log
-/// n).
+/// Checks that a device can follow a plan. Each tensor is made once, and is read only between then
+/// and its release; the outputs and the states' next values last to the end; each action calls a
+/// listed shard; and no path is absolute or has "..". Throws `input_error`, which gives the cause.
+/// O(n log n).
 template <std::same_as<plan> Plan>
 void check_plan(const Plan& steps) {
   for (const std::string& file : steps.files) detail::check_plan_path(file);

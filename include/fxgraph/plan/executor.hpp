@@ -20,14 +20,15 @@
 
 namespace fxgraph {
 
+/// How much an `executor` may keep in memory.
 struct executor_options {
   /// Shards stay loaded while their weights, with those of the one that runs, fit in this. With
   /// zero, one is loaded at a time; with `max_bytes`, none is ever unloaded.
   byte_count resident_bytes = 0;
 };
 
-/// Follows a plan on a `plan_backend`: loads each shard when it is needed, frees tensors when they
-/// die, and carries state from run to run.
+/// A runner of a plan on a `plan_backend`. It loads each shard when it is needed, frees tensors
+/// when they die, and carries state from run to run.
 ///
 /// A call that does not fit the plan throws `input_error`. If that or the backend stops a run, it
 /// stands at the action that failed, and may go on from there. An action costs O(log plan) for each
@@ -35,9 +36,12 @@ struct executor_options {
 template <class Backend>
 class executor {
   using backend_type = std::conditional_t<plan_backend<Backend>, Backend, detail::unfit_backend>;
+  using shard = detail::shard_of_backend<backend_type>;
+  using id_key = detail::deferred<Backend, tensor_id>;
+  using name_key = detail::deferred<Backend, std::string>;
 
  public:
-  using tensor = tensor_of_backend<backend_type>;
+  using tensor = detail::tensor_of_backend<backend_type>;
   /// One tensor may be several outputs and a state at once, and need not be copyable.
   using shared_tensor = std::shared_ptr<const tensor>;
 
@@ -61,13 +65,14 @@ class executor {
   /// plan's order. Returns the plan's outputs.
   std::vector<shared_tensor> operator()(std::vector<tensor> inputs) {
     if (position_ > 0) throw input_error("a run is under way: call next_run or reset first");
-    const auto wanted = static_cast<std::size_t>(std::ranges::count_if(plan_.externals, is_given));
+    const auto wanted =
+        static_cast<std::size_t>(std::ranges::count_if(plan_.externals, is_supplied));
     if (wanted != inputs.size()) {
       throw input_error("the plan takes ", wanted, " inputs, but ", inputs.size(), " were given");
     }
     auto input = inputs.begin();
     for (const external& given : plan_.externals) {
-      if (is_given(given)) supply(given.tensor.tensor, std::move(*input++));
+      if (is_supplied(given)) supply(given.tensor.tensor, std::move(*input++));
     }
     run();
     auto results = outputs();
@@ -79,7 +84,7 @@ class executor {
   /// state replaces the one that was carried.
   void supply(tensor_id id, tensor value) {
     const external* given = external_of(id);
-    if (!given || (!is_given(*given) && given->kind != "state")) {
+    if (!given || (!is_supplied(*given) && given->kind != "state")) {
       throw input_error("t", id, " is not an external that the caller supplies");
     }
     if (used_.contains(id)) throw input_error(label(*given), " has already been used in this run");
@@ -118,7 +123,7 @@ class executor {
     if (!given || used_.contains(id)) {
       throw input_error("t", id, " is not alive: it has been released, or not made yet");
     }
-    if (is_given(*given) && given->literal.empty()) {
+    if (is_required(*given)) {
       throw input_error(label(*given), " has not been supplied");
     }
     if (const auto found = constants_.find(id); found != constants_.end()) return found->second;
@@ -144,7 +149,7 @@ class executor {
   /// Goes from the end of a run to the start of the next, with each state at its next value.
   void next_run() {
     if (upcoming()) throw input_error("the run is not over: finish it, or call reset");
-    std::map<detail::deferred<Backend, tensor_id>, shared_tensor> states;
+    std::map<id_key, shared_tensor> states;
     for (const external& given : plan_.externals) {
       if (given.kind == "state") states.emplace(given.tensor.tensor, get(given.next));
     }
@@ -163,7 +168,7 @@ class executor {
     awaited_.clear();
     for (auto i = plan_.externals.size(); i-- > 0;) {
       const external& given = plan_.externals[i];
-      if (is_given(given)) awaited_[given.tensor.name].push_back(given.tensor.tensor);
+      if (is_supplied(given)) awaited_[given.tensor.name].push_back(given.tensor.tensor);
     }
   }
 
@@ -171,10 +176,6 @@ class executor {
   static fxgraph::plan checked(auto steps) {
     check_plan(steps);
     return steps;
-  }
-
-  static bool is_given(const external& given) {
-    return !is_stored(given) && given.kind != "literal";
   }
 
   static std::string label(const external& given) {
@@ -229,7 +230,7 @@ class executor {
   }
 
   void record(const action& step, std::vector<tensor> results) {
-    std::set<detail::deferred<Backend, tensor_id>> made;
+    std::set<id_key> made;
     for (std::size_t i = 0; i < results.size(); ++i) {
       const port& output = step.outputs[i];
       made.insert(output.tensor);
@@ -250,25 +251,21 @@ class executor {
     }
   }
 
-  using shard = shard_of_backend<backend_type>;
-
   fxgraph::plan plan_;
   backend_type backend_;  // Before the shards and tensors, which may need it until they are gone.
   detail::residency<Backend> residency_;
   std::vector<std::unique_ptr<shard>> loaded_;
-  std::map<detail::deferred<Backend, tensor_id>, std::size_t> external_at_;
-  std::multimap<detail::deferred<Backend, tensor_id>, std::string> output_names_;
-  std::map<detail::deferred<Backend, tensor_id>, shared_tensor> constants_;
+  std::map<id_key, std::size_t> external_at_;
+  std::multimap<id_key, std::string> output_names_;
+  std::map<id_key, shared_tensor> constants_;
 
   // The run that is under way.
   std::size_t position_ = 0;
-  std::map<detail::deferred<Backend, tensor_id>, shared_tensor> live_;
-  std::set<detail::deferred<Backend, tensor_id>>
-      used_;                       // Externals, but for constants, that an action has read.
+  std::map<id_key, shared_tensor> live_;
+  std::set<id_key> used_;          // Externals, but for constants, that an action has read.
   std::vector<tensor_id> unread_;  // Released, but kept for the caller until the next step.
-  std::map<detail::deferred<Backend, std::string>, tensor_id> named_;
-  std::map<detail::deferred<Backend, std::string>, std::vector<tensor_id>>
-      awaited_;  // The last is the first.
+  std::map<name_key, tensor_id> named_;
+  std::map<name_key, std::vector<tensor_id>> awaited_;  // The last is the first.
 };
 
 }  // namespace fxgraph

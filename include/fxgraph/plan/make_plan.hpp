@@ -38,8 +38,7 @@ inline void schedule_releases(plan& steps) {
 }  // namespace detail
 
 /// The plan that runs the shards of `parts` in turn. Shard 0 is the file `stem` + "-0" +
-/// `extension`.
-/// Unnamed nodes and values are called "n7" and "v7", by id. O(E log V).
+/// `extension`. Unnamed nodes and values are called "n7" and "v7", by id. O(E log V).
 template <computation_graph G>
 plan make_plan(const G& source, const partition& parts, std::string_view extension = "",
                std::string_view stem = "shard") {

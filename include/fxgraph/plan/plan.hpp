@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,7 +12,7 @@
 
 namespace fxgraph {
 
-/// Tensors of a plan are numbered from zero; `t3` in a plan file is tensor 3.
+/// A tensor's number in a plan, from zero. `t3` in a plan file is tensor 3.
 using tensor_id = std::uint32_t;
 
 /// A tensor of the plan, under the name that one shard, or the whole model, knows it by.
@@ -34,7 +35,23 @@ struct external {
   std::string fields{};    ///< The JSON text of an object with fields of the user's own.
 };
 
-/// One shard file.
+/// Whether an external's value, or its first value, is in a file of the plan.
+inline bool is_stored(const external& given) {
+  return given.kind == "constant" || given.kind == "state";
+}
+
+/// Whether the caller of a plan may give an external its value: it is an input, or of a kind of the
+/// user's own.
+inline bool is_supplied(const external& given) {
+  return !is_stored(given) && given.kind != "literal";
+}
+
+/// Whether the caller must supply an external, since the model has not fixed its value.
+inline bool is_required(const external& given) {
+  return is_supplied(given) && given.literal.empty();
+}
+
+/// One shard file of a plan.
 struct plan_shard {
   std::string model{};  ///< Its path, relative to the plan.
   byte_count weight_bytes = 0;

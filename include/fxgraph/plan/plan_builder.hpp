@@ -21,8 +21,8 @@ inline std::string constant_path(tensor_id tensor) {
   return detail::concat("constants/t", tensor, ".bin");
 }
 
-/// Joins calls of several models into one plan. Each model has a key and is split once, however
-/// often it is called. Mistakes throw `input_error`, and leave the builder as it was.
+/// The template behind `plan_builder`. It is one only so that files which do not use it need not
+/// compile it.
 template <class Owner = void>
 class basic_plan_builder {
  public:
@@ -38,7 +38,7 @@ class basic_plan_builder {
   /// first model that reads it. `fields` is the JSON text of an object, for the plan to carry.
   tensor_id external(std::string name, dtype type = dtype::unknown, std::optional<shape> dims = {},
                      const std::string& kind = "input", const std::string& fields = "") {
-    if (kind.empty() || kind == "constant" || kind == "state" || kind == "literal") {
+    if (kind.empty() || !is_supplied({.kind = kind})) {
       throw input_error("'", kind, "' cannot be the kind of a tensor that the caller supplies");
     }
     return add_external(
@@ -70,6 +70,7 @@ class basic_plan_builder {
     return call(key, inputs, phase, step);
   }
 
+  /// Whether a key stands for a model.
   bool has(const std::string& key) const { return recipes_.contains(key); }
 
   /// Lets a key stand for the plan of one model, whose files no other key may share.
@@ -130,12 +131,13 @@ class basic_plan_builder {
     plan alone{};
     std::pair<std::size_t, byte_count> outline{};  ///< Its graph's nodes and weight.
     tensors tensor_of{};  ///< For each tensor of `alone`, ours in the latest call.
-    std::map<detail::deferred<Owner, tensor_id>, std::size_t>
-        external_of{};  ///< Our index of each state of `alone`.
+    /// Our index of each state of `alone`.
+    std::map<detail::deferred<Owner, tensor_id>, std::size_t> external_of{};
   };
 
+  /// An external of the user's own kind is no argument: it stays an external of the whole.
   static bool is_argument(const fxgraph::external& given) {
-    return given.kind == "input" && given.literal.empty();
+    return is_required(given) && given.kind == "input";
   }
 
   tensor_id add_tensor(port type, bool is_computed) {
@@ -237,7 +239,8 @@ class basic_plan_builder {
   std::map<detail::deferred<Owner, std::string>, recipe> recipes_;
 };
 
-/// The class is a template only so that files which do not use it need not compile it.
+/// A builder that joins calls of several models into one plan. Each model has a key and is split
+/// once, however often it is called. Mistakes throw `input_error`, and leave the builder as it was.
 using plan_builder = basic_plan_builder<>;
 
 }  // namespace fxgraph

@@ -4,16 +4,19 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include <fxgraph/plan/plan.hpp>
 
 namespace fxgraph {
 
+/// The size of a plan's tensor, if its dtype and shape are known. Throws `input_error` on overflow.
 inline std::optional<byte_count> bytes_of(const port& tensor) {
   return tensor.shape ? tensor_bytes(tensor.dtype, *tensor.shape) : std::nullopt;
 }
 
-/// "float32 [1, 16]", with the sizes that were assumed in place of symbols.
+/// The dtype and shape of a tensor as text, such as "float32 [1, 16]". The sizes that were assumed
+/// stand in place of symbols.
 inline std::string format_type(const port& tensor) {
   if (!tensor.shape) return std::string(name_of(tensor.dtype));
   shape sizes = *tensor.shape;
@@ -35,6 +38,14 @@ inline bool types_agree(const port& one, const port& other) {
 }
 
 namespace detail {
+
+/// Throws `input_error` if the `size` bytes of `source` cannot be the elements of `tensor`. A
+/// tensor of unknown size passes.
+inline void check_size(const port& tensor, std::string_view source, byte_count size) {
+  const auto wanted = bytes_of(tensor);
+  if (!wanted || *wanted == size) return;
+  throw input_error(source, " has ", size, " bytes, but ", format_type(tensor), " takes ", *wanted);
+}
 
 /// Fills in what `tensor` does not know of its type from one that agrees with it.
 inline void complete_type(port& tensor, const port& other) {

@@ -27,6 +27,7 @@ struct analysis_request {
   table_look look{};
 };
 
+/// A function that opens the model at a path, such as `load_model`.
 using model_loader = std::function<model(const std::string& path)>;
 
 namespace detail {

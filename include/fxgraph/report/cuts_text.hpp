@@ -13,7 +13,7 @@
 
 namespace fxgraph {
 
-/// What is read here of a `device_cuts`.
+/// What the reports of cuts need of a `device_cuts`, so that they need no Boost header.
 template <class Cuts>
 concept cut_list = requires(const Cuts& cuts, std::size_t index) {
   { cuts.baseline() } -> std::convertible_to<cut_point>;
@@ -72,7 +72,7 @@ inline json point_json(const cut_point& point) {
 
 }  // namespace detail
 
-/// A row for each cut on the front, with `chosen` starred. A long front is sampled evenly.
+/// A table of the cuts on the front, with `chosen` starred. A long front is sampled evenly.
 table cut_table(const graph& whole, const cut_list auto& cuts, const cut_point& chosen) {
   table cells{{{""},
                {"Device", align::right},
@@ -117,7 +117,7 @@ std::string cuts_text(const graph& whole, const cut_list auto& cuts, const cut_c
   return text;
 }
 
-/// The same as JSON, with the whole front and the chosen cut's plan.
+/// The whole front and the chosen cut with its plan, as `fxgraph cuts --json` prints them.
 json cuts_json(const graph& whole, const cut_list auto& cuts, const cut_choice& choice) {
   const auto model_of = [&](std::optional<shard_id> side) {
     return side ? json(choice.steps.shards[*side].model) : json();

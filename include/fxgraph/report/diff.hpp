@@ -90,8 +90,8 @@ inline void sort_changes(std::vector<size_change>& rows) {
 
 }  // namespace detail
 
-/// Compares two versions. A tensor that only moved, or has new values, is no change. Modules are
-/// folded to `depth`. O(n log n) in the tensors.
+/// The changes in size between two versions of a model. A tensor that only moved, or has new
+/// values, is no change. Modules are folded to `depth`. O(n log n) in the tensors.
 inline diff_report compare_sizes(const model_version& before, const model_version& after,
                                  std::size_t depth = 0) {
   using namespace detail;
@@ -105,7 +105,7 @@ inline diff_report compare_sizes(const model_version& before, const model_versio
                              type_of(is)};
     if (change.bytes == 0 && change.before == change.after) continue;
     report.tensors.push_back(change);
-    modules[std::string(fold_path(latest.module, depth))].bytes += change.bytes;
+    modules[std::string(leading_path(latest.module, depth))].bytes += change.bytes;
     if (was != nullptr) operators[was->op].bytes -= stored_in(was);
     if (is != nullptr) operators[is->op].bytes += stored_in(is);
   }

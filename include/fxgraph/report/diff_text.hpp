@@ -13,7 +13,7 @@
 
 namespace fxgraph {
 
-/// "+3 KiB", "-512 B", "0 B"
+/// A signed size as text, such as "+3 KiB", "-512 B" or "0 B".
 inline std::string format_change(std::int64_t bytes) {
   const char* sign = bytes > 0 ? "+" : "-";
   return detail::concat(bytes == 0 ? "" : sign,
@@ -84,8 +84,8 @@ inline std::string diff_csv(const diff_report& report) {
 
 }  // namespace detail
 
-/// The report as `fxgraph diff` prints it, with the `most` largest changes of each list. CSV is one
-/// table of them all, in whole bytes.
+/// A `diff_report` as `fxgraph diff` prints it, with the `most` largest changes of each list. CSV
+/// is one table of them all, in whole bytes.
 inline std::string diff_text(const diff_report& report, table_style style = table_style::text,
                              std::size_t most = 20, const table_look& look = {}) {
   if (style == table_style::csv) return detail::diff_csv(report);
@@ -100,7 +100,7 @@ inline std::string diff_text(const diff_report& report, table_style style = tabl
   return text;
 }
 
-/// The report as `fxgraph diff --json` prints it.
+/// A `diff_report` as `fxgraph diff --json` prints it.
 inline json diff_json(const diff_report& report) {
   json fields{{"old_size", report.old_size},
               {"new_size", report.new_size},

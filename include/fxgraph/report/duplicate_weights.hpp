@@ -17,6 +17,7 @@
 
 namespace fxgraph {
 
+/// A weight that repeats another.
 struct duplicate {
   std::string name{};
   std::string of{};  ///< The earlier weight that it repeats.
@@ -28,6 +29,7 @@ struct duplicate {
   }
 };
 
+/// The result of `duplicate_weights`.
 struct duplicate_report {
   byte_count copy_bytes = 0;
   byte_count transposed_bytes = 0;
@@ -78,9 +80,9 @@ struct stored_matrix {
 
 }  // namespace detail
 
-/// Storages that repeat an earlier one, byte for byte or as the transpose of a matrix. Unlike the
-/// other analyzers it reads weights: each that has the size of another. The model must outlive it,
-/// and the graph must be one of the model's.
+/// An analyzer that finds the storages that repeat an earlier one, byte for byte or as the
+/// transpose of a matrix. Unlike the other analyzers it reads weights: each that has the size of
+/// another. The model must outlive it, and the graph must be one of the model's.
 class duplicate_weights {
  public:
   static constexpr std::string_view key = "duplicate_weights";

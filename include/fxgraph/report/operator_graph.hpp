@@ -82,6 +82,7 @@ inline operator_graph make_operator_graph(const graph& source,
   return drawn;
 }
 
+/// The overload that refuses a temporary graph, which the result would view.
 operator_graph make_operator_graph(graph&&, const operator_graph_options& = {}) = delete;
 
 }  // namespace fxgraph

@@ -38,8 +38,8 @@ inline json tensor_columns(const std::vector<tensor_size>& rows) {
 
 }  // namespace detail
 
-/// What the page shows of any model: the results of `size` and `ops`. `readers` is the result of
-/// `reading_operators`. O(n).
+/// What the page of `fxgraph report` shows of any model: the results of `size` and `ops`. `readers`
+/// is the result of `reading_operators`. O(n).
 inline json page_json(const model& loaded, model_version measured,
                       const std::vector<std::string>& readers) {
   const std::vector<tensor_size> tensors = std::exchange(measured.sizes.tensors, {});
@@ -52,7 +52,7 @@ inline json page_json(const model& loaded, model_version measured,
   return fields;
 }
 
-/// The page's field "diff": how the model changed since `earlier`.
+/// The report page's field "diff": how the model changed since `earlier`.
 inline json page_diff_json(const model& earlier, const diff_report& changes) {
   json fields = diff_json(changes);
   fields["file"] = detail::file_name_of(earlier);

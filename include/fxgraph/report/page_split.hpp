@@ -90,8 +90,8 @@ class shard_describer {
 
 }  // namespace detail
 
-/// The page's field "split": `parts`, beside what `greedy` gives if that is known. Weights are
-/// found in `sizes` by name, so call this before `recover_names`. O(n) for each shard's values.
+/// The report page's field "split": `parts`, beside what `greedy` gives if that is known. Weights
+/// are found in `sizes` by name, so call this before `recover_names`. O(n) for each shard's values.
 inline json page_split_json(const method& source, const size_report& sizes, const partition& parts,
                             const std::optional<partition>& by_greedy = {}) {
   const detail::shard_describer describer(source, sizes);
@@ -108,7 +108,7 @@ inline json page_split_json(const method& source, const size_report& sizes, cons
           {"curves", json::array()}};
 }
 
-/// An entry of the split's "curves": what `sweep` gave with the strategy of this key.
+/// An entry of the report page's "curves": what `sweep` gave with the strategy of this key.
 inline json page_curve_json(std::string_view strategy, const std::vector<sweep_point>& points) {
   json fields = sweep_json(points);
   fields["strategy"] = strategy;

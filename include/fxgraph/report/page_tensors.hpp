@@ -57,13 +57,7 @@ inline std::vector<std::pair<value_id, value_id>> passed_weights(const graph& ou
 
 inline void look_into_delegate(const graph& outer, const node& call, const tensor_places& places,
                                std::vector<std::string>& operators) {
-  const graph& body = call.bodies.front();
-  std::vector<const node*> first_reader(body.values.size());
-  for (const node& reader : body.nodes) {
-    for (const value_id id : reader.inputs) {
-      if (first_reader[id] == nullptr) first_reader[id] = &reader;
-    }
-  }
+  const std::vector<const node*> first_reader = first_readers(call.bodies.front());
   for (const auto& [given, inner] : passed_weights(outer, call)) {
     const auto place = places.find(outer.values[given]);
     if (!place || first_reader[inner] == nullptr || operators[*place] != call.op) continue;

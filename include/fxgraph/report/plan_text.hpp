@@ -10,7 +10,8 @@
 
 namespace fxgraph {
 
-/// A row for each shard of a plan, with how often it is called; then the totals.
+/// A plan as `fxgraph compose` prints it: a row for each shard, with how often it is called, and
+/// then the totals.
 inline std::string plan_text(const plan& steps, const table_look& look = {}) {
   struct use {
     std::size_t calls = 0;

@@ -74,7 +74,8 @@ inline table_look indented(table_look look) {
 
 }  // namespace detail
 
-/// Plain members in two columns, like rows as a table, and all else indented under its name.
+/// Any analyzer's result as text. Plain members go in two columns, like rows make a table, and all
+/// else is indented under its name.
 inline std::string result_text(const json& result, const table_look& look = {}) {
   if (detail::is_cell(result)) return printable(detail::cell_text("", result)) + "\n";
   if (detail::is_tabular(result)) return table_text(detail::table_of_rows(result), look);

@@ -16,6 +16,7 @@
 
 namespace fxgraph {
 
+/// A delegate in a `size_report`, with the weight that it reads.
 struct delegate_size : delegate_blob {
   byte_total weight_bytes{};  ///< Of the tensors that it is the first to read.
 };
@@ -85,8 +86,9 @@ inline void add_method(const method& source, const tensor_lister::usage& used,
 
 }  // namespace detail
 
-/// Measures some models as one. What one asks for by key, another may hold. O(n log n) in their
-/// tensors; no weight is read. Throws `input_error` if the data under a key is too short.
+/// Where the bytes of some models are, taken as one. What one asks for by key, another may hold.
+/// O(n log n) in their tensors; no weight is read. Throws `input_error` if the data under a key is
+/// too short.
 inline size_report measure_size(std::span<const model> models) {
   size_report report;
   detail::add_sections(models, report);
@@ -118,7 +120,7 @@ inline size_report measure_size(std::span<const model> models) {
   return report;
 }
 
-/// Measures one graph apart from its file: tensors by their elements, and no sections.
+/// The sizes of one graph apart from its file: tensors by their elements, and no sections.
 inline size_report measure_method(const model& loaded, const method& source) {
   const detail::storage_links links({&loaded, 1});
   detail::tensor_lister lister(links);

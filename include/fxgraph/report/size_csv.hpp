@@ -26,8 +26,8 @@ inline void add_leaf_groups(table& cells, const std::vector<size_group>& groups,
 
 }  // namespace detail
 
-/// One table in whole bytes: the innermost `groups` or else the tensors, the delegates, and the
-/// other sections. An unknown size is left empty.
+/// A `size_report` as one CSV table in whole bytes. It lists the innermost `groups` or else the
+/// tensors, the delegates, and the other sections. An unknown size is left empty.
 inline std::string size_csv(const size_report& report, const std::vector<size_group>& groups = {}) {
   table cells{
       {{"kind"}, {"name"}, {"module"}, {"dtype"}, {"shape"}, {"stored_bytes", align::right}}};

@@ -10,10 +10,12 @@
 #include <string_view>
 #include <vector>
 
+#include <fxgraph/core/names.hpp>
 #include <fxgraph/report/size.hpp>
 
 namespace fxgraph {
 
+/// What `group_tensors` can group by.
 enum class grouping : std::uint8_t { module, dtype };
 
 /// The tensors that share a module or a dtype.
@@ -25,14 +27,6 @@ struct size_group {
   std::vector<size_group> groups{};  ///< By the next grouping.
 };
 
-/// The first `depth` components of a dotted path; all of them for a depth of zero.
-constexpr std::string_view fold_path(std::string_view path, std::size_t depth) {
-  for (std::size_t at = 0; at < path.size(); ++at) {
-    if (path[at] == '.' && --depth == 0) return path.substr(0, at);
-  }
-  return path;
-}
-
 namespace detail {
 
 inline std::vector<size_group> group_rows(const std::vector<const tensor_size*>& rows,
@@ -40,7 +34,7 @@ inline std::vector<size_group> group_rows(const std::vector<const tensor_size*>&
   if (by.empty()) return {};
   std::map<std::string_view, std::vector<const tensor_size*>> members;
   for (const tensor_size* row : rows) {
-    members[by[0] == grouping::dtype ? name_of(row->dtype) : fold_path(row->module, depth)]
+    members[by[0] == grouping::dtype ? name_of(row->dtype) : leading_path(row->module, depth)]
         .push_back(row);
   }
   std::vector<size_group> groups;

@@ -71,7 +71,7 @@ inline json group_json(const size_group& group) {
 
 }  // namespace detail
 
-/// The report as `fxgraph size --json` prints it.
+/// A `size_report` as `fxgraph size --json` prints it.
 inline json size_json(const size_report& report, const std::vector<size_group>& groups = {}) {
   json sections;
   for (const auto& [label, bytes] : report.sections) sections[label] = bytes;

@@ -40,6 +40,17 @@ struct tensor_size {
 
 namespace detail {
 
+/// By value: the first node that reads it, or null.
+inline std::vector<const node*> first_readers(const graph& source) {
+  std::vector<const node*> readers(source.values.size());
+  for (const node& reader : source.nodes) {
+    for (const value_id id : reader.inputs) {
+      if (readers[id] == nullptr) readers[id] = &reader;
+    }
+  }
+  return readers;
+}
+
 /// Ties the storages that some models lack to those that others hold under the same key.
 class storage_links {
  public:
@@ -102,11 +113,8 @@ class tensor_lister {
 
  private:
   void add_graph(const model& loaded, const method& owner, const graph& source, usage& used) {
-    std::vector<const node*> first_reader(source.values.size());
+    const std::vector<const node*> first_reader = first_readers(source);
     for (const node& reader : source.nodes) {
-      for (const value_id id : reader.inputs) {
-        if (first_reader[id] == nullptr) first_reader[id] = &reader;
-      }
       if (const delegate_blob* blob = loaded.delegate_of(reader)) used.delegates.insert(blob);
       for (const graph& body : reader.bodies) add_graph(loaded, owner, body, used);
     }
@@ -143,7 +151,7 @@ class tensor_lister {
   }
 
   void describe_reader(const model& loaded, const node& reader, tensor_size& row) {
-    const attribute* stack = find_note(reader, "nn_module_stack");
+    const attribute* stack = find_note(reader, note::module_stack);
     if (stack != nullptr && !row.module_stack) row.module_stack = stack->text;
     if (!row.op.empty()) return;
     row.op = reader.op;

@@ -14,6 +14,7 @@
 #include <fxgraph/report/table_styles.hpp>
 
 namespace fxgraph {
+namespace detail {
 
 inline table section_table(const size_report& report) {
   table sections{.columns = {{"Section"}, {"Size", align::right}, {"Share", align::right}},
@@ -26,8 +27,6 @@ inline table section_table(const size_report& report) {
   sections.rows.push_back({"total", format_bytes(report.model_size)});
   return sections;
 }
-
-namespace detail {
 
 /// "a, b, c and 2 more names"
 std::string first_few(const auto& items, std::string_view noun, auto describe) {
@@ -65,8 +64,6 @@ table first_rows(table cells, const auto& items, std::size_t most, std::string_v
 
 using table_row = std::vector<std::string>;
 
-}  // namespace detail
-
 /// The `most` largest tensors, and one row for all the rest.
 inline table tensor_table(const size_report& report, std::size_t most) {
   table tensors{{{"Tensor"},
@@ -86,7 +83,7 @@ inline table tensor_table(const size_report& report, std::size_t most) {
     tensors.rows.push_back(
         {row.name, std::string(name_of(row.dtype)), row.shape ? format_shape(*row.shape) : "?",
          format_size(row.stored_bytes), row.stored_bytes ? share(*row.stored_bytes) : "",
-         detail::tensor_notes(row, names_methods)});
+         tensor_notes(row, names_methods)});
     tensors.bars.push_back(row.stored_bytes.value_or(0));
   }
   if (report.tensors.size() <= most) return tensors;
@@ -97,8 +94,6 @@ inline table tensor_table(const size_report& report, std::size_t most) {
                           format_total(rest), share(rest.bytes)});
   return tensors;
 }
-
-namespace detail {
 
 inline void add_group_rows(table& cells, const std::vector<size_group>& groups, byte_count whole,
                            std::size_t most, const std::string& indent) {
@@ -123,8 +118,6 @@ inline void add_group_rows(table& cells, const std::vector<size_group>& groups, 
   add_row(rest);
 }
 
-}  // namespace detail
-
 /// The `most` largest groups at each level, and one row for all the rest.
 inline table size_group_table(const size_report& report, const std::vector<size_group>& groups,
                               std::size_t most) {
@@ -134,15 +127,15 @@ inline table size_group_table(const size_report& report, const std::vector<size_
                {"Stored", align::right},
                {"Share", align::right}}};
   cells.bars_after = 4;
-  detail::add_group_rows(cells, groups, report.tensor_bytes.bytes, most, "");
+  add_group_rows(cells, groups, report.tensor_bytes.bytes, most, "");
   return cells;
 }
 
 inline table object_table(const size_report& report, std::size_t most) {
-  return detail::first_rows({{{"Other object"}, {"Type"}}}, report.objects, most, "object",
-                            [](const stored_object& row) {
-                              return detail::table_row{row.name, row.type};
-                            });
+  return first_rows({{{"Other object"}, {"Type"}}}, report.objects, most, "object",
+                    [](const stored_object& row) {
+                      return table_row{row.name, row.type};
+                    });
 }
 
 /// Empty unless some method has planned memory or a backend.
@@ -152,60 +145,61 @@ inline table method_table(const size_report& report, std::size_t most) {
   };
   if (std::ranges::none_of(report.methods, is_deployed)) return {};
   const auto port = [](const value& given) {
-    if (given.shape) return detail::concat(name_of(given.dtype), " ", format_shape(*given.shape));
+    if (given.shape) return concat(name_of(given.dtype), " ", format_shape(*given.shape));
     return given.literal.empty() ? "scalar" : given.literal.substr(0, 40);
   };
-  return detail::first_rows({{{"Method"},
-                              {"Inputs"},
-                              {"Outputs"},
-                              {"Backends"},
-                              {"Weights", align::right},
-                              {"Planned memory", align::right}}},
-                            report.methods, most, "method", [&](const method_size& row) {
-                              return detail::table_row{
-                                  row.name,
-                                  detail::first_few(row.inputs, "input", port),
-                                  detail::first_few(row.outputs, "output", port),
-                                  joined(row.backends),
-                                  format_total(row.weight_bytes),
-                                  row.planned_bytes ? format_bytes(*row.planned_bytes) : ""};
-                            });
+  return first_rows({{{"Method"},
+                      {"Inputs"},
+                      {"Outputs"},
+                      {"Backends"},
+                      {"Weights", align::right},
+                      {"Planned memory", align::right}}},
+                    report.methods, most, "method", [&](const method_size& row) {
+                      return table_row{row.name,
+                                       first_few(row.inputs, "input", port),
+                                       first_few(row.outputs, "output", port),
+                                       joined(row.backends),
+                                       format_total(row.weight_bytes),
+                                       row.planned_bytes ? format_bytes(*row.planned_bytes) : ""};
+                    });
 }
 
 inline table delegate_table(const size_report& report, std::size_t most) {
-  return detail::first_rows(
+  return first_rows(
       {{{"Delegate"}, {"Backend"}, {"Blob", align::right}, {"Its tensors", align::right}}},
       report.delegates, most, "delegate", [](const delegate_size& row) {
-        return detail::table_row{
-            row.name, row.backend_id, format_bytes(row.bytes),
-            row.weight_bytes == byte_total{} ? "" : format_total(row.weight_bytes)};
+        return table_row{row.name, row.backend_id, format_bytes(row.bytes),
+                         row.weight_bytes == byte_total{} ? "" : format_total(row.weight_bytes)};
       });
 }
 
 inline table missing_key_table(const size_report& report, std::size_t most) {
-  return detail::first_rows({{{"Missing key (the total is partial; add the file that holds it)"}}},
-                            report.missing_keys, most, "key",
-                            [](const std::string& key) { return detail::table_row{key}; });
+  return first_rows({{{"Missing key (the total is partial; add the file that holds it)"}}},
+                    report.missing_keys, most, "key",
+                    [](const std::string& key) { return table_row{key}; });
 }
 
-/// The report as `fxgraph size` prints it: sections, then `groups` or else tensors.
+}  // namespace detail
+
+/// A `size_report` as `fxgraph size` prints it: sections, then `groups` or else tensors.
 inline std::string size_text(const size_report& report, const std::vector<size_group>& groups = {},
                              std::size_t most = 20, table_style style = table_style::text,
                              const table_look& look = {}) {
   byte_total elements;
   for (const tensor_size& row : report.tensors) elements.add(row.elements);
-  std::string text = render(section_table(report), style, look);
+  std::string text = render(detail::section_table(report), style, look);
   text += detail::concat("\n", counted(report.tensors.size(), "tensor"), ", ",
                          elements.unknown > 0 ? "" : counted(elements.bytes, "element") + ", ",
                          format_total(report.tensor_bytes), "\n");
   const auto add_table = [&](const table& cells) {
     if (!cells.rows.empty()) text += "\n" + render(cells, style, look);
   };
-  add_table(method_table(report, most));
-  add_table(delegate_table(report, most));
-  add_table(groups.empty() ? tensor_table(report, most) : size_group_table(report, groups, most));
-  add_table(object_table(report, most));
-  add_table(missing_key_table(report, most));
+  add_table(detail::method_table(report, most));
+  add_table(detail::delegate_table(report, most));
+  add_table(groups.empty() ? detail::tensor_table(report, most)
+                           : detail::size_group_table(report, groups, most));
+  add_table(detail::object_table(report, most));
+  add_table(detail::missing_key_table(report, most));
   return text;
 }
 

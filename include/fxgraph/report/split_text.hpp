@@ -79,8 +79,6 @@ inline std::string budgets_of(const partition& parts) {
   return text;
 }
 
-}  // namespace detail
-
 /// One row for each shard. `steps` is the plan that was made from `parts`.
 inline table shard_table(const graph& whole, const partition& parts, const plan& steps) {
   table shards{{{"Shard", align::right},
@@ -96,19 +94,21 @@ inline table shard_table(const graph& whole, const partition& parts, const plan&
     shards.rows.push_back(
         {std::to_string(i), (part.oversized ? "oversized " : "") + format_bytes(part.weight_bytes),
          format_total(steps.shards[i].peak_activations), format_count(part.nodes.size()),
-         detail::span_of(whole, part), format_total({part.traffic_bytes, part.unknown_crossings}),
-         detail::crossings_of(whole, part)});
+         span_of(whole, part), format_total({part.traffic_bytes, part.unknown_crossings}),
+         crossings_of(whole, part)});
     shards.bars.push_back(part.weight_bytes);
   }
   return shards;
 }
+
+}  // namespace detail
 
 /// A split as `fxgraph split` prints it, beside what `greedy` gives, if that finds a split.
 inline std::string split_text(const graph& whole, const partition& parts, const plan& steps,
                               const std::optional<partition>& by_greedy,
                               const table_look& look = {}) {
   if (parts.empty()) return "The graph computes nothing, so it needs no shard.\n";
-  std::string text = table_text(shard_table(whole, parts, steps), look) + "\n";
+  std::string text = table_text(detail::shard_table(whole, parts, steps), look) + "\n";
   const auto add_line = [&](const char* label, const std::string& content) {
     text += label + printable(content) + "\n";
   };
@@ -124,6 +124,7 @@ inline std::string split_text(const graph& whole, const partition& parts, const 
   return text;
 }
 
+/// The result of `sweep` as a table, with a row for each budget.
 inline table sweep_table(const std::vector<sweep_point>& points) {
   table cells{{{"Budget", align::right},
                {"Shards", align::right},
@@ -142,6 +143,7 @@ inline table sweep_table(const std::vector<sweep_point>& points) {
   return cells;
 }
 
+/// The result of `sweep` as JSON: an object with the list "sweep".
 inline json sweep_json(const std::vector<sweep_point>& points) {
   return {{"sweep", json_list(points, [](const sweep_point& point) {
              return json{{"budget", point.budget},

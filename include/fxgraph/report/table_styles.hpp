@@ -6,13 +6,15 @@
 #include <string_view>
 #include <vector>
 
+#include <fxgraph/core/names.hpp>
 #include <fxgraph/report/table.hpp>
 
 namespace fxgraph {
 
+/// The forms in which `render` can write a table.
 enum class table_style : std::uint8_t { text, markdown, csv };
 
-/// Throws `input_error` for a name that is none of the three.
+/// The style that is called "text", "markdown" or "csv". Throws `input_error` for any other name.
 inline table_style table_style_named(std::string_view name) {
   const std::string lower = detail::lower_case(name);
   if (lower == "text") return table_style::text;
@@ -20,6 +22,8 @@ inline table_style table_style_named(std::string_view name) {
   if (lower == "csv") return table_style::csv;
   throw input_error("'", name, "' is not one of: text, markdown, csv");
 }
+
+namespace detail {
 
 /// `text` as Markdown that shows it as it is, with no markup, link, mention or end of a cell.
 inline std::string markdown_escaped(std::string_view text) {
@@ -56,8 +60,6 @@ inline std::string csv_escaped(std::string_view text, bool is_number = false) {
   return quoted + '"';
 }
 
-namespace detail {
-
 /// Calls `write(column, cell)` for every cell, titles first and short rows filled up.
 std::vector<std::string> table_lines(const table& cells, auto write) {
   std::vector<std::string> lines(cells.rows.size() + 1);
@@ -72,10 +74,11 @@ std::vector<std::string> table_lines(const table& cells, auto write) {
 
 }  // namespace detail
 
+/// A table as Markdown, in which every cell shows as plain text.
 inline std::string table_markdown(const table& cells) {
   std::vector<std::string> lines =
       detail::table_lines(cells, [](std::size_t, const std::string& cell) {
-        return detail::concat("| ", markdown_escaped(cell), " ");
+        return detail::concat("| ", detail::markdown_escaped(cell), " ");
       });
   std::string rule;
   for (const column& heading : cells.columns)
@@ -86,28 +89,22 @@ inline std::string table_markdown(const table& cells) {
   return text;
 }
 
-/// A column that is aligned right must hold numbers, which keep their sign.
+/// A table as CSV, in which no cell can pass for a formula. A column that is aligned right must
+/// hold numbers, which keep their sign.
 inline std::string table_csv(const table& cells) {
   const auto field = [&](std::size_t i, const std::string& cell) {
     return detail::concat(i == 0 ? "" : ",",
-                          csv_escaped(cell, cells.columns[i].align == align::right));
+                          detail::csv_escaped(cell, cells.columns[i].align == align::right));
   };
   std::string text;
   for (const std::string& line : detail::table_lines(cells, field)) text += line + "\n";
   return text;
 }
 
-/// Only text has a `look`.
+/// A table in the given style. Only text has a `look`.
 inline std::string render(const table& cells, table_style style, const table_look& look = {}) {
   if (style == table_style::csv) return table_csv(cells);
   return style == table_style::markdown ? table_markdown(cells) : table_text(cells, look);
-}
-
-/// "a, b, c"
-std::string joined(const auto& items, std::string_view separator = ", ") {
-  std::string text;
-  for (const auto& item : items) text.append(text.empty() ? "" : separator).append(item);
-  return text;
 }
 
 }  // namespace fxgraph

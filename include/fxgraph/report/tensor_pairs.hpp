@@ -12,15 +12,13 @@
 
 #include <fxgraph/report/size.hpp>
 
-namespace fxgraph {
+namespace fxgraph::detail {
 
 /// One tensor in two versions of a model. It is null in one that lacks it.
 struct tensor_pair {
   const tensor_size* before = nullptr;
   const tensor_size* after = nullptr;
 };
-
-namespace detail {
 
 /// What two tensors must have in common to be taken for the same one.
 struct likeness {
@@ -58,8 +56,6 @@ inline std::optional<std::string> likeness_key(const tensor_size& row, likeness 
   return key;
 }
 
-}  // namespace detail
-
 /// Pairs the tensors of two versions by name, content, shape and dtype, so that one that only moved
 /// or was renamed is still found. O(n log n); it reads 128 bytes of each.
 inline std::vector<tensor_pair> pair_tensors(const size_report& before, const size_report& after) {
@@ -70,19 +66,17 @@ inline std::vector<tensor_pair> pair_tensors(const size_report& before, const si
   for (const tensor_size& row : before.tensors) pairs.push_back({&row, nullptr});
   for (const tensor_size& row : after.tensors) unpaired.push_back(&row);
 
-  for (const detail::likeness wanted : detail::likenesses) {
+  for (const likeness wanted : likenesses) {
     std::multimap<std::string, tensor_pair*> waiting;
     std::set<std::optional<std::string>> old_types;
     for (tensor_pair& pair : pairs) {
       if (pair.after != nullptr) continue;
-      if (wanted.only_retyped)
-        old_types.insert(detail::likeness_key(*pair.before, {.storage = true}));
-      if (auto key = detail::likeness_key(*pair.before, wanted))
-        waiting.emplace(std::move(*key), &pair);
+      if (wanted.only_retyped) old_types.insert(likeness_key(*pair.before, {.storage = true}));
+      if (auto key = likeness_key(*pair.before, wanted)) waiting.emplace(std::move(*key), &pair);
     }
     for (const tensor_size*& row : unpaired) {
-      if (old_types.contains(detail::likeness_key(*row, {.storage = true}))) continue;
-      const auto key = detail::likeness_key(*row, wanted);
+      if (old_types.contains(likeness_key(*row, {.storage = true}))) continue;
+      const auto key = likeness_key(*row, wanted);
       const auto found = key ? waiting.lower_bound(*key) : waiting.end();
       if (found == waiting.end() || found->first != key) continue;
       found->second->after = std::exchange(row, nullptr);
@@ -94,4 +88,4 @@ inline std::vector<tensor_pair> pair_tensors(const size_report& before, const si
   return pairs;
 }
 
-}  // namespace fxgraph
+}  // namespace fxgraph::detail

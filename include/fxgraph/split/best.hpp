@@ -65,10 +65,11 @@ bool copying_may_cost_a_shard(const Problem& problem) {
 
 }  // namespace detail
 
-/// The fewest shards, then the least traffic, over all orders. It copies constant cones, merges
-/// tasks that belong together, and searches exactly if that fits a cap on work; past the cap it
-/// tries other orders and refines their cuts. It never does worse than `ordered`, and gives the
-/// same answer on every machine. Near linear in time and memory, plus the cap.
+/// The strategy that seeks the fewest shards, then the least traffic, over all orders. It copies
+/// constant cones, merges tasks that belong together, and searches exactly if that fits a cap on
+/// work; past the cap it tries other orders and refines their cuts. It never does worse than
+/// `ordered`, and gives the same answer on every machine. Near linear in time and memory, plus the
+/// cap.
 ///
 /// `optimality::all_orders` says that no order has a better split with every constant task copied:
 /// so no better split at all, if there are none.

@@ -9,8 +9,8 @@
 
 namespace fxgraph {
 
-/// Fills each shard in the given order, and cuts when the next task does not fit. Under one budget
-/// that gives the fewest shards for this order, with no thought for traffic. O(E).
+/// The strategy that fills each shard in the given order, and cuts when the next task does not fit.
+/// Under one budget that gives the fewest shards for this order, with no thought for traffic. O(E).
 struct greedy {
   static constexpr std::string_view key = "greedy";
 

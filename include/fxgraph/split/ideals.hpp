@@ -29,7 +29,7 @@ class work_cap {
   std::uint64_t left_;
 };
 
-/// By task: the tasks that wait for it, in rising order, once for each reason. Linear.
+/// For each task, those that wait for it, in rising order and once for each reason. Linear.
 template <std::same_as<split_problem> Problem>
 adjacency successors_of(const Problem& problem) {
   return adjacency::from_pairs(problem.task_count(), [&](auto add) {

@@ -9,6 +9,7 @@
 
 namespace fxgraph {
 
+/// The most weight in a shard unless a budget or a count is given.
 inline constexpr byte_count default_budget = 256_MiB;
 
 /// What a split must meet.

@@ -164,8 +164,9 @@ class ordered_search {
 
 }  // namespace detail
 
-/// The exact optimum for the given order: the fewest shards, then the least traffic. O(E log n) at
-/// worst and close to linear in practice; each shard beyond the fewest adds as much again.
+/// The strategy that finds the exact optimum for the given order: the fewest shards, then the least
+/// traffic. O(E log n) at worst and close to linear in practice; each shard beyond the fewest adds
+/// as much again.
 struct ordered {
   static constexpr std::string_view key = "ordered";
 

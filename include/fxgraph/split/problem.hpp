@@ -11,6 +11,7 @@
 
 namespace fxgraph {
 
+/// A task's number in a `split_problem`.
 using task_id = std::uint32_t;
 
 /// Traffic as one number. A tensor of unknown size costs more than all known traffic could, so the

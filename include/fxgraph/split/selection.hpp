@@ -59,9 +59,7 @@ template <class G>
     }
     if (node.module() == previous) continue;
     previous = node.module();
-    for (std::size_t end = 1; end <= previous.size(); ++end) {
-      if (end == previous.size() || previous[end] == '.') nearest.consider(previous.substr(0, end));
-    }
+    nearest.consider_modules(previous);
   }
   throw input_error("no ", what == selectable::modules ? "module" : "module, node or value",
                     " matches '", pattern, "'", nearest.hint());

@@ -54,6 +54,8 @@ class shard_graph {
   adjacency outputs_;
 };
 
+/// The traits of a `shard_graph`. Those that hold ids of the whole graph, or only steer a split,
+/// are left out.
 template <class Whole>
 struct graph_traits<shard_graph<Whole>> {
   using G = shard_graph<Whole>;
@@ -71,10 +73,14 @@ struct graph_traits<shard_graph<Whole>> {
   static decltype(auto) op(const G& g, id n) { return g.node(n).op(); }
   static decltype(auto) module(const G& g, id n) { return g.node(n).module(); }
   static auto family(const G& g, id n) { return g.node(n).family(); }
+  static decltype(auto) products(const G& g, id n) { return g.node(n).products(); }
+  static decltype(auto) bodies(const G& g, id n) { return g.node(n).bodies(); }
   static decltype(auto) value_name(const G& g, id v) { return g.value(v).name(); }
   static decltype(auto) value_module(const G& g, id v) { return g.value(v).module(); }
   static decltype(auto) shape(const G& g, id v) { return g.value(v).shape(); }
   static auto dtype(const G& g, id v) { return g.value(v).dtype(); }
+  static auto is_buffer(const G& g, id v) { return g.value(v).is_buffer(); }
+  static auto literal(const G& g, id v) { return g.value(v).literal(); }
   static auto storage(const G& g, id v) { return g.value(v).storage(); }
 };
 

@@ -18,13 +18,13 @@ partition split(const G& graph, const split_options& options, Strategy&& strateg
   return splitter<G>(graph, options).run(strategy);
 }
 
-/// The same with one budget for all shards.
+/// Cuts a graph into shards that each hold at most `budget` of weights.
 template <computation_graph G, split_strategy Strategy = default_strategy>
 partition split(const G& graph, byte_count budget = default_budget, Strategy&& strategy = {}) {
   return split(graph, split_options{.budgets = {budget}}, strategy);
 }
 
-/// Chosen only for a mistake, which it explains in a sentence.
+/// The overload that explains a wrong graph, budget or strategy in one sentence.
 template <class G, class Limits = split_options, class Strategy = default_strategy>
   requires(!computation_graph<G> || !detail::split_limits<Limits> || !split_strategy<Strategy>)
 partition split(const G&, const Limits& = {}, Strategy&& = {}) {

@@ -31,6 +31,7 @@ class splitter {
                                        : default_budget};
   }
 
+  /// What a strategy is given.
   const split_problem& problem() const { return problem_; }
   /// Which nodes each task stands for.
   const detail::task_layout<G>& layout() const { return layout_; }
@@ -65,9 +66,8 @@ class splitter {
     byte_count largest = 0;
     for (const shard& part : parts) largest = std::max(largest, part.weight_bytes);
     for (std::size_t id = 0; id < count; ++id) {
-      parts.shards[id].budget = problem_.budget_of(id);
-      if (problem_.minimise_budget)
-        parts.shards[id].budget = std::min(largest, problem_.budgets[0]);
+      parts.shards[id].budget = problem_.minimise_budget ? std::min(largest, problem_.budgets[0])
+                                                         : problem_.budget_of(id);
     }
     if (problem_.allow_oversized) flag_oversized(proposed.shard_of, parts);
     parts.optimal = proposed.optimal;

@@ -12,15 +12,17 @@
 
 namespace fxgraph {
 
-/// Over what a split is proved to have the fewest shards, then the least traffic.
+/// The orders over which a split is proved to have the fewest shards, then the least traffic.
 enum class optimality : std::uint8_t { unproven, this_order, all_orders };
 
+/// The words for a proof in a plan: "all orders", "this order" or "unproven".
 constexpr std::string_view name_of(optimality proved) {
   if (proved == optimality::all_orders) return "all orders";
   return proved == optimality::this_order ? "this order" : "unproven";
 }
 
-/// In place of a shard, for a constant task: every shard that reads its results runs a copy.
+/// The mark, in place of a shard, of a constant task that every shard which reads its results runs
+/// a copy of.
 inline constexpr shard_id copied = no_id;
 
 /// A strategy's answer. A plain vector of shards converts to one.

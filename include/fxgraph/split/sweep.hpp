@@ -20,9 +20,10 @@ struct sweep_point {
   optimality optimal = optimality::unproven;
 };
 
-/// Splits at the least budget that works, and then at round budgets (2, 3, 4, 6, 8, 12 ... times a
-/// power of 1,024) until one holds every weight. Budgets below a 256th of that are left out, and
-/// `options.budgets` is ignored. Throws what `split` throws.
+/// The cost of splitting at each of a range of budgets. It starts at the least that works, and goes
+/// on at round ones (2, 3, 4, 6, 8, 12 and so on, times a power of 1,024) until one holds every
+/// weight. Budgets below a 256th of that are left out, and `options.budgets` is ignored. Throws
+/// what `split` throws.
 template <computation_graph G, split_strategy Strategy = default_strategy>
 std::vector<sweep_point> sweep(const G& graph, const split_options& options = {},
                                Strategy&& strategy = {}) {

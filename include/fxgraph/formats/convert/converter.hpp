@@ -34,9 +34,11 @@ struct conversion {
   std::vector<output> outputs{};
 };
 
-/// Turns a shard into a TFLite file, and runs both. It throws to fail; fxgraph judges the results.
+/// A function that turns a shard into a TFLite file, and runs both. It throws to fail; fxgraph
+/// judges the results.
 using converter = std::function<void(const conversion&)>;
 
+/// A `conversion` as the JSON that a `program_converter` hands to its program.
 inline json conversion_json(const conversion& job) {
   const auto input = [](const conversion::input& tensor) -> json {
     return {{"dtype", dtype_json(tensor.dtype)},

@@ -14,11 +14,11 @@ namespace fxgraph {
 /// Raw elements for the tensors that the caller of a plan supplies.
 using example_tensors = std::map<tensor_id, byte_source>;
 
-/// The tensors of a plan that its caller supplies, in order.
+/// The tensors of a plan that its caller must supply, in order.
 inline std::vector<tensor_id> supplied_tensors(const plan& steps) {
   std::vector<tensor_id> supplied;
   for (const external& given : steps.externals) {
-    if (given.path.empty() && given.literal.empty()) supplied.push_back(given.tensor.tensor);
+    if (is_required(given)) supplied.push_back(given.tensor.tensor);
   }
   return supplied;
 }

@@ -13,12 +13,6 @@
 
 namespace fxgraph {
 
-/// How far a converted shard's number may be from its source's: `absolute + relative * |source|`.
-struct tolerance {
-  double relative = 0.01;
-  double absolute = 0.001;
-};
-
 namespace detail {
 
 inline double half_value(std::uint16_t bits) {
@@ -46,16 +40,17 @@ inline double read_real(dtype type, binary_reader& elements) {
 }  // namespace detail
 
 /// The largest difference between two runs of raw elements of one length. Throws `constraint_error`
-/// if a number is not finite or is outside `limit`. Types narrower than float16, integers and
-/// booleans must be equal.
-inline double largest_error(dtype type, std::string_view expected, std::string_view actual,
-                            tolerance limit = {}) {
+/// if a number is not finite or is further than `0.001 + 0.01 * |expected|` from what is expected.
+/// Types narrower than float16, integers and booleans must be equal.
+inline double largest_error(dtype type, std::string_view expected, std::string_view actual) {
   if (!detail::is_real(type)) {
     if (expected == actual) return 0;
     const auto place = std::ranges::mismatch(expected, actual).in1 - expected.begin();
     throw constraint_error("element ", place * 8 / bits_of(type).value_or(8),
                            " differs from the source's");
   }
+  constexpr double relative = 0.01;
+  constexpr double absolute = 0.001;
   binary_reader wanted(expected, "the expected tensor");
   binary_reader given(actual, "the actual tensor");
   double largest = 0;
@@ -66,7 +61,7 @@ inline double largest_error(dtype type, std::string_view expected, std::string_v
       throw constraint_error("element ", i, " is not finite",
                              std::isfinite(want) ? "" : " in the source");
     }
-    if (std::abs(got - want) > limit.absolute + limit.relative * std::abs(want)) {
+    if (std::abs(got - want) > absolute + relative * std::abs(want)) {
       throw constraint_error("element ", i, " is ", json(got).dump(), ", but the source gives ",
                              json(want).dump());
     }

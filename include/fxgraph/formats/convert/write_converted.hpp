@@ -62,11 +62,8 @@ class conversion_run {
       : files_(&files), output_(&output), convert_(&convert) {}
 
   void supply(const port& tensor, const byte_source& elements) const {
-    if (elements.size() != bytes_of(tensor)) {
-      throw input_error(elements.name(), ": the example for '", tensor.name, "' has ",
-                        elements.size(), " bytes, but ", format_type(tensor), " takes ",
-                        *bytes_of(tensor));
-    }
+    check_size(tensor, concat(elements.name(), ": the example for '", tensor.name, "'"),
+               elements.size());
     output_file(file_of(tensor.tensor)).copy(elements);
   }
 
@@ -159,9 +156,10 @@ class conversion_run {
 
 }  // namespace detail
 
-/// `write_plan` with each shard converted to TFLite, and checked on the tensors that reach it from
-/// `examples` through the converted shards before it. Returns the plan as it was written. If the
-/// converter or a check fails, it throws `constraint_error` and the folder stays as it was.
+/// Writes a plan as `write_plan` does, but with each shard converted to TFLite. Each is checked on
+/// the tensors that reach it from `examples` through the converted shards before it. Returns the
+/// plan as it was written. If the converter or a check fails, it throws `constraint_error` and the
+/// folder stays as it was.
 inline plan write_converted(const pending_plan& pending, const std::filesystem::path& folder,
                             const converter& convert, const example_tensors& examples) {
   plan steps = detail::plan_to_convert(pending);
@@ -171,11 +169,11 @@ inline plan write_converted(const pending_plan& pending, const std::filesystem::
     for (const external& given : steps.externals) {
       if (!given.literal.empty()) continue;
       const tensor_id tensor = given.tensor.tensor;
-      if (given.path.empty() && !examples.contains(tensor)) {
+      if (is_required(given) && !examples.contains(tensor)) {
         throw input_error("converting needs an example of the input '", given.tensor.name, "'");
       }
       run.supply(given.tensor,
-                 given.path.empty() ? examples.at(tensor) : pending.files.raw.at(given.path));
+                 is_stored(given) ? pending.files.raw.at(given.path) : examples.at(tensor));
     }
     for (action& step : steps.actions) run.take(step);
     detail::schedule_releases(steps);

@@ -2,10 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <filesystem>
-#include <functional>
-#include <list>
-#include <map>
+#include <deque>
 #include <string>
 #include <utility>
 #include <vector>
@@ -28,13 +25,9 @@ class composer : private plan_builder {
   composer() = default;
   composer(composer&&) = default;  // A copy would point into the original.
 
-  /// `elements` are raw and little-endian.
+  /// A tensor whose raw little-endian `elements` are written with the plan.
   tensor_id constant(std::string name, dtype type, shape dims, const byte_source& elements) {
-    const port declared{.dtype = type, .shape = dims};
-    if (const auto bytes = bytes_of(declared); bytes && bytes != elements.size()) {
-      throw input_error(format_type(declared), " takes ", *bytes, " bytes, but ", elements.name(),
-                        " has ", elements.size());
-    }
+    detail::check_size({.dtype = type, .shape = dims}, elements.name(), elements.size());
     const tensor_id tensor = plan_builder::constant(std::move(name), type, std::move(dims));
     files_.raw[constant_path(tensor)] = elements;
     if (elements.file() != nullptr) files_.inputs.emplace_back(elements.name());
@@ -44,22 +37,23 @@ class composer : private plan_builder {
   /// Lets a key stand for a method of a model, cut into `parts`.
   void define(const std::string& key, model loaded, const std::string& method_name,
               partition parts) {
-    entry& added = entries_.emplace_back(entry{key, std::move(loaded), std::move(parts)});
-    added.source = &added.loaded.select(method_name);
-    if (!added.source->side_effect.empty()) {
-      throw input_error(added.loaded.path(), ": the model ", added.source->side_effect,
+    const method& source = loaded.select(method_name);
+    if (!source.side_effect.empty()) {
+      throw input_error(loaded.path(), ": the model ", source.side_effect,
                         ", which a plan cannot pass from call to call; let it take the value and "
                         "return the new one");
     }
-    plan_builder::define(key, within(added.loaded.path(),
-                                     [&] { return plan_for(*added.source, added.parts, key); }));
-    by_key_[key] = &added;
+    plan alone = within(loaded.path(), [&] { return plan_for(source, parts, key); });
+    plan_builder::define(key, alone);
+    // Moving a model leaves its methods where they are.
+    entries_.push_back({key, std::move(loaded), &source, std::move(parts), std::move(alone)});
   }
 
+  /// Calls the model of a key, and returns its results.
   tensors call(const std::string& key, const tensors& inputs, const std::string& phase = "main",
                std::size_t step = 0) {
     tensors results = plan_builder::call(key, inputs, phase, step);
-    by_key_.at(key)->calls.push_back(inputs);
+    std::ranges::find(entries_, key, &entry::key)->calls.push_back(inputs);
     return results;
   }
 
@@ -71,7 +65,7 @@ class composer : private plan_builder {
     pending_plan whole{std::move(steps), files_};
     for (const entry& each : entries_) {
       if (each.calls.empty()) continue;
-      file_set own = prepare_split(each.loaded, *each.source, each.parts, each.key).files;
+      file_set own = detail::files_of_split(each.loaded, *each.source, each.parts, each.alone);
       whole.files.shards.merge(own.shards);
       whole.files.raw.merge(own.raw);
       whole.files.inputs.insert(whole.files.inputs.end(), own.inputs.begin(), own.inputs.end());
@@ -81,8 +75,9 @@ class composer : private plan_builder {
 
   /// `given`, and for other tensors the example in the file of a model that reads them.
   example_tensors examples(const plan& steps, example_tensors given = {}) const {
-    for (const entry& each : entries_)
+    for (const entry& each : entries_) {
       add_stored_examples(each.loaded, *each.source, steps, each.calls, given);
+    }
     return given;
   }
 
@@ -90,13 +85,13 @@ class composer : private plan_builder {
   struct entry {
     std::string key;
     model loaded;
+    const method* source;
     partition parts;
-    const method* source = nullptr;
+    plan alone;
     std::vector<tensors> calls{};  ///< The inputs of each.
   };
 
-  std::list<entry> entries_;
-  std::map<std::string, entry*> by_key_;
+  std::deque<entry> entries_;  // In the order of definition, which decides whose example is taken.
   file_set files_;
 };
 

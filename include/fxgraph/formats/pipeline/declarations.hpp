@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include <fxgraph/config/json.hpp>
+#include <fxgraph/core/names.hpp>
 #include <fxgraph/formats/model.hpp>
 #include <fxgraph/formats/pipeline/typed_values.hpp>
 #include <fxgraph/split/options.hpp>
@@ -34,9 +35,7 @@ inline bool is_one_of(json_view field, std::initializer_list<std::string_view> n
 inline void allow_fields(json_view entry, std::initializer_list<std::string_view> names) {
   for (const json_view field : entry.members()) {
     if (is_one_of(field, names)) continue;
-    std::string valid;
-    for (const auto name : names) valid.append(valid.empty() ? "" : ", ").append(name);
-    entry.fail("'", field.key(), "' is not a field here; there are: ", valid);
+    entry.fail("'", field.key(), "' is not a field here; there are: ", joined(names));
   }
 }
 

@@ -13,7 +13,6 @@
 #include <vector>
 
 #include <fxgraph/core/names.hpp>
-
 #include <fxgraph/formats/pipeline/composer.hpp>
 #include <fxgraph/formats/pipeline/declarations.hpp>
 

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <map>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -49,6 +52,7 @@ edge [fontname=Helvetica, fontsize=9, color="#777777", arrowsize=0.7];
 )";
     write_group(0);
     for (std::size_t id = 0; id < drawn_->vertices.size(); ++id) write_edges(id);
+    write_ties();
     text_ += "}\n";
     return std::move(text_);
   }
@@ -133,6 +137,34 @@ edge [fontname=Helvetica, fontsize=9, color="#777777", arrowsize=0.7];
     }
   }
 
+  /// An exporter reads a tied weight under one name only, so the others would float alone.
+  void write_ties() {
+    const auto& vertices = drawn_->vertices;
+    std::vector<bool> is_read(vertices.size());
+    for (const operator_graph::vertex& item : vertices) {
+      for (const operator_graph::edge& link : item.inputs) is_read[link.source] = true;
+    }
+    const std::vector<std::size_t> graphs = graphs_around(*drawn_);
+    // By graph, storage and offset.
+    std::map<std::tuple<std::size_t, std::size_t, byte_count>, std::vector<std::size_t>> names;
+    for (std::size_t id = 0; id < vertices.size(); ++id) {
+      if (vertices[id].kind != vertex_kind::weight) continue;
+      if (const auto& storage = vertices[id].results[0]->storage) {
+        names[{graphs[vertices[id].place], storage->id, storage->offset}].push_back(id);
+      }
+    }
+    for (const auto& [start, ids] : names) {
+      const auto read =
+          std::ranges::find_if(ids, [&](std::size_t id) -> bool { return is_read[id]; });
+      if (read == ids.end()) continue;
+      for (const std::size_t id : ids) {
+        if (is_read[id]) continue;
+        text_ +=
+            concat("n", id, " -> n", *read, R"( [style=dotted, dir=none, label=" tied"];)", "\n");
+      }
+    }
+  }
+
   std::size_t first_vertex(std::size_t group) const {
     if (!placed_[group].empty()) return placed_[group].front();
     for (const operator_graph::element& member : drawn_->groups[group].elements) {
@@ -149,8 +181,9 @@ edge [fontname=Helvetica, fontsize=9, color="#777777", arrowsize=0.7];
 
 }  // namespace detail
 
-/// The graph for Graphviz. Modules and nested graphs are clusters, literal arguments are lines of
-/// their operator's label, and vertex `i` has the id `n<i>`.
+/// An operator graph as DOT, for Graphviz. Modules and nested graphs are clusters, literal
+/// arguments are lines of their operator's label, a dotted line joins a weight's unread name to the
+/// one that is read, and vertex `i` has the id `n<i>`.
 inline std::string operator_graph_dot(const operator_graph& drawn) {
   return detail::dot_writer(drawn).write();
 }

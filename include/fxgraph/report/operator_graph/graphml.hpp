@@ -24,8 +24,8 @@ inline long graphml_bytes(std::optional<byte_count> bytes) {
 
 }  // namespace detail
 
-/// The graph as flat GraphML, in which vertex `i` has the id `n<i>`. It needs Boost's headers, as
-/// the target `fxgraph::boost` gives them, but no library of Boost.
+/// An operator graph as flat GraphML, in which vertex `i` has the id `n<i>`. It needs Boost's
+/// headers, as the target `fxgraph::boost` gives them, but no library of Boost.
 inline std::string operator_graph_graphml(const operator_graph& drawn) {
   using vertex = operator_graph::vertex;
   using arrow = operator_graph::edge;

@@ -15,11 +15,13 @@
 
 namespace fxgraph {
 
+/// The name of a kind of vertex, as the JSON has it.
 constexpr std::string_view name_of(operator_graph::vertex_kind kind) {
   constexpr std::array names{"input", "weight", "constant", "operator", "module", "output"};
   return names[static_cast<std::size_t>(kind)];
 }
 
+/// The name of a kind of group, as the JSON has it.
 constexpr std::string_view name_of(operator_graph::group_kind kind) {
   constexpr std::array names{"graph", "inputs", "forward", "outputs", "module", "unattributed"};
   return names[static_cast<std::size_t>(kind)];

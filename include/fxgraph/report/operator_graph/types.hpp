@@ -75,6 +75,7 @@ struct operator_graph {
   }
 };
 
+/// What `make_operator_graph` nests, folds, keeps and marks.
 struct operator_graph_options {
   bool has_modules = false;  ///< Nests the modules. `depth` and `focus` imply it.
   /// Folds each module this far below the top, or below `focus`, into one vertex for each shard

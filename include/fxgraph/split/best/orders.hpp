@@ -118,8 +118,8 @@ class first_fit {
   std::size_t shard_ = 0;
   std::vector<bool> taken_;
   std::vector<task_id> heap_, preferred_, misfits_, members_;
-  std::vector<task_id>
-      first_waiting_;  // By storage: a linked list of the ready tasks that want it.
+  // By storage: a linked list of the ready tasks that want it.
+  std::vector<task_id> first_waiting_;
   std::vector<task_id> next_waiting_;
 };
 
