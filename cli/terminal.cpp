@@ -1,17 +1,17 @@
 #include "terminal.hpp"
 
-#include <sys/ioctl.h>
-#include <unistd.h>
-
 #include <algorithm>
+#include <cerrno>
 #include <cstdio>
 #include <cstdlib>
 #include <initializer_list>
 #include <string>
+#include <system_error>
 
 #include <fmt/core.h>
 
 #include <fxgraph/core/names.hpp>
+#include <fxgraph/formats/io/platform.hpp>
 #include <fxgraph/report/table.hpp>
 
 namespace fxgraph::cli {
@@ -29,10 +29,10 @@ std::string setting(std::initializer_list<const char*> names) {
 }  // namespace
 
 table_look output_look() {
-  if (isatty(STDOUT_FILENO) == 0) return {};
-  winsize window{};
+  const auto width = platform::terminal_width(stdout);
+  if (!width) return {};
   const std::string locale = setting({"LC_ALL", "LC_CTYPE", "LANG"});
-  return {.width = ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0 ? window.ws_col : 0U,
+  return {.width = *width,
           .has_bars = true,
           .has_colour = setting({"NO_COLOR"}).empty() && setting({"TERM"}) != "dumb",
           .has_unicode = matches_wildcards("*utf*8*", locale)};
@@ -40,7 +40,7 @@ table_look output_look() {
 
 void print_result(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
-    throw io_error("cannot write to standard output");
+    throw io_error("cannot write to standard output: ", std::generic_category().message(errno));
   }
 }
 
@@ -55,11 +55,12 @@ progress_bar::~progress_bar() {
 void progress_bar::update(byte_count done, byte_count total) {
   if (clock::now() < next_drawing_ || total == 0) return;
   next_drawing_ = clock::now() + std::chrono::milliseconds(100);
-  if (isatty(STDERR_FILENO) == 0) return;
+  if (!platform::terminal_width(stderr)) return;
   constexpr byte_count width = 15;  // Small enough that no size times it overflows.
   const std::string filled(2 * (std::min(done, total) * width / total), '#');
-  fmt::print(stderr, "\r\x1b[KWriting [{:<{}}] {} of {}", filled, 2 * width, format_bytes(done),
-             format_bytes(total));
+  const std::string line = fmt::format("\r\x1b[KWriting [{:<{}}] {} of {}", filled, 2 * width,
+                                       format_bytes(done), format_bytes(total));
+  std::fputs(line.c_str(), stderr);  // A terminal that is gone must not fail the write.
   is_drawn_ = true;
 }
 

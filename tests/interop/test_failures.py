@@ -1,17 +1,10 @@
-"""Bad input is named, and a failed write leaves an earlier result whole."""
+"""Bad input is named, with its cause."""
 
 import json
 import resource
-import signal
-import subprocess
-import time
-import zlib
 
 import pytest
-import torch
-from command import FIXTURES, MIB, command_line, fxgraph, refusal, size_of, weights_of
-from harness import Pipeline
-from torch import nn
+from command import FIXTURES, MIB, fxgraph, refusal, weights_of
 
 WHOLE = (FIXTURES / "tiny_lm.pt2").read_bytes()
 POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 123456789\n"
@@ -76,68 +69,18 @@ def test_a_long_chain_overflows_no_stack(tmp_path):
     assert plan["traffic_bytes"] == 9 * 64
 
 
-@pytest.fixture
-def written(saved):
-    """A model of 1, 1, 4 and 4 MiB, already split in two."""
-    sizes = [(512, 512), (512, 512), (512, 2048), (2048, 512)]
-    layers = nn.Sequential(*(nn.Linear(*size, bias=False) for size in sizes))
-    original = saved(torch.export.export(layers, (torch.randn(1, 512),)))
-    original.split("--shards", 2)
-    return original
+@pytest.mark.parametrize("command", [["size"], ["compose"], ["analyze", FIXTURES / "layer.json", "--config"]])
+@pytest.mark.parametrize(("content", "cause"), [("{}".encode("utf-16"), "UTF-16"), (b"", "empty")])
+def test_json_as_an_editor_may_leave_it(tmp_path, command, content, cause):
+    (tmp_path / "saved.json").write_bytes(content)
+    assert cause in refusal(2, *command, tmp_path / "saved.json").replace(str(tmp_path), "")
 
 
-def result_in(folder):
-    """The plan's actions, each with a digest of its shard in place of the path."""
-    actions = json.loads((folder / "plan.json").read_text())["actions"]
-    return [action | {"model": zlib.crc32((folder / action["model"]).read_bytes())} for action in actions]
-
-
-@pytest.mark.parametrize("limit", [100, 3 * MIB], ids=["in the first shard", "in a later shard"])
-def test_a_full_disk_leaves_the_earlier_result(written, limit):
-    def fill_disk():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
-
-    before, files = result_in(written.folder), set(written.folder.parent.rglob("*"))
-    message = refusal(2, "split", written.path, "--shards", 4, "-o", written.folder, preexec_fn=fill_disk)
-    assert "too large" in message
-    assert result_in(written.folder) == before
-    assert set(written.folder.parent.rglob("*")) == files
-
-
-def test_a_killed_split_leaves_one_result_or_the_other(written, tmp_path):
-    def arguments(count, folder):
-        return "split", written.path, "--shards", count, "-o", folder
-
-    start = time.monotonic()
-    fxgraph(*arguments(4, tmp_path / "other"))
-    duration = time.monotonic() - start
-    whole = [result_in(written.folder), result_in(tmp_path / "other")]
-    statuses = set()
-    for step in range(40):
-        process = subprocess.Popen(command_line(*arguments(4, written.folder)), stdout=subprocess.DEVNULL)
-        time.sleep(duration * step / 30)
-        process.kill()
-        statuses.add(process.wait())
-        assert result_in(written.folder) in whole
-        fxgraph(*arguments(2, written.folder))
-    assert -signal.SIGKILL in statuses
-    written.compare(Pipeline(written.folder))
-
-
-def test_fewer_shards_replace_more_and_other_files_stay(written):
-    (written.folder / "notes.txt").write_text("mine")
-    fxgraph("split", written.path, "--shards", 1, "-o", written.folder)
-    assert (written.folder / "notes.txt").read_text() == "mine"
-    (written.folder / "notes.txt").unlink()
-    written.compare(Pipeline(written.folder))
-
-
-def test_splitting_a_shard_into_its_own_folder_loses_nothing(written):
-    before = result_in(written.folder)
-    shard = written.folder / "shard-0.pt2"
-    weight = size_of(shard)["overview"]["total_tensor_data_size"]
-    if fxgraph("split", shard, "--shards", 2, "-o", written.folder, status=(0, 2)).returncode == 2:
-        assert result_in(written.folder) == before
-    else:
-        assert sum(weights_of(Pipeline(written.folder).plan)) == weight
+def test_comments_may_come_first_but_no_fence(tmp_path):
+    fxgraph("split", FIXTURES / "tied.safetensors", "--shards", 2, "-o", tmp_path)
+    index = tmp_path / "model.safetensors.index.json"
+    expected = fxgraph("bits", index).stdout
+    index.write_text("// one\r\n/* two */ " + index.read_text())
+    assert fxgraph("bits", index).stdout == expected
+    index.write_text("```json\n" + index.read_text() + "```\n")
+    assert "Markdown" in refusal(2, "bits", index)

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <filesystem>
 #include <functional>
@@ -90,7 +89,8 @@ class output_folder {
     }
     write_flushed(staged(".interim"), index_text(stage_ + "/", replacing));
     write_flushed(staged(".final"), index_text("", {}));
-    platform::file::open(folder_ / stage_).flush();
+    flush_folders(folder_ / stage_);
+    handle_->flush();
 
     std::filesystem::rename(staged(".interim"), folder_ / index_);
     published_ = true;
@@ -99,20 +99,20 @@ class output_folder {
     for (const auto& name : names_) {
       std::filesystem::create_directories((folder_ / name).parent_path());
       std::filesystem::rename(staged(name + ".link"), folder_ / name);
-      if (path(name).has_parent_path())
-        platform::file::open((folder_ / name).parent_path()).flush();
     }
-    handle_->flush();
+    flush_folders(folder_);
     std::filesystem::rename(staged(".final"), folder_ / index_);
     handle_->flush();
-    for (const char* stage : stages) std::filesystem::remove_all(folder_ / stage);
+    for (const auto& stage : stages()) std::filesystem::remove_all(folder_ / stage);
   }
 
  private:
-  // Two, since the index of an interrupted run may still point into one.
-  static constexpr std::array<const char*, 2> stages{".fxgraph-staging-a", ".fxgraph-staging-b"};
+  /// Two for each index, since that of an interrupted run may still point into one.
+  std::array<std::string, 2> stages() const {
+    return {"." + index_ + ".fxgraph-a", "." + index_ + ".fxgraph-b"};
+  }
 
-  bool is_taken(const std::string& name) const {
+  bool is_taken(const path& name) const {
     return std::filesystem::exists(std::filesystem::symlink_status(folder_ / name));
   }
 
@@ -121,7 +121,7 @@ class output_folder {
     const auto source = byte_source::open(folder_ / index_);
     const auto listed = within(source.name() + " is in the way",
                                [&] { return listed_in(json_document(source.bytes()).root()); });
-    if (!listed) refuse_if_foreign(index_);
+    if (!listed) refuse(index_);
     for (const auto& name : *listed) {
       const bool is_file =
           stays_inside(folder_, name) && !std::filesystem::is_directory(folder_ / name);
@@ -131,7 +131,13 @@ class output_folder {
 
   void refuse_if_foreign(const std::string& name) const {
     if (!stays_inside(folder_, name)) throw input_error(name, " would leave ", folder_.string());
-    if (old_names_.contains(name) || !is_taken(name)) return;
+    if (!old_names_.contains(name) && is_taken(name)) refuse(name);
+    for (path outer = path(name).parent_path(); !outer.empty(); outer = outer.parent_path()) {
+      if (is_taken(outer) && !std::filesystem::is_directory(folder_ / outer)) refuse(outer);
+    }
+  }
+
+  [[noreturn]] void refuse(const path& name) const {
     throw input_error((folder_ / name).string(),
                       " is in the way, and is no part of an earlier result",
                       "; move it or choose another folder");
@@ -146,11 +152,23 @@ class output_folder {
     }
   }
 
+  /// Hidden files leave `old_names_`, so that the next index names one stage only. Were it to name
+  /// both, a later run could not tell which one holds the result.
   void prepare_stage() {
-    const auto is_in_first = [](const std::string& name) { return name.starts_with(stages[0]); };
-    stage_ = stages[std::ranges::any_of(old_names_, is_in_first) ? 1 : 0];
-    std::filesystem::remove_all(folder_ / stage_);
-    std::erase_if(old_names_, [this](const std::string& name) { return name.starts_with(stage_); });
+    for (const std::string& stage : stages()) {
+      const auto is_inside = [&](const std::string& name) { return name.starts_with(stage + "/"); };
+      if (std::erase_if(old_names_, is_inside) > 0) continue;
+      std::filesystem::remove_all(folder_ / stage);
+      stage_ = stage;
+    }
+    if (stage_.empty()) refuse(index_);
+  }
+
+  /// Flushes `root`, and those of its folders that hold a new file.
+  void flush_folders(const path& root) const {
+    std::set<path> folders{root};
+    for (const auto& name : names_) folders.insert((root / name).parent_path());
+    for (const path& each : folders) platform::file::open(each).flush();
   }
 
   /// Memory cards, which is where shards often go, have no hard links.

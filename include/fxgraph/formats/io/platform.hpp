@@ -2,14 +2,18 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstddef>
 #include <cstdint>
+#include <cstdio>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -27,8 +31,26 @@ class file {
   // Without O_NONBLOCK, opening a named pipe would wait for a writer.
   static file open(const std::filesystem::path& path) { return {path, O_RDONLY | O_NONBLOCK}; }
   /// Fails if the path exists.
-  static file create(const std::filesystem::path& path) {
-    return {path, O_WRONLY | O_CREAT | O_EXCL};
+  static file create(const std::filesystem::path& path) { return {path, create_flags}; }
+  static file append(const std::filesystem::path& path) { return {path, O_WRONLY | O_APPEND}; }
+
+  /// A new file, locked while this object lives. One that is there already is waited for if it is
+  /// locked, and removed if it was abandoned.
+  static file claim(const std::filesystem::path& path) {
+    while (true) {
+      file held(path, create_flags, EEXIST);
+      const bool is_new = held.descriptor_ >= 0;
+      if (!is_new) {
+        held.descriptor_ = ::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
+        if (held.descriptor_ < 0 && errno == ENOENT) continue;
+        held.check(held.descriptor_, "open");
+      }
+      // Where the file system has no locks, writing is still safe for one process at a time.
+      while (::flock(held.descriptor_, LOCK_EX) < 0 && errno == EINTR) continue;
+      if (!held.is_still_at_path()) continue;
+      if (is_new) return held;
+      held.check(::unlink(path.c_str()), "remove");
+    }
   }
 
   file(file&& other) noexcept
@@ -83,9 +105,21 @@ class file {
   void lock() const { check(::flock(descriptor_, LOCK_EX), "lock"); }
 
  private:
-  file(const std::filesystem::path& path, int flags)
+  static constexpr int create_flags = O_WRONLY | O_CREAT | O_EXCL;
+
+  file(const std::filesystem::path& path, int flags, int tolerated_error = 0)
       : path_(path.string()), descriptor_(::open(path.c_str(), flags | O_CLOEXEC, 0666)) {
-    check(descriptor_, "open");
+    if (descriptor_ < 0 && errno != tolerated_error) check(descriptor_, "open");
+  }
+
+  bool is_still_at_path() const {
+    struct stat own {};
+    struct stat named {};
+    check(::fstat(descriptor_, &own), "read");
+    const int found = ::lstat(path_.c_str(), &named);
+    if (found < 0 && errno == ENOENT) return false;
+    check(found, "read");
+    return own.st_dev == named.st_dev && own.st_ino == named.st_ino;
   }
 
   void check(long result, const char* verb) const {
@@ -109,5 +143,13 @@ class file {
   int descriptor_;
   std::string_view mapping_;
 };
+
+/// The columns of the terminal that `stream` goes to: zero if unknown, and none if it is no
+/// terminal.
+inline std::optional<std::size_t> terminal_width(std::FILE* stream) {
+  if (::isatty(::fileno(stream)) == 0) return std::nullopt;
+  winsize window{};
+  return ::ioctl(::fileno(stream), TIOCGWINSZ, &window) == 0 ? window.ws_col : 0U;
+}
 
 }  // namespace fxgraph::platform
