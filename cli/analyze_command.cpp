@@ -39,9 +39,7 @@ void run_analyze(analyze_arguments given) {
   given.look = output_look();
   const auto load = [&](const std::string& path) {
     model loaded = open_model(path, given.dims);
-    for (const method& each : loaded.methods) {
-      for (const std::string& note : each.notes) print_message("note: " + note);
-    }
+    for (const method& each : loaded.methods) print_notes(each);
     return loaded;
   };
   print_result(run_analysis(builtin_analyzers{}, given, load));
@@ -98,7 +96,7 @@ command analyze_command() {
        {"--with", &given->keys, "KEY", "The analyzers (all those of graphs that read no weight)"},
        {"--config", &given->config, "FILE", R"(Analyzers as [{"key": ..., "kwargs": {...}}])"},
        {"--list", &given->list, "", "List the analyzers and their arguments"},
-       {"--dim", &given->dims, "NAME=VALUE", "The size to assume for a symbolic dimension"},
+       dim_option(given->dims),
        {"--method", &given->method, "NAME", "Which graph, if the file has several"},
        {"--json", &given->as_json, "", "Print the results as JSON"}},
       [given] { run_analyze(*given); }};

@@ -24,7 +24,7 @@ void run_compose(const compose_arguments& given) {
   const any_strategy strategy = choose_strategy(given.strategy);
 
   const auto cut = [&](const method& source, const split_options& options) {
-    for (const std::string& note : source.notes) print_message("note: " + note);
+    print_notes(source);
     return split_with(strategy, source.graph, options);
   };
   const pipeline whole =

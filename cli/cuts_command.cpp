@@ -30,7 +30,7 @@ void run_cuts(cuts_arguments given) {
                                                   static_cast<double>(given.options.work));
   const model loaded = open_model(given.file, given.dims);
   const method& source = loaded.select(given.method);
-  for (const std::string& note : source.notes) print_message("note: " + note);
+  print_notes(source);
 
   const auto cuts = about(loaded, [&] { return device_cuts(source.graph, given.options); });
   choice.cut = cuts.cheapest(choice.device_budget.value_or(max_bytes));

@@ -12,15 +12,26 @@
 
 namespace fxgraph::cli {
 
+/// `load_model`, which also names the file if memory runs out.
 model read_model_file(const std::filesystem::path& path, const read_options& options);
 
-/// `dims` are texts of the form NAME=VALUE.
+/// `read_model_file`, where `dims` are texts of the form NAME=VALUE.
 model open_model(const std::string& path, const std::vector<std::string>& dims = {});
 
 /// A model and the files that go with it. `dims` are for the first.
 std::vector<model> open_models(const std::vector<std::string>& paths,
                                const std::vector<std::string>& dims = {});
 
+/// The paths of all the files that a model was read from.
+std::vector<std::string> paths_of(const model& loaded);
+
+/// Tells the user what the reader had to assume.
+void print_notes(const method& source);
+
+/// `--dim`, which fills the texts that `open_model` takes.
+option dim_option(std::vector<std::string>& dims);
+
+/// Whether a graph has weights and nothing else.
 inline bool is_checkpoint(const graph& whole) {
   return whole.nodes.empty() && whole.inputs.empty() && whole.outputs.empty() &&
          !whole.values.empty();

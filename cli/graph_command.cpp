@@ -71,17 +71,14 @@ void run_graph(const drawing_arguments& given) {
     if (source.graph.nodes.empty()) {
       throw input_error("--budget: ", given.file, " has no operators to put in shards");
     }
-    for (const std::string& note : source.notes) print_message("note: " + note);
+    print_notes(source);
     parts = about(loaded, [&] { return split_with(strategy, source.graph, limits); });
     options.parts = &parts;
   }
   const auto drawn = about(loaded, [&] { return make_operator_graph(source.graph, options); });
   const std::string text = written_as(format, drawn, given);
   if (given.output.empty()) return print_result(text);
-  std::vector<std::string> sources;
-  sources.reserve(loaded.files.size());
-  for (const model_file& file : loaded.files) sources.push_back(file.source.name());
-  replace_file(given.output, text, sources);
+  replace_file(given.output, text, paths_of(loaded));
 }
 
 }  // namespace

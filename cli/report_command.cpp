@@ -31,7 +31,6 @@ struct report_arguments : cutting_arguments {
   companions of_old;
   std::vector<std::string> dims;
   std::string method;
-
   std::string curve{ordered::key};
 
   bool wants_split() const { return !budgets.empty() || options.shards; }
@@ -50,7 +49,7 @@ class version_reader {
     data.insert(data.begin(), file);
     std::vector<model> models = open_models(data, dims);
     for (const model& loaded : models) {
-      for (const model_file& part : loaded.files) paths_.push_back(part.source.name());
+      for (std::string& path : paths_of(loaded)) paths_.push_back(std::move(path));
     }
     model_version measured{about(models.front(), [&] { return measure_size(models); }),
                            count_operators(models.front())};
@@ -161,10 +160,8 @@ command report_command() {
             "Name tensors after the equal ones of this ETRecord or .pt2"},
            {"--old-data", &given->of_old.data, "FILE", "As --data, for the old version"},
            {"--old-names", &given->of_old.names, "FILE", "As --names, for the old version"},
-           {"--dim", &given->dims, "NAME=VALUE", "The size to assume for a symbolic dimension"},
-
+           dim_option(given->dims),
            {"--method", &given->method, "NAME", "Which graph to split, if the file has several"},
-
            {"--curve", &given->curve, "NAME", "The strategy for the curve of traffic (ordered)"}}),
       [given] { run_report(*given); }};
 }

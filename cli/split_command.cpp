@@ -25,7 +25,7 @@ void run_split(split_arguments given) {
   const any_strategy strategy = choose_strategy(given.strategy, given.effort);
   const model loaded = open_model(given.file, given.dims);
   const method& source = loaded.select(given.method);
-  for (const std::string& note : source.notes) print_message("note: " + note);
+  print_notes(source);
 
   if (is_checkpoint(source.graph)) {
     if (!given.output.converter.empty()) throw input_error("--convert: a checkpoint has no graph");

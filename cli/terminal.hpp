@@ -8,13 +8,13 @@
 
 namespace fxgraph::cli {
 
-/// To standard output. Throws `io_error`.
+/// Writes text to standard output. Throws `io_error`.
 void print_result(std::string_view text);
 
 /// What standard output can show. Unless it is a terminal, tables stay whole and plain.
 table_look output_look();
 
-/// One line to standard error, made safe for a terminal.
+/// Writes one line to standard error, made safe for a terminal.
 void print_message(std::string_view message);
 
 /// Shows how far a write has come, if it lasts and standard error is a terminal.

@@ -43,11 +43,11 @@
 #include <csignal>
 #include <cstddef>
 #include <cstdint>
+#include <cstdio>
 #include <cstdlib>
 #include <deque>
 #include <exception>
 #include <filesystem>
-#include <fstream>
 #include <functional>
 #include <future>
 #include <initializer_list>
@@ -100,6 +100,7 @@
 #include <range/v3/view/filter.hpp>
 #include <range/v3/view/take.hpp>
 #include <sys/file.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/sendfile.h>
@@ -9082,10 +9083,12 @@ struct boost::property_map<fxgraph::boost_view<G>, boost::edge_weight_t> {
 
 namespace fxgraph {
 
+/// The limits on a JSON document that is read.
 inline constexpr byte_count max_json_bytes = 1_GiB;
 inline constexpr std::size_t max_json_values = std::size_t{1} << 27;
 inline constexpr std::size_t max_json_depth = 256;
 
+/// The type of a JSON value.
 enum class json_kind : std::uint8_t { null, boolean, integer, real, string, array, object };
 
 namespace detail {
@@ -9132,6 +9135,10 @@ class tape_recorder {
   /// Throws `input_error` with the line and column of a syntax error, or the limit that was passed.
   static json_tape record(std::string_view text) {
     if (text.size() > max_json_bytes) throw input_error("the JSON is over the limit of 1 GiB");
+    if (text.empty()) throw input_error("not valid JSON: it is empty");
+    if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+      throw input_error("this JSON is UTF-16 text; save it as UTF-8");
+    }
     tape_recorder recorder(text);
     const char* end = text.data() + text.size();
     nlohmann::json::sax_parse(watched_iterator{&recorder.at_}, watched_iterator{&end}, &recorder,
@@ -9222,7 +9229,7 @@ namespace fxgraph {
 
 class json_view;
 
-/// People type keys in any case; programs do not.
+/// How keys are matched. People type them in any case; programs do not.
 enum class json_keys : bool { exact, any_case };
 
 /// Parsed, read-only JSON. The text must outlive it, and it must outlive its views.
@@ -9267,7 +9274,8 @@ class json_view {
     return std::bit_cast<double>(expect(json_kind::real, "a number").content);
   }
   std::int64_t integer() const {
-    if (is(json_kind::real) && std::abs(real()) < 0x1p53 && std::trunc(real()) == real()) {
+    if (is(json_kind::real) && std::trunc(real()) == real()) {
+      if (std::abs(real()) >= 0x1p53) fail(text(), " is too large to be read exactly");
       return static_cast<std::int64_t>(real());
     }
     return static_cast<std::int64_t>(expect(json_kind::integer, "a whole number").content);
@@ -9427,18 +9435,19 @@ namespace fxgraph {
 /// The JSON that fxgraph writes. Fields keep their order.
 using json = nlohmann::ordered_json;
 
-/// Indented text with a final newline. Bytes that are not UTF-8 become U+FFFD, and all else outside
-/// ASCII is escaped, so that no name can send a terminal a control code.
+/// A document as indented text with a final newline. Bytes that are not UTF-8 become U+FFFD, and
+/// all else outside ASCII is escaped, so that no name can send a terminal a control code.
 inline std::string json_text(const json& document, int indent = 1) {
   return document.dump(indent, ' ', true, json::error_handler_t::replace) + "\n";
 }
 
-/// Unknown is null.
+/// An optional value as JSON, where unknown is null.
 template <class T>
 json json_or_null(const std::optional<T>& known) {
   return known ? json(*known) : json();
 }
 
+/// The JSON list of `convert(item)` for each item.
 template <class Item>
 json json_list(const std::vector<Item>& items, auto convert) {
   json list = json::array();
@@ -9446,9 +9455,10 @@ json json_list(const std::vector<Item>& items, auto convert) {
   return list;
 }
 
+/// A dtype's name as JSON, or null if it is unknown.
 inline json dtype_json(dtype type) { return type == dtype::unknown ? json() : json(name_of(type)); }
 
-/// A list of sizes, in which a symbolic dimension has the size that was assumed.
+/// A shape as a JSON list of sizes, in which a symbolic dimension has the size that was assumed.
 inline json shape_json(const std::optional<shape>& dims) {
   if (!dims) return {};
   json sizes = json::array();
@@ -9565,7 +9575,7 @@ void for_each_setting(auto& analyzer, auto&& function) {
 
 }  // namespace detail
 
-/// "depth, unit"
+/// The names of an analyzer's settings, as in "depth, unit".
 std::string setting_list(auto analyzer) {
   std::string list;
   detail::for_each_setting(analyzer, [&](std::string_view name, const auto&) {
@@ -9653,7 +9663,8 @@ class analyzer_list : public detail::erased_analyzers<G> {
   void on_graph(const graph_view<G>& graph) { this->feed_all(graph.base()); }
 };
 
-/// The same for samples of one type. The list is itself a sample analyzer.
+/// Analyzers of samples of one type that were chosen at run time. The list is itself a sample
+/// analyzer.
 template <class Sample>
 class sample_analyzer_list : public detail::erased_analyzers<Sample> {
  public:
@@ -10119,8 +10130,26 @@ class file {
   // Without O_NONBLOCK, opening a named pipe would wait for a writer.
   static file open(const std::filesystem::path& path) { return {path, O_RDONLY | O_NONBLOCK}; }
   /// Fails if the path exists.
-  static file create(const std::filesystem::path& path) {
-    return {path, O_WRONLY | O_CREAT | O_EXCL};
+  static file create(const std::filesystem::path& path) { return {path, create_flags}; }
+  static file append(const std::filesystem::path& path) { return {path, O_WRONLY | O_APPEND}; }
+
+  /// A new file, locked while this object lives. One that is there already is waited for if it is
+  /// locked, and removed if it was abandoned.
+  static file claim(const std::filesystem::path& path) {
+    while (true) {
+      file held(path, create_flags, EEXIST);
+      const bool is_new = held.descriptor_ >= 0;
+      if (!is_new) {
+        held.descriptor_ = ::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
+        if (held.descriptor_ < 0 && errno == ENOENT) continue;
+        held.check(held.descriptor_, "open");
+      }
+      // Where the file system has no locks, writing is still safe for one process at a time.
+      while (::flock(held.descriptor_, LOCK_EX) < 0 && errno == EINTR) continue;
+      if (!held.is_still_at_path()) continue;
+      if (is_new) return held;
+      held.check(::unlink(path.c_str()), "remove");
+    }
   }
 
   file(file&& other) noexcept
@@ -10175,9 +10204,21 @@ class file {
   void lock() const { check(::flock(descriptor_, LOCK_EX), "lock"); }
 
  private:
-  file(const std::filesystem::path& path, int flags)
+  static constexpr int create_flags = O_WRONLY | O_CREAT | O_EXCL;
+
+  file(const std::filesystem::path& path, int flags, int tolerated_error = 0)
       : path_(path.string()), descriptor_(::open(path.c_str(), flags | O_CLOEXEC, 0666)) {
-    check(descriptor_, "open");
+    if (descriptor_ < 0 && errno != tolerated_error) check(descriptor_, "open");
+  }
+
+  bool is_still_at_path() const {
+    struct stat own {};
+    struct stat named {};
+    check(::fstat(descriptor_, &own), "read");
+    const int found = ::lstat(path_.c_str(), &named);
+    if (found < 0 && errno == ENOENT) return false;
+    check(found, "read");
+    return own.st_dev == named.st_dev && own.st_ino == named.st_ino;
   }
 
   void check(long result, const char* verb) const {
@@ -10202,35 +10243,77 @@ class file {
   std::string_view mapping_;
 };
 
+/// The columns of the terminal that `stream` goes to: zero if unknown, and none if it is no
+/// terminal.
+inline std::optional<std::size_t> terminal_width(std::FILE* stream) {
+  if (::isatty(::fileno(stream)) == 0) return std::nullopt;
+  winsize window{};
+  return ::ioctl(::fileno(stream), TIOCGWINSZ, &window) == 0 ? window.ws_col : 0U;
+}
+
 }  // namespace fxgraph::platform
 
 // ---- fxgraph/formats/io/replace_file.hpp
 
 namespace fxgraph {
+namespace detail {
 
-/// Writes a file so that it appears whole or not at all. A link is followed, and a pipe or device
-/// is written as it is. Throws `io_error`, or `input_error` if the file is one of `sources`.
+/// Where a chain of links ends, whether or not a file is there.
+inline std::filesystem::path end_of_links(std::filesystem::path path) {
+  constexpr int most_links = 40;
+  for (int links = 0; links < most_links; ++links) {
+    std::error_code is_no_link;
+    const auto next = std::filesystem::read_symlink(path, is_no_link);
+    if (is_no_link) return path;
+    path = path.parent_path() / next;
+  }
+  throw io_error("its links go round in a circle");
+}
+
+/// The draft has the same name in every run, so one that a killed run left is not left for long.
+inline void replace_through_draft(const std::filesystem::path& target, std::string_view text) {
+  namespace fs = std::filesystem;
+  constexpr std::size_t longest_stem = 200;  // A name may have 255 bytes.
+  const fs::path folder = target.has_parent_path() ? target.parent_path() : ".";
+  const fs::path draft =
+      folder / concat(".", target.filename().string().substr(0, longest_stem), ".fxgraph-new");
+  const auto file = platform::file::claim(draft);
+  std::error_code failure;
+  try {
+    const fs::file_status old = fs::status(target, failure);
+    // This fails on a memory card, which has no permissions to keep.
+    if (fs::exists(old)) fs::permissions(draft, old.permissions() & fs::perms::all, failure);
+    file.write(text);
+    file.flush();
+    fs::rename(draft, target, failure);
+    if (failure) throw io_error(failure.message());
+  } catch (...) {
+    fs::remove(draft, failure);
+    throw;
+  }
+}
+
+}  // namespace detail
+
+/// Writes a file so that even a power cut leaves the old text or the new, whole. The permissions
+/// stay, a link is followed, and a pipe or device is written as it is. Throws `io_error`, or
+/// `input_error` if the file is one of `sources`.
 inline void replace_file(const std::filesystem::path& path, std::string_view text,
                          std::span<const std::string> sources = {}) {
   namespace fs = std::filesystem;
-  std::error_code failure;
+  std::error_code absent;
   for (const std::string& source : sources) {
-    if (!fs::equivalent(path, source, failure)) continue;
+    if (!fs::equivalent(path, source, absent)) continue;
     throw input_error("writing to ", path.string(), " would replace the input ", source);
   }
-  if (fs::is_other(path, failure)) {
-    if (std::ofstream(path) << text << std::flush) return;
-    throw io_error("cannot write ", path.string());
-  }
-  const fs::path target = fs::is_symlink(path, failure) ? fs::weakly_canonical(path) : path;
-  const fs::path staged = target.parent_path() / detail::concat(".fxgraph-", ::getpid());
   try {
-    fs::remove(staged, failure);
-    platform::file::create(staged).write(text);
-    fs::rename(staged, target, failure);
-    if (failure) throw io_error(failure.message());
+    if (fs::is_directory(path, absent)) throw io_error("it is a folder");
+    const fs::path target = detail::end_of_links(path);
+    // /dev/stdout may lead to a file that has no name.
+    const bool is_nameless = fs::exists(path, absent) && !fs::exists(target, absent);
+    if (is_nameless || fs::is_other(path, absent)) return platform::file::append(path).write(text);
+    detail::replace_through_draft(target, text);
   } catch (const io_error& cause) {
-    fs::remove(staged, failure);
     throw io_error(path.string(), " was not written: ", cause.what());
   }
 }
@@ -10375,7 +10458,7 @@ class byte_source {
   std::uint64_t offset_ = 0;
 };
 
-/// Returns `read()`. An `input_error` from it is thrown again with "`place`: " in front.
+/// Returns `read()`, and puts `place` before the message of an `input_error` from it.
 decltype(auto) within(std::string_view place, auto read) {
   try {
     return read();
@@ -10912,6 +10995,7 @@ struct field {
   const char* name;  ///< For messages, such as "Tensor.sizes".
 };
 
+/// A type that a scalar field can be read as.
 template <class T>
 concept number = std::is_arithmetic_v<T> && !std::same_as<T, bool>;
 
@@ -13045,7 +13129,8 @@ class output_folder {
     }
     write_flushed(staged(".interim"), index_text(stage_ + "/", replacing));
     write_flushed(staged(".final"), index_text("", {}));
-    platform::file::open(folder_ / stage_).flush();
+    flush_folders(folder_ / stage_);
+    handle_->flush();
 
     std::filesystem::rename(staged(".interim"), folder_ / index_);
     published_ = true;
@@ -13054,20 +13139,20 @@ class output_folder {
     for (const auto& name : names_) {
       std::filesystem::create_directories((folder_ / name).parent_path());
       std::filesystem::rename(staged(name + ".link"), folder_ / name);
-      if (path(name).has_parent_path())
-        platform::file::open((folder_ / name).parent_path()).flush();
     }
-    handle_->flush();
+    flush_folders(folder_);
     std::filesystem::rename(staged(".final"), folder_ / index_);
     handle_->flush();
-    for (const char* stage : stages) std::filesystem::remove_all(folder_ / stage);
+    for (const auto& stage : stages()) std::filesystem::remove_all(folder_ / stage);
   }
 
  private:
-  // Two, since the index of an interrupted run may still point into one.
-  static constexpr std::array<const char*, 2> stages{".fxgraph-staging-a", ".fxgraph-staging-b"};
+  /// Two for each index, since that of an interrupted run may still point into one.
+  std::array<std::string, 2> stages() const {
+    return {"." + index_ + ".fxgraph-a", "." + index_ + ".fxgraph-b"};
+  }
 
-  bool is_taken(const std::string& name) const {
+  bool is_taken(const path& name) const {
     return std::filesystem::exists(std::filesystem::symlink_status(folder_ / name));
   }
 
@@ -13076,7 +13161,7 @@ class output_folder {
     const auto source = byte_source::open(folder_ / index_);
     const auto listed = within(source.name() + " is in the way",
                                [&] { return listed_in(json_document(source.bytes()).root()); });
-    if (!listed) refuse_if_foreign(index_);
+    if (!listed) refuse(index_);
     for (const auto& name : *listed) {
       const bool is_file =
           stays_inside(folder_, name) && !std::filesystem::is_directory(folder_ / name);
@@ -13086,7 +13171,13 @@ class output_folder {
 
   void refuse_if_foreign(const std::string& name) const {
     if (!stays_inside(folder_, name)) throw input_error(name, " would leave ", folder_.string());
-    if (old_names_.contains(name) || !is_taken(name)) return;
+    if (!old_names_.contains(name) && is_taken(name)) refuse(name);
+    for (path outer = path(name).parent_path(); !outer.empty(); outer = outer.parent_path()) {
+      if (is_taken(outer) && !std::filesystem::is_directory(folder_ / outer)) refuse(outer);
+    }
+  }
+
+  [[noreturn]] void refuse(const path& name) const {
     throw input_error((folder_ / name).string(),
                       " is in the way, and is no part of an earlier result",
                       "; move it or choose another folder");
@@ -13101,11 +13192,23 @@ class output_folder {
     }
   }
 
+  /// Hidden files leave `old_names_`, so that the next index names one stage only. Were it to name
+  /// both, a later run could not tell which one holds the result.
   void prepare_stage() {
-    const auto is_in_first = [](const std::string& name) { return name.starts_with(stages[0]); };
-    stage_ = stages[std::ranges::any_of(old_names_, is_in_first) ? 1 : 0];
-    std::filesystem::remove_all(folder_ / stage_);
-    std::erase_if(old_names_, [this](const std::string& name) { return name.starts_with(stage_); });
+    for (const std::string& stage : stages()) {
+      const auto is_inside = [&](const std::string& name) { return name.starts_with(stage + "/"); };
+      if (std::erase_if(old_names_, is_inside) > 0) continue;
+      std::filesystem::remove_all(folder_ / stage);
+      stage_ = stage;
+    }
+    if (stage_.empty()) refuse(index_);
+  }
+
+  /// Flushes `root`, and those of its folders that hold a new file.
+  void flush_folders(const path& root) const {
+    std::set<path> folders{root};
+    for (const auto& name : names_) folders.insert((root / name).parent_path());
+    for (const path& each : folders) platform::file::open(each).flush();
   }
 
   /// Memory cards, which is where shards often go, have no hard links.
@@ -13485,11 +13588,22 @@ inline plan write_converted(const pending_plan& pending, const std::filesystem::
 
 namespace fxgraph::detail {
 
-/// The start of a text, past any byte-order mark and blank space.
+/// The start of a text, past any byte-order mark, blank space and comments.
 inline std::string_view text_start(std::string_view bytes) {
   if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
-  const auto first = bytes.substr(0, 65536).find_first_not_of(" \t\r\n");
-  return first == std::string_view::npos ? std::string_view() : bytes.substr(first, 4096);
+  bytes = bytes.substr(0, 1_MiB);
+  const auto skip = [&](std::size_t count) { bytes.remove_prefix(std::min(count, bytes.size())); };
+  while (true) {
+    skip(bytes.find_first_not_of(" \t\r\n"));
+    if (bytes.starts_with("//")) {
+      skip(bytes.find_first_of("\r\n"));
+    } else if (bytes.starts_with("/*")) {
+      skip(bytes.find("*/", 2));
+      skip(2);
+    } else {
+      return bytes.substr(0, 4_KiB);
+    }
+  }
 }
 
 /// Says what a file is, if it is one of the things that people mistake for a model; else nothing.
@@ -13511,6 +13625,7 @@ inline std::string diagnose(std::string_view bytes) {
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
     return "this is UTF-16 text; save it as UTF-8";
   }
+  if (start.starts_with("```")) return "this is a block of Markdown; remove the lines with ```";
   if (bytes.starts_with("\x1F\x8B")) return "this is a gzip file; unpack it first";
   return {};
 }
@@ -18247,8 +18362,7 @@ struct graph_json_format {
   static constexpr std::string_view key = "graph-json";
 
   static bool recognises(const byte_source& source) {
-    const std::string_view start = detail::text_start(source.bytes());
-    return start.starts_with('{') || start.starts_with("//") || start.starts_with("/*");
+    return detail::text_start(source.bytes()).starts_with('{');
   }
 
   static model read(const byte_source& source, const read_options& options) {

@@ -69,7 +69,8 @@ class analyzer_list : public detail::erased_analyzers<G> {
   void on_graph(const graph_view<G>& graph) { this->feed_all(graph.base()); }
 };
 
-/// The same for samples of one type. The list is itself a sample analyzer.
+/// Analyzers of samples of one type that were chosen at run time. The list is itself a sample
+/// analyzer.
 template <class Sample>
 class sample_analyzer_list : public detail::erased_analyzers<Sample> {
  public:

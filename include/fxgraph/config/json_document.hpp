@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstddef>
@@ -8,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include <fxgraph/config/json_tape.hpp>
 
@@ -15,7 +15,7 @@ namespace fxgraph {
 
 class json_view;
 
-/// People type keys in any case; programs do not.
+/// How keys are matched. People type them in any case; programs do not.
 enum class json_keys : bool { exact, any_case };
 
 /// Parsed, read-only JSON. The text must outlive it, and it must outlive its views.
@@ -60,7 +60,8 @@ class json_view {
     return std::bit_cast<double>(expect(json_kind::real, "a number").content);
   }
   std::int64_t integer() const {
-    if (is(json_kind::real) && std::abs(real()) < 0x1p53 && std::trunc(real()) == real()) {
+    if (is(json_kind::real) && std::trunc(real()) == real()) {
+      if (std::abs(real()) >= 0x1p53) fail(text(), " is too large to be read exactly");
       return static_cast<std::int64_t>(real());
     }
     return static_cast<std::int64_t>(expect(json_kind::integer, "a whole number").content);

@@ -18,10 +18,12 @@
 
 namespace fxgraph {
 
+/// The limits on a JSON document that is read.
 inline constexpr byte_count max_json_bytes = 1_GiB;
 inline constexpr std::size_t max_json_values = std::size_t{1} << 27;
 inline constexpr std::size_t max_json_depth = 256;
 
+/// The type of a JSON value.
 enum class json_kind : std::uint8_t { null, boolean, integer, real, string, array, object };
 
 namespace detail {
@@ -68,6 +70,10 @@ class tape_recorder {
   /// Throws `input_error` with the line and column of a syntax error, or the limit that was passed.
   static json_tape record(std::string_view text) {
     if (text.size() > max_json_bytes) throw input_error("the JSON is over the limit of 1 GiB");
+    if (text.empty()) throw input_error("not valid JSON: it is empty");
+    if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+      throw input_error("this JSON is UTF-16 text; save it as UTF-8");
+    }
     tape_recorder recorder(text);
     const char* end = text.data() + text.size();
     nlohmann::json::sax_parse(watched_iterator{&recorder.at_}, watched_iterator{&end}, &recorder,

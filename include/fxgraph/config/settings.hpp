@@ -53,7 +53,7 @@ void for_each_setting(auto& analyzer, auto&& function) {
 
 }  // namespace detail
 
-/// "depth, unit"
+/// The names of an analyzer's settings, as in "depth, unit".
 std::string setting_list(auto analyzer) {
   std::string list;
   detail::for_each_setting(analyzer, [&](std::string_view name, const auto&) {

@@ -17,8 +17,7 @@ struct graph_json_format {
   static constexpr std::string_view key = "graph-json";
 
   static bool recognises(const byte_source& source) {
-    const std::string_view start = detail::text_start(source.bytes());
-    return start.starts_with('{') || start.starts_with("//") || start.starts_with("/*");
+    return detail::text_start(source.bytes()).starts_with('{');
   }
 
   static model read(const byte_source& source, const read_options& options) {

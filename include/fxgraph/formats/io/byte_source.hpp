@@ -81,7 +81,7 @@ class byte_source {
   std::uint64_t offset_ = 0;
 };
 
-/// Returns `read()`. An `input_error` from it is thrown again with "`place`: " in front.
+/// Returns `read()`, and puts `place` before the message of an `input_error` from it.
 decltype(auto) within(std::string_view place, auto read) {
   try {
     return read();

@@ -29,6 +29,7 @@ struct field {
   const char* name;  ///< For messages, such as "Tensor.sizes".
 };
 
+/// A type that a scalar field can be read as.
 template <class T>
 concept number = std::is_arithmetic_v<T> && !std::same_as<T, bool>;
 
