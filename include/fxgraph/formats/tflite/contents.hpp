@@ -31,18 +31,21 @@ class contents {
   std::vector<flat::table> subgraphs;
   std::vector<flat::table> buffers;
 
+  /// Throws `input_error` if the file lacks the operator's code.
   const operator_kind& kind_of(const flat::table& op) const {
     const auto index = op.scalar<std::uint32_t>(slot::opcode);
     return kinds_[checked_index(op, index, kinds_.size(), "operator code")];
   }
 
-  /// The bytes of the buffer that `holder` names. Most are empty, and buffer 0 need not exist.
+  /// The bytes of a buffer, inline or at an offset. Most are empty.
+  byte_source bytes_in(const flat::table& buffer) const {
+    return inline_or_outside(buffer, slot::data, slot::offset);
+  }
+
+  /// The bytes of the buffer that `holder` names. To LiteRT, 0 means none, whatever is there.
   byte_source data(const flat::table& holder, std::int64_t index) const {
-    if (index == 0 && buffers.empty()) return {};
-    const flat::table& fields = buffers[checked_index(holder, index, buffers.size(), "buffer")];
-    return fields.has(slot::data) && fields.bytes(slot::data).size() > 0
-               ? fields.bytes(slot::data)
-               : outside(fields, slot::offset);
+    if (index == 0) return {};
+    return bytes_in(buffers[checked_index(holder, index, buffers.size(), "buffer")]);
   }
 
   byte_source data(const flat::table& holder, flat::field index) const {
@@ -56,9 +59,9 @@ class contents {
     return source.slice(start > 1 ? start : 0, start > 1 ? size : 0, offset.name);
   }
 
+  /// What a custom operator is given, inline or at an offset.
   byte_source custom_options(const flat::table& op) const {
-    const byte_source large = outside(op, slot::large_offset);
-    return large.size() > 0 ? large : op.bytes(slot::custom_options);
+    return inline_or_outside(op, slot::custom_options, slot::large_offset);
   }
 
   /// The subgraphs that an operator's options name.
@@ -71,6 +74,12 @@ class contents {
   }
 
  private:
+  byte_source inline_or_outside(const flat::table& fields, flat::field vector,
+                                flat::field offset) const {
+    const byte_source held = fields.bytes(vector);
+    return held.size() > 0 ? held : outside(fields, offset);
+  }
+
   std::vector<operator_kind> kinds_;
 };
 

@@ -17,6 +17,7 @@
 
 namespace fxgraph::tflite {
 
+/// How deep subgraphs may call each other.
 inline constexpr std::size_t max_nesting = 32;
 /// Of tensors and operators in a file. A subgraph counts once for each operator that calls it.
 inline constexpr std::size_t max_items = std::size_t{1} << 21;
@@ -67,7 +68,13 @@ class graph_reader {
   void count(std::size_t items) {
     shared_->items += items;
     if (shared_->items > max_items)
-      fields_.fail("the graphs have over ", max_items, " tensors and operators");
+      fields_.fail("the graphs have over ", max_items, " tensors and operators, where a long name counts as several");
+  }
+
+  /// For a name that is read or copied once more.
+  const std::string& counted(const std::string& name) {
+    count(name.size() / 256);
+    return name;
   }
 
   std::vector<value_id> checked(const flat::table& holder,
@@ -112,15 +119,17 @@ class graph_reader {
   void add_node(const flat::table& op) {
     const operator_kind& kind = shared_->file.kind_of(op);
     node made{.outputs = listed(op, slot::outputs),
-              .op = kind.name,
-              .family = kind.family,
-              .products = products_of(kind.name, op)};
+              .op = counted(kind.name),
+              .family = kind.family};
     state_names state;
     if (kind.is_opaque || kind.family == op_family::random) {
       state.insert(detail::concat("operator ", index_, " ", state_.size()));
     }
     add_inputs(op, made, state);
-    if (!kind.is_custom) read_options(op, made, state);
+    if (!kind.is_custom) {
+      add_products(op, made);
+      read_options(op, made, state);
+    }
     for (const std::uint32_t index : shared_->file.called_by(op)) add_body(index, made, state);
     made.pure = state.empty() && !made.outputs.empty() && !touches_handles(made);
     assign_modules(made);
@@ -131,12 +140,12 @@ class graph_reader {
   /// A weight is often just "arith.constant7", so it takes the module of its first reader. A
   /// model's result is named after its signature, so there the filter lends the module.
   void assign_modules(node& made) {
-    if (!made.outputs.empty()) made.module = module_in(values()[made.outputs.front()].name);
+    if (!made.outputs.empty()) made.module = module_in(counted(values()[made.outputs.front()].name));
     if (made.module.empty() && !made.products.empty() && made.inputs.size() > 1) {
-      made.module = module_in(values()[made.inputs[1]].name);
+      made.module = module_in(counted(values()[made.inputs[1]].name));
     }
     for (const value_id id : made.inputs) {
-      if (values()[id].storage && values()[id].module.empty()) values()[id].module = made.module;
+      if (values()[id].storage && values()[id].module.empty()) values()[id].module = counted(made.module);
     }
   }
 
@@ -156,7 +165,21 @@ class graph_reader {
     }
   }
 
+  /// Products go by the places of inputs, and those shift after one that is left out.
+  static void add_products(const flat::table& op, node& made) {
+    for (const dot_products& term : products_of(made.op, op)) {
+      const auto given = op.numbers<value_id>(slot::inputs);
+      const auto in_place = std::ranges::mismatch(given, made.inputs).in1 - given.begin();
+      if (std::cmp_less(std::max(term.along, term.per_input.value_or(0)), in_place))
+        made.products.push_back(term);
+    }
+  }
+
   void read_options(const flat::table& op, node& made, state_names& state) {
+    if (uses_variable_by_number(made)) {
+      state.insert("numbered variables");
+      shared_->has_variables = true;
+    }
     const auto options = options_of(op);
     if (made.op == "VAR_HANDLE") {
       const auto text = [&](flat::field place) { return options ? options->string(place) : ""; };
@@ -174,6 +197,12 @@ class graph_reader {
     }
     // Older converters give handles an ordinary type.
     for (const value_id id : made.outputs) values()[id].may_cross = false;
+  }
+
+  /// In place of a handle, the kernels also take a plain int32.
+  bool uses_variable_by_number(const node& made) {
+    return (made.op == "READ_VARIABLE" || made.op == "ASSIGN_VARIABLE") && !made.inputs.empty() &&
+           values()[made.inputs.front()].dtype != dtype::unknown;
   }
 
   bool touches_handles(const node& made) {
@@ -242,9 +271,8 @@ class graph_reader {
   std::vector<flat::table> tensors_;
   std::vector<flat::table> operators_;
   graph_builder builder_;
-  std::vector<bool> has_source_;  // By tensor, as is the next.
-  std::vector<std::vector<value_id>>
-      scales_;                              // Blockwise scales are tensors that no operator lists.
+  std::vector<bool> has_source_;  // By tensor.
+  std::vector<std::vector<value_id>> scales_;  // By tensor: blockwise, so no operator lists them.
   std::vector<state_names> state_;          // By node.
   std::map<std::size_t, value_id> lifted_;  // By storage: the value for a weight of a body.
 };

@@ -105,6 +105,8 @@ inline operator_kind read_operator_kind(const flat::table& fields) {
     return {std::string(*known), family_of(*known), false, known == "STABLEHLO_CUSTOM_CALL"};
   }
   const std::string_view name = fields.string(slot::custom_code);
+  constexpr std::size_t longest = 1024;  // Each node gets a copy.
+  if (name.size() > longest) fields.fail("its name has over ", longest, " letters");
   const bool is_delegate = family_of(name) == op_family::delegate;
   return {std::string(name), is_delegate ? op_family::delegate : op_family::other, true, true};
 }

@@ -103,7 +103,7 @@ class section_finder {
 
   /// The options of a DISPATCH_OP are a FlexBuffer that says where its compiled code is.
   byte_source bytecode(const flat::table& op, const byte_source& options) const {
-    constexpr std::uint64_t longest = 64_KiB;
+    constexpr std::uint64_t longest = 4_KiB;  // They hold two numbers and a name.
     const std::string_view text = options.bytes().substr(0, longest);
     const std::vector<std::uint8_t> aligned(text.begin(), text.end());
     std::vector<std::uint8_t> visited;
@@ -125,9 +125,8 @@ class section_finder {
       claim("metadata", file_->data(entry, slot::metadata_buffer));
     for (const auto index : root.numbers<std::int32_t>(slot::metadata_buffers))
       claim("metadata", file_->data(root, index));
-    for (std::size_t index = 0; index < file_->buffers.size(); ++index) {
-      claim(section::unreferenced, file_->data(root, static_cast<std::int64_t>(index)));
-    }
+    for (const flat::table& buffer : file_->buffers)
+      claim(section::unreferenced, file_->bytes_in(buffer));
   }
 
   std::optional<zip::archive> map_zip(std::uint64_t end, byte_map& map) const {

@@ -105,9 +105,13 @@ class shard_tables {
     }
   }
 
+  /// What a file offset becomes. Asking brings its bytes into the shard.
   std::uint64_t address(const flat::table& fields, flat::field offset) {
     const byte_source bytes = file_.outside(fields, offset);
-    return bytes.size() == 0 ? 0 : own_size_ + place(bytes).distance;
+    if (bytes.size() == 0) return 0;
+    const auto [found, is_new] = options_at_.try_emplace({bytes.offset(), bytes.size()});
+    if (is_new) found->second = place(bytes).distance;
+    return own_size_ + found->second;
   }
 
  private:
@@ -239,6 +243,7 @@ class shard_tables {
   std::vector<payload> payloads_;
   std::vector<payload> buffers_;
   std::map<std::uint64_t, std::int32_t> buffer_at_;  // By the offset of its bytes in the source.
+  std::map<std::pair<std::uint64_t, byte_count>, std::uint64_t> options_at_;  // Their distances.
 };
 
 }  // namespace fxgraph::tflite

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -14,6 +15,9 @@
 
 namespace fxgraph::tflite {
 
+/// The most dimensions that a tensor may have.
+inline constexpr std::size_t max_rank = 64;
+
 /// Turns tensors into values, and lists the storages of the weights among them.
 class tensor_reader {
  public:
@@ -21,7 +25,7 @@ class tensor_reader {
       : file_(&file), storages_(&storages) {
     for (const flat::table& entry : file.root.tables(slot::external_buffers)) {
       external_bytes_[entry.scalar<std::uint32_t>(slot::external_id)] =
-          entry.scalar<std::uint64_t>(slot::external_length);
+          checked_sum(entry.scalar<std::uint64_t>(slot::external_length), 0);
     }
   }
 
@@ -47,6 +51,7 @@ class tensor_reader {
   static std::optional<shape> shape_of(const flat::table& tensor, bool is_weight,
                                        const dim& varying) {
     const auto sizes = tensor.numbers<std::int32_t>(slot::shape);
+    if (sizes.size() > max_rank) tensor.fail("it has over ", max_rank, " dimensions");
     // Without the flag, an empty shape is how converters write an unknown rank.
     if (sizes.empty() && !is_weight && tensor.scalar<std::uint8_t>(slot::has_rank) == 0)
       return std::nullopt;

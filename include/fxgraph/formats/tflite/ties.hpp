@@ -1,8 +1,6 @@
 #pragma once
 
-#include <algorithm>
 #include <map>
-#include <optional>
 #include <set>
 #include <string>
 #include <utility>
@@ -32,6 +30,31 @@ inline void tie_state(graph& target, const std::vector<state_names>& state,
   }
 }
 
+/// No tensor orders a variable's reads and writes, so all that reach it, by a handle or by name,
+/// keep the file's order. Requires the groups of `tie_state`.
+inline void tie_handles(graph& target, const std::vector<state_names>& state,
+                        detail::disjoint_sets& groups) {
+  std::vector<node_id> maker(target.values.size(), no_id);
+  std::vector<node_id> users;
+  for (node_id id = 0; id < target.nodes.size(); ++id) {
+    bool is_user = !state[id].empty();
+    for (const value_id input : target.nodes[id].inputs) {
+      if (maker[input] == no_id) continue;
+      groups.join(maker[input], id);
+      is_user = true;
+    }
+    for (const value_id output : target.nodes[id].outputs) {
+      if (is_user && target.values[output].dtype == dtype::unknown) maker[output] = id;
+    }
+    if (is_user) users.push_back(id);
+  }
+  std::map<node_id, node_id> latest;  // By group.
+  for (const node_id id : users) {
+    const auto [found, is_first] = latest.try_emplace(groups.find(id), id);
+    if (!is_first) target.nodes[id].after.push_back(std::exchange(found->second, id));
+  }
+}
+
 /// A widened tensor never crosses: each shard that needs it widens the small one for itself. And
 /// an operator that reads one stays with the QUANTIZE that narrows its result again.
 inline void tie_quantised(graph& target, detail::disjoint_sets& groups) {
@@ -58,6 +81,7 @@ inline void tie_quantised(graph& target, detail::disjoint_sets& groups) {
 inline void tie_nodes(graph& target, const std::vector<state_names>& state) {
   detail::disjoint_sets groups(target.nodes.size());
   tie_state(target, state, groups);
+  tie_handles(target, state, groups);
   tie_quantised(target, groups);
   for (node_id id = 0; id < target.nodes.size(); ++id) {
     const node_id first = groups.find(id);
