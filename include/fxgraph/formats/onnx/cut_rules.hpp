@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
+#include <string_view>
 #include <vector>
 
 #include <fxgraph/core/graph.hpp>
@@ -20,7 +22,7 @@ class cut_rules {
       node& next = whole.nodes[id];
       rules.confine(next);
       rules.group(id);
-      for (const value_id output : next.outputs) rules.writer_[output] = id;
+      rules.note(id);
       if (next.family != op_family::random) continue;
       if (last_random != no_id) next.after.push_back(last_random);
       last_random = id;
@@ -40,11 +42,19 @@ class cut_rules {
   static bool is(const node* n, std::string_view op) { return n != nullptr && n->op == op; }
 
   bool reads_dequantized(const node* reader) const {
-    return reader != nullptr && reader->family != op_family::dequantize &&
-           std::ranges::any_of(reader->inputs, [&](value_id id) {
-             return writer_[id] != no_id &&
-                    graph_->nodes[writer_[id]].family == op_family::dequantize;
-           });
+    return reader != nullptr &&
+           reads_dequantized_[static_cast<std::size_t>(reader - graph_->nodes.data())];
+  }
+
+  void note(node_id id) {
+    const node& step = graph_->nodes[id];
+    const auto is_dequantized = [&](value_id input) {
+      return writer_[input] != no_id &&
+             graph_->nodes[writer_[input]].family == op_family::dequantize;
+    };
+    reads_dequantized_.push_back(step.family != op_family::dequantize &&
+                                 std::ranges::any_of(step.inputs, is_dequantized));
+    for (const value_id output : step.outputs) writer_[output] = id;
   }
 
   /// A weight under another name, or quantised on the way, is no activation either.
@@ -78,7 +88,8 @@ class cut_rules {
   }
 
   graph* graph_;
-  std::vector<node_id> writer_;
+  std::vector<node_id> writer_;          // By value.
+  std::vector<bool> reads_dequantized_;  // By node.
 };
 
 }  // namespace fxgraph::onnx

@@ -5,12 +5,11 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include <fxgraph/core/builder.hpp>
 #include <fxgraph/formats/onnx/operators.hpp>
 
-// Says what a node is in the graph's own terms: its module, its arguments and its dot products.
+// Says what a node is in the graph's own terms: its module, its arguments and its family.
 
 namespace fxgraph::onnx {
 
@@ -78,29 +77,15 @@ inline std::string text_of(const attribute_proto& given) {
   return given.is_list ? "[" + text + "]" : text;
 }
 
-/// None where an operator's work has no such description.
-inline std::vector<dot_products> products_of(const call& c, const node_proto& source,
-                                             op_family family) try {
-  if (source.outputs.empty() || source.outputs.front().empty()) return {};
-  if (family == op_family::matmul && c.op != "Einsum" && c.integer("transBatchA", 0) == 0) {
-    const int axis = c.integer("transA", 0) != 0 ? -2 : -1;
-    return {{.along = 0, .first = axis, .last = axis}};
-  }
-  if (c.op == "ConvTranspose") return {{.along = 1, .first = 1, .per_input = 0}};
-  if (family == op_family::convolution)
-    return {{.along = c.op == "QLinearConv" ? 3U : 1U, .first = 1}};
-  if (family == op_family::recurrent && source.domain.empty()) {
-    const std::size_t gates = c.op == "LSTM" ? 4 : c.op == "GRU" ? 3 : 1;
-    return joined(std::vector(gates, dot_products{.along = 1}),
-                  std::vector(gates, dot_products{.along = 2}));
-  }
-  if (family == op_family::attention && source.domain.empty() && !c.has(4)) {  // With no cache.
-    return {{.along = 1, .first = -2, .last = -2, .per_input = 0},
-            {.along = 1, .first = -2, .last = -2}};
-  }
-  return {};
+/// The family of a known operator, which for a few depends on how they are used.
+inline op_family family_of(const call& c, const operator_row& row) try {
+  if (c.op == "Einsum") return equation(c).family();
+  // It may be training.
+  if (c.op == "Dropout" && c.has(2) && !c.in(2).at({0}).is(0)) return op_family::random;
+  if (c.op == "Gather" && c.in(0).tensor && c.dims().size() == 2) return op_family::embedding;
+  return row.family;
 } catch (const not_known&) {
-  return {};
+  return row.family;
 }
 
 }  // namespace fxgraph::onnx

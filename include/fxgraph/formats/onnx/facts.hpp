@@ -97,6 +97,7 @@ struct facts {
   std::optional<terms> dims{};
   terms elements{};       ///< In row-major order, if it is small and any are known; else empty.
   bool is_tensor = true;  ///< If not, the rest is about a sequence's members, or unknown.
+  std::optional<std::size_t> tensor{};  ///< Which of the file's tensors it is, if it is a weight.
 
   /// How many elements to follow: none unless it is small and of a type that sizes are made from.
   std::size_t foldable_count() const {

@@ -72,11 +72,11 @@ struct onnx_format {
     onnx::expansion_check::apply(program->model);
 
     method& main = loaded.methods.emplace_back(method{.name = "main"});
-    onnx::dimension_table dimensions(options);
+    onnx::reading shared(program->model, options, source.size());
     std::tie(main.graph, program->origins) =
-        onnx::graph_reader(program->model, dimensions, program->model.graph).read_main();
+        onnx::graph_reader(shared, program->model.graph).read_main();
     onnx::cut_rules::apply(main.graph);
-    main.symbols = dimensions.symbols();
+    main.symbols = shared.dimensions.symbols();
     main.notes = onnx::notes_on(main);
 
     program->storages = loaded.storages;

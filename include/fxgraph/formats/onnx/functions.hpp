@@ -54,7 +54,7 @@ class expansion_check {
     if (in_function) spend_on(body);
     const auto visit_graphs = [&](const std::vector<attribute_proto>& attributes, bool repeated) {
       for (const attribute_proto& given : attributes) {
-        if (repeated) spend(1, given.name.size() + text_of(given).size());
+        if (repeated) spend(1 + given.tensors.size(), given.name.size() + text_of(given).size());
         for (const graph_proto& inner : given.graphs) visit(inner, depth + 1, repeated);
       }
     };
@@ -68,13 +68,16 @@ class expansion_check {
   }
 
   void spend_on(const graph_proto& body) {
+    spend(1 + body.captures.size(), 0);
     for (const auto* list : {&body.inputs, &body.outputs, &body.inner_values}) {
       for (const value_proto& declared : *list) spend(1, declared.name.size());
     }
     for (const initializer& stored : body.initializers)
       spend(1, model_->tensors[stored.tensor].name.size());
     for (const node_proto& step : body.nodes) {
-      spend(1 + step.inputs.size() / 4, step.name.size() + step.op.size() + step.domain.size());
+      spend(1 + step.inputs.size() / 4,
+            step.name.size() + step.op.size() + step.domain.size() + step.overload.size());
+      step.for_each_read([&](std::string_view name) { spend(0, name.size()); });
       for (const std::string_view name : step.outputs) spend(1, name.size());
       for (const auto& [key, text] : step.metadata) spend(0, 64 + key.size() + text.size());
     }

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <deque>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -12,8 +14,10 @@
 
 #include <fxgraph/formats/onnx/control_flow.hpp>
 #include <fxgraph/formats/onnx/describe.hpp>
-#include <fxgraph/formats/onnx/dimensions.hpp>
 #include <fxgraph/formats/onnx/functions.hpp>
+#include <fxgraph/formats/onnx/packed_weights.hpp>
+#include <fxgraph/formats/onnx/products.hpp>
+#include <fxgraph/formats/onnx/reading.hpp>
 
 namespace fxgraph::onnx {
 
@@ -26,8 +30,8 @@ struct origins {
 /// Reads one graph, infers its values, and does the same for its bodies and function calls.
 class graph_reader {
  public:
-  graph_reader(const model_proto& model, dimension_table& dimensions, const graph_proto& source)
-      : model_(&model), dimensions_(&dimensions), source_(&source), scope_(source.nodes.size()) {
+  graph_reader(reading& shared, const graph_proto& source)
+      : shared_(&shared), model_(&shared.model), source_(&source), scope_(source.nodes.size()) {
     for (const auto* list : {&source.inner_values, &source.outputs}) {
       for (const value_proto& given : *list) declared_[given.name] = &given;
     }
@@ -38,12 +42,13 @@ class graph_reader {
     add_initializers();
     for (const value_proto& input : source_->inputs) {
       if (scope_.contains(input.name)) continue;  // An initializer gives it.
-      define(input.name, dimensions_->of_input(input), value_kind::input);
+      define(input.name, shared_->dimensions.of_input(input), value_kind::input);
     }
     read_nodes();
     for (tensor_index index = 0; index < model_->tensors.size(); ++index) {
       weight_for(index, model_->tensors[index].name);
     }
+    unpack_weights();
     return {finish(), std::move(origins_)};
   }
 
@@ -52,8 +57,9 @@ class graph_reader {
   using results = std::array<std::vector<facts>, 2>;
 
   value_id add(std::string_view name, knowledge known, value_kind kind) {
-    value made = dimensions_->describe(name, known);
+    value made = shared_->dimensions.describe(name, known);
     made.kind = kind;
+    shared_->charge(made);
     known_.push_back(std::move(known));
     try {
       return builder_.add_value(std::move(made));
@@ -71,7 +77,9 @@ class graph_reader {
     if (!is_new) return found->second;
     const tensor_proto& stored = model_->tensors[index];
     const auto label = name.empty() ? detail::concat("tensor_", index) : std::string(name);
-    found->second = add(label, {stored.known, stored.known}, value_kind::weight);
+    facts known = stored.known;
+    known.tensor = index;
+    found->second = add(label, {known, known}, value_kind::weight);
     value& weight = builder_.draft().values.back();
     weight.storage = stored.storage;
     weight.bytes = stored.bytes ? stored.bytes : stored.storage.bytes;
@@ -113,6 +121,18 @@ class graph_reader {
     }
   }
 
+  /// A weight that the model returns stays as its caller gets it.
+  void unpack_weights() {
+    graph& whole = builder_.draft();
+    const std::set<value_id> returned(whole.outputs.begin(), whole.outputs.end());
+    for (const auto& [index, held] : shared_->unpacked) {
+      const value_id id = weights_.at(index);
+      if (returned.contains(id)) continue;
+      whole.values[id].dtype = held.type;
+      whole.values[id].shape = shape_of(*held.dims);
+    }
+  }
+
   graph finish() {
     attribute_weights(builder_.draft());
     return builder_.build();
@@ -121,12 +141,12 @@ class graph_reader {
   std::vector<bound_attribute> bind(const node_proto& source) const {
     std::vector<bound_attribute> bound;
     for (const attribute_proto& given : source.attributes) {
-      const auto passed = std::ranges::find(passed_, given.reference, &bound_attribute::name);
       if (given.reference.empty()) {
         bound.push_back({given.name, &given});
-      } else if (passed != passed_.end()) {
-        bound.push_back({given.name, passed->given});
+        continue;
       }
+      const auto passed = std::ranges::find(passed_, given.reference, &bound_attribute::name);
+      if (passed != passed_.end()) bound.push_back({given.name, passed->given});
     }
     return bound;
   }
@@ -137,14 +157,13 @@ class graph_reader {
     const std::vector<bound_attribute> attributes = bind(source);
     node made{.name = std::string(source.label()),
               .op = detail::concat(source.domain, source.domain.empty() ? "" : ".", source.op),
-              .family = row ? row->family : op_family::other,
               .pure = (row || function) && !source.outputs.empty(),
               .module = module_of(source)};
     source.for_each_read([&](std::string_view name) {
       if (const value_id id = resolve(name); id != no_id) made.inputs.push_back(id);
     });
     calls uses{make_call(source, attributes, certain), make_call(source, attributes, assumed)};
-    describe(source, uses[certain], made);
+    describe(source, row, uses[certain], made);
 
     if (row) for_each_pass([&](pass which) { infer(*row, uses[which]); });
     read_bodies(source, uses, made);
@@ -157,10 +176,11 @@ class graph_reader {
       knowledge known{std::move(uses[certain].outputs[i]), std::move(uses[assumed].outputs[i])};
       for (facts& each : known) each.settle();
       if (const auto given = declared_.find(name); given != declared_.end()) {
-        dimensions_->merge(known, *given->second, in_loop_);
+        shared_->dimensions.merge(known, *given->second, in_loop_);
       }
       made.outputs.push_back(define(name, std::move(known), value_kind::activation));
     }
+    shared_->charge(made.module.size() * made.inputs.size());  // Its weights may take the module.
     origins_.nodes.push_back(&source);
     builder_.add_node(std::move(made));
   }
@@ -175,26 +195,23 @@ class graph_reader {
     return use;
   }
 
-  void describe(const node_proto& source, const call& use, node& made) {
+  void describe(const node_proto& source, const operator_row* row, const call& use, node& made) {
     for (const auto& [key, text] : source.metadata) {
       made.metadata.push_back({std::string(key), std::string(text)});
     }
     for (const attribute_proto& given : source.attributes) add_attribute(given, made);
+    if (row == nullptr) return;
+    made.family = family_of(use, *row);
     made.products = products_of(use, source, made.family);
-    if (made.op == "Dropout" && use.has(2) && !use.in(2).at({0}).is(0)) {
-      made.family = op_family::random;  // It may be training.
-    }
-    if (made.op == "Gather" && use.has(0) && use.in(0).dims.value_or(terms()).size() == 2 &&
-        builder_.draft().values[made.inputs[0]].kind == value_kind::weight) {
-      made.family = op_family::embedding;
-    }
+    if (const auto held = unpacked_weight(use)) shared_->unpacked.emplace(*held->tensor, *held);
   }
 
   void add_attribute(const attribute_proto& given, node& made) {
     attribute& added = made.attributes.emplace_back(attribute{std::string(given.name)});
-    if (given.tensors.empty()) added.text = text_of(given);
+    if (given.tensors.empty()) return void(added.text = text_of(given));
+    const std::string name = detail::concat(made.name, ".", given.name);
     for (const tensor_index index : given.tensors) {
-      added.values.push_back(weight_for(index, detail::concat(made.name, ".", given.name)));
+      added.values.push_back(weight_for(index, name));
       made.inputs.push_back(added.values.back());
     }
   }
@@ -203,7 +220,7 @@ class graph_reader {
   void for_each_pass(auto apply) const {
     for (const pass which : {certain, assumed}) {
       try {
-        if (which <= dimensions_->last_pass()) apply(which);
+        if (which <= shared_->dimensions.last_pass()) apply(which);
       } catch (const not_known&) {
       }
     }
@@ -215,7 +232,9 @@ class graph_reader {
     for (const attribute_proto& given : source.attributes) {
       for (const graph_proto& body : given.graphs) {
         results arguments;
-        if (is_standard) for_each_pass([&](pass p) { rules::body_inputs(uses[p], arguments[p]); });
+        if (is_standard && given.name == "body" && !given_by.contains(given.name)) {
+          for_each_pass([&](pass p) { rules::body_inputs(uses[p], arguments[p]); });
+        }
         given_by[given.name] = read_body(body, std::move(arguments), source.op != "If", made);
       }
       // A graph that comes from a function's caller is not seen here.
@@ -231,7 +250,7 @@ class graph_reader {
   }
 
   results read_body(const graph_proto& body, results arguments, bool repeats, node& owner) {
-    graph_reader inner(*model_, *dimensions_, body);
+    graph_reader inner(*shared_, body);
     inner.passed_ = passed_;
     inner.in_loop_ = in_loop_ || repeats;
     inner.add_initializers();
@@ -239,7 +258,7 @@ class graph_reader {
     for (std::size_t i = 0; i < body.inputs.size(); ++i) {
       if (inner.scope_.contains(body.inputs[i].name)) continue;
       knowledge known{arguments[certain][i], arguments[assumed][i]};
-      dimensions_->merge(known, body.inputs[i], inner.in_loop_);
+      shared_->dimensions.merge(known, body.inputs[i], inner.in_loop_);
       inner.define(body.inputs[i].name, std::move(known), value_kind::input);
     }
     for (const std::string_view name : body.captures) {
@@ -251,7 +270,7 @@ class graph_reader {
 
   void read_call(const function_proto& function, const std::vector<bound_attribute>& attributes,
                  calls& uses, node& caller) {
-    graph_reader inner(*model_, *dimensions_, function.body);
+    graph_reader inner(*shared_, function.body);
     inner.passed_ = attributes;
     inner.in_loop_ = in_loop_;
     for (const attribute_proto& fallback : function.defaults) {
@@ -287,8 +306,8 @@ class graph_reader {
     return given;
   }
 
+  reading* shared_;
   const model_proto* model_;
-  dimension_table* dimensions_;
   const graph_proto* source_;
   std::vector<bound_attribute> passed_;  // By the caller of the function that this is in.
   bool in_loop_ = false;

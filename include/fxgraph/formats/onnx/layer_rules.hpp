@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <map>
-#include <string>
 #include <string_view>
 
 #include <fxgraph/formats/onnx/layout_rules.hpp>
@@ -38,32 +36,7 @@ void multiply(call& c) {
 
 inline void packed_matmul(call& c) {
   terms dims = c.dims();
-  pick(dims, -1) = c.integer("N");
-  c.out().dims = dims;
-}
-
-inline void einsum(call& c) {
-  std::string equation(c.text("equation", ""));
-  std::erase(equation, ' ');
-  const std::size_t arrow = equation.find("->");
-  require(arrow != std::string::npos);
-  std::map<char, terms> dims_of;  // Each dot of an ellipsis stands for all of it.
-  std::string_view rest = std::string_view(equation).substr(0, arrow);
-  for (std::size_t input = 0; input < c.inputs.size(); ++input) {
-    const std::string_view letters = rest.substr(0, rest.find(','));
-    rest.remove_prefix(std::min(rest.size(), letters.size() + 1));
-    const terms& dims = c.dims(input);
-    for (std::size_t i = 0, axis = 0; i < letters.size(); i += letters[i] == '.' ? 3U : 1U) {
-      const std::size_t end = axis + (letters[i] == '.' ? dims.size() + 3 - letters.size() : 1);
-      dims_of[letters[i]] = broadcast_dims(dims_of[letters[i]], part_of(dims, axis, end));
-      axis = end;
-    }
-  }
-  terms dims;
-  for (std::size_t i = arrow + 2; i < equation.size(); i += equation[i] == '.' ? 3U : 1U) {
-    require(dims_of.contains(equation[i]) && std::ssize(dims) <= max_terms);
-    dims = joined(dims, dims_of[equation[i]]);
-  }
+  pick(dims, -1) = c.integer(c.integer("transB", 1) != 0 ? "N" : "K");
   c.out().dims = dims;
 }
 

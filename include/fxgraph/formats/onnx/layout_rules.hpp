@@ -77,6 +77,10 @@ inline void constant_of_shape(call& c) {
 }
 
 inline void shape_attribute(call& c) { c.out().dims = c.argument("shape", 0); }
+inline void samples(call& c) {
+  c.out().type = dtype_of_code(c.integer("dtype", 6));
+  c.out().dims = terms{pick(c.dims(), 0), c.integer("sample_size", 1)};
+}
 inline void window(call& c) { c.out().dims = terms{c.size(0)}; }
 
 /// How many steps from `start` stay before `stop`.
@@ -296,9 +300,18 @@ inline void gather_along(call& c, std::int64_t named_axis) {
 
 inline void gather(call& c) { gather_along(c, c.integer("axis", 0)); }
 
+/// How many of onnxruntime's packed elements each byte holds.
+inline std::int64_t elements_per_byte(const call& c) {
+  const std::int64_t bits = c.integer("bits", 4);
+  require(bits == 2 || bits == 4 || bits == 8);
+  return 8 / bits;
+}
+
 inline void gather_blocks(call& c) {
-  require(c.in(0).type == dtype::int4 || c.in(0).type == dtype::uint4);  // Others are packed.
+  require(c.in(0).type != dtype::unknown);
+  const term widening = c.in(0).type == dtype::uint8 ? elements_per_byte(c) : 1;
   gather_along(c, c.integer("gather_axis", 0));
+  if (!c.out().dims->empty()) c.out().dims->back() = c.out().dims->back() * widening;
 }
 
 inline void like_indices(call& c) { c.out().dims = c.in(1).dims; }

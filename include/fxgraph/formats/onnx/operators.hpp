@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <fxgraph/core/operation.hpp>
+#include <fxgraph/formats/onnx/einsum.hpp>
 #include <fxgraph/formats/onnx/layer_rules.hpp>
 #include <fxgraph/formats/onnx/sequence_rules.hpp>
 #include <fxgraph/formats/onnx/type_rules.hpp>
@@ -116,7 +117,7 @@ inline constexpr auto standard_operators = std::to_array<operator_row>({
     {creation, named_datatype, window, "BlackmanWindow HammingWindow HannWindow"},
     {random, named_dtype, shape_attribute, "RandomNormal RandomUniform"},
     {random, named_dtype, same_shape, "Bernoulli RandomNormalLike RandomUniformLike"},
-    {random, nothing, same_rank, "Multinomial"},
+    {random, nothing, samples, "Multinomial"},
     {control_flow, nothing, nothing, "If Loop Scan SequenceMap"},
 
     {other, like<0>, resize, "Resize Upsample"},

@@ -15,6 +15,10 @@ namespace fxgraph::onnx {
 /// How deep branches, loops and function calls may nest.
 inline constexpr int max_nesting = 64;
 
+/// Of one node. Attributes are found by searching, and each output may take the highest rank.
+inline constexpr std::size_t max_attributes = 256;
+inline constexpr std::size_t max_outputs = 65'536;
+
 /// Protobuf's own limit on a message.
 inline constexpr byte_count max_file_bytes = 2_GiB - 1;
 
@@ -28,6 +32,7 @@ class parser {
       throw input_error("an ONNX file cannot pass 2 GiB; save it with external data");
     }
     bool has_graph = false;
+    bool has_opsets = false;
     for_each_field(file_, file_, [&](const field& f) {
       switch (f.tag) {
         case model_tag::graph:
@@ -36,13 +41,17 @@ class parser {
           return;
         case model_tag::function: return parse_function(f);
         case model_tag::training_info: return model_.training_info.push_back(f.whole);
-        case model_tag::opset_import: parse_opset(f.bytes()); [[fallthrough]];
+        case model_tag::opset_import:
+          has_opsets = true;
+          parse_opset(f.bytes(), model_.opset);
+          [[fallthrough]];
         default: model_.other_fields.push_back(f.whole);
       }
     });
     // A file that is cut off between two fields is still a valid message.
     if (!has_graph) throw input_error("it has no graph; the file is cut off or damaged");
-    if (!has_opsets_) throw input_error("it names no operator set; it is cut off, or from 2017");
+    if (!has_opsets) throw input_error("it names no operator set; it is cut off, or from 2017");
+    if (model_.opset == 0) model_.opset = functions_opset_;
     return std::move(model_);
   }
 
@@ -54,15 +63,20 @@ class parser {
     return f.bytes() == "ai.onnx" ? "" : f.bytes();
   }
 
-  void parse_opset(std::string_view message) {
+  static void check_count(const field& owner, std::size_t count, std::size_t most,
+                          const char* items) {
+    if (count <= most) return;
+    throw input_error("the node or function at byte ", owner.place, " has over ", most, " ", items);
+  }
+
+  void parse_opset(std::string_view message, std::int64_t& standard) const {
     std::string_view domain;
     std::int64_t version = 0;
     for_each_field(file_, message, [&](const field& f) {
       if (f.tag == pair_tag::key) domain = domain_of(f);
       if (f.tag == pair_tag::value) version = f.integer();
     });
-    if (domain.empty()) model_.opset = version;
-    has_opsets_ = true;
+    if (domain.empty()) standard = version;
   }
 
   graph_proto parse_graph(std::string_view message, int depth) {
@@ -97,11 +111,13 @@ class parser {
         case function_tag::input: return body.inputs.push_back({.name = f.bytes()});
         case function_tag::output: return body.outputs.push_back({.name = f.bytes()});
         case function_tag::node: return body.nodes.push_back(parse_node(f, 1));
+        case function_tag::opset_import: return parse_opset(f.bytes(), functions_opset_);
         case function_tag::default_attribute:
           return read.defaults.push_back(parse_attribute(f.bytes(), {}, 1));
         default: return;
       }
     });
+    check_count(whole, read.defaults.size(), max_attributes, "attributes");
     resolve_names(body, model_.tensors);
     if (model_.functions.emplace(id, std::move(read)).second) return;
     throw input_error("function '", std::get<1>(id), "' is defined twice");
@@ -123,6 +139,8 @@ class parser {
         default: return;
       }
     });
+    check_count(whole, attributes.size(), max_attributes, "attributes");
+    check_count(whole, read.outputs.size(), max_outputs, "outputs");
     for (const std::string_view message : attributes) {
       read.attributes.push_back(parse_attribute(message, read, depth));
     }
@@ -133,6 +151,7 @@ class parser {
     attribute_proto read;
     tensor_proto list{.message = message};
     std::int64_t count = 0;
+    std::int64_t kind = 0;
     const auto keep = [&](auto& items, dtype type, auto item) {
       list.known.type = type;
       if (count++ < std::int64_t{long_attribute}) items.push_back(item);
@@ -140,6 +159,7 @@ class parser {
     for_each_field(file_, message, [&](const field& f) {
       switch (f.tag) {
         case attribute_tag::name: read.name = f.bytes(); return;
+        case attribute_tag::type: kind = f.integer(); return;
         case attribute_tag::reference: read.reference = f.bytes(); return;
         case attribute_tag::tensor:
         case attribute_tag::tensors: return read.tensors.push_back(parse_tensor(f));
@@ -164,6 +184,12 @@ class parser {
       read.is_list = f.tag >= attribute_tag::reals;
       add_run(list.data, f);
     });
+    if (count == 0 && read.reference.empty()) {  // A proto3 writer leaves out a zero.
+      if (kind == attribute_type::real) keep(read.reals, dtype::float32, 0.0F);
+      if (kind == attribute_type::integer) keep(read.integers, dtype::int64, 0);
+      if (kind == attribute_type::text) keep(read.texts, dtype::string, std::string_view());
+      read.is_list = kind >= attribute_type::reals && kind <= attribute_type::texts;
+    }
     const bool is_weight = owner.is_constant() || message.size() >= long_attribute ||
                            (owner.domain == "ai.onnx.ml" && read.is_list);
     if (is_weight && count > 0) store_list(read, std::move(list), count);
@@ -252,7 +278,7 @@ class parser {
   std::string_view file_;
   window peek_;
   model_proto model_;
-  bool has_opsets_ = false;
+  std::int64_t functions_opset_ = 0;  // A model that only calls functions need import no other.
 };
 
 }  // namespace fxgraph::onnx

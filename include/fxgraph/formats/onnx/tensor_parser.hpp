@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <cstddef>
 #include <cstdint>
@@ -121,7 +122,7 @@ class tensor_parser {
                         text, "', not a number");
     }
     if (key == "offset") place_.offset = number;
-    if (key == "length") place_.length = number;
+    if (key == "length" && number > 0) place_.length = number;  // onnxruntime ignores a zero.
   }
 
   void check_and_fold() {
@@ -130,6 +131,7 @@ class tensor_parser {
     if ((tensor_.is_raw || tensor_.data.empty()) && tensor_.bytes.value_or(held) != held) {
       throw input_error("its shape needs ", *tensor_.bytes, " bytes, and it holds ", held);
     }
+    check_typed_fields();
     if (known.foldable_count() == 0) return;
     if (tensor_.is_raw) return decode_elements(known, (*peek_)(tensor_.data.front()));
     for_each_field(
@@ -142,6 +144,16 @@ class tensor_parser {
         },
         *peek_);
     known.settle();
+  }
+
+  /// Counting varints would mean reading them, but each takes a byte or more.
+  void check_typed_fields() const {
+    if (!tensor_.bytes) return;
+    byte_count held = 0;
+    for (const std::string_view run : tensor_.data) held += run.size();
+    const byte_count least = *tensor_.bytes / std::max(1U, *bits_of(tensor_.known.type) / 8);
+    if (held >= least) return;
+    throw input_error("its shape needs at least ", least, " bytes, and it holds ", held);
   }
 
   window* peek_;

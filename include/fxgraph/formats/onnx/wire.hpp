@@ -144,11 +144,13 @@ struct node_tag { enum : std::uint32_t {
   overload = 8, metadata = 9 }; };
 struct attribute_tag { enum : std::uint32_t {
   name = 1, real = 2, integer = 3, text = 4, tensor = 5, graph = 6, reals = 7, integers = 8,
-  texts = 9, tensors = 10, graphs = 11, reference = 21, sparse_tensor = 22,
+  texts = 9, tensors = 10, graphs = 11, type = 20, reference = 21, sparse_tensor = 22,
   sparse_tensors = 23 }; };
+struct attribute_type { enum : std::int64_t {
+  real = 1, integer = 2, text = 3, reals = 6, texts = 8 }; };
 struct function_tag { enum : std::uint32_t {
-  name = 1, input = 4, output = 5, node = 7, domain = 10, default_attribute = 11,
-  overload = 13 }; };
+  name = 1, input = 4, output = 5, node = 7, opset_import = 9, domain = 10,
+  default_attribute = 11, overload = 13 }; };
 struct tensor_tag { enum : std::uint32_t {
   dims = 1, data_type = 2, float_data = 4, int32_data = 5, string_data = 6, int64_data = 7,
   name = 8, raw_data = 9, double_data = 10, uint64_data = 11, external_data = 13,
@@ -156,8 +158,8 @@ struct tensor_tag { enum : std::uint32_t {
 struct sparse_tag { enum : std::uint32_t { values = 1, indices = 2, dims = 3 }; };
 struct value_tag { enum : std::uint32_t { name = 1, type = 2 }; };
 struct type_tag { enum : std::uint32_t {
-  tensor = 1, sequence = 4, denotation = 6,  // TypeProto
-  element_type = 1, shape = 2,               // its Tensor
+  tensor = 1, denotation = 6,   // TypeProto
+  element_type = 1, shape = 2,  // its Tensor
   dim = 1, dim_value = 1, dim_param = 2 }; };
 struct pair_tag { enum : std::uint32_t { key = 1, value = 2 }; };  // Opset imports too.
 // clang-format on
