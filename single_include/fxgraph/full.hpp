@@ -10942,10 +10942,12 @@ inline double largest_error(dtype type, std::string_view expected, std::string_v
 
 namespace fxgraph::tflite {
 
+/// The name of the first of the fused operators.
 constexpr std::string_view first_name(std::string_view name) {
   return name.substr(0, name.find(';'));
 }
 
+/// Whether litert-torch wrote the name.
 constexpr bool is_from_torch(std::string_view name) {
   const std::string_view path = first_name(name);
   return path != name && path.find('.') < path.find('/');
@@ -11211,7 +11213,6 @@ inline constexpr flat::field outputs{2, "Operator.outputs"};
 inline constexpr flat::field options{3, "Operator.builtin_options"};
 inline constexpr flat::field custom_options{5, "Operator.custom_options"};
 inline constexpr flat::field large_offset{9, "Operator.large_custom_options_offset"};
-inline constexpr flat::field large_size{10, "Operator.large_custom_options_size"};
 inline constexpr flat::field more_options{11, "Operator.builtin_options_2"};
 inline constexpr flat::field data{0, "Buffer.data"};
 inline constexpr flat::field offset{1, "Buffer.offset"};
@@ -11252,6 +11253,7 @@ inline constexpr std::array element_types{
 /// Any other letter leads to the tables of a row below.
 enum class link : std::uint8_t { one, list, choice };
 
+/// A kind of table, and the letter that leads to it.
 struct table_type {
   char letter;
   link reached_by;
@@ -11359,6 +11361,7 @@ inline constexpr std::string_view builtin_names =
     "STABLEHLO_GATHER STABLEHLO_TRANSPOSE DILATE STABLEHLO_RNG_BIT_GENERATOR REDUCE_WINDOW "
     "STABLEHLO_COMPOSITE STABLEHLO_SHIFT_LEFT STABLEHLO_CBRT STABLEHLO_CASE";
 
+/// Names with wildcards, parted by spaces.
 struct family_row {
   op_family family;
   std::string_view patterns;
@@ -11385,11 +11388,11 @@ inline constexpr std::array<family_row, 16> families{{
      "EXPAND_DIMS TILE REVERSE_* BROADCAST_* *_TO_SPACE* SPACE_TO_* BITCAST DENSIFY DILATE"},
     {op_family::elementwise,
      "ABS ADD* AND ATAN2 BITWISE_XOR CAST CBRT CEIL CLAMP COMPARE CONVERT COS* DIV* *ELU *EQUAL "
-     "EXP* "
-     "FLOOR* GREATER HARD_SWISH LESS LOG* M*IMUM MUL MULTIPLY NEG* OR POW* RELU* REMAINDER ROUND "
-     "SELECT* *SHIFT* SIGN SIN *SQRT SQUARE* SUB* TANH"},
+     "EXP* FLOOR* GREATER HARD_SWISH LESS LOG* M*IMUM MUL MULTIPLY NEG* OR POW* RELU* REMAINDER "
+     "ROUND SELECT* *SHIFT* SIGN SIN *SQRT SQUARE* SUB* TANH"},
 }};
 
+/// `other` for a name that no row matches.
 inline op_family family_of(std::string_view name) {
   constexpr std::string_view prefix = "STABLEHLO_";
   if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
@@ -11409,6 +11412,7 @@ struct operator_kind {
   bool is_opaque = false;  ///< Custom, or newer than this table: it may do anything.
 };
 
+/// Throws `input_error` for a custom name of over 1,024 letters.
 inline operator_kind read_operator_kind(const flat::table& fields) {
   const int code = std::max<int>(fields.scalar<std::int8_t>(slot::old_code),
                                  fields.scalar<std::int32_t>(slot::code));
@@ -11418,6 +11422,8 @@ inline operator_kind read_operator_kind(const flat::table& fields) {
     return {std::string(*known), family_of(*known), false, known == "STABLEHLO_CUSTOM_CALL"};
   }
   const std::string_view name = fields.string(slot::custom_code);
+  constexpr std::size_t longest = 1024;  // Each node gets a copy.
+  if (name.size() > longest) fields.fail("its name has over ", longest, " letters");
   const bool is_delegate = family_of(name) == op_family::delegate;
   return {std::string(name), is_delegate ? op_family::delegate : op_family::other, true, true};
 }
@@ -11430,6 +11436,7 @@ inline std::optional<flat::table> options_of(const flat::table& op) {
   return std::nullopt;
 }
 
+/// The dot products of a builtin operator; none where its work has no such description.
 inline std::vector<dot_products> products_of(std::string_view name, const flat::table& op) {
   if (name == "FULLY_CONNECTED") return {{.along = 1}};
   if (name == "CONV_2D") return {{.along = 1, .first = 1}};
@@ -11549,18 +11556,21 @@ class contents {
   std::vector<flat::table> subgraphs;
   std::vector<flat::table> buffers;
 
+  /// Throws `input_error` if the file lacks the operator's code.
   const operator_kind& kind_of(const flat::table& op) const {
     const auto index = op.scalar<std::uint32_t>(slot::opcode);
     return kinds_[checked_index(op, index, kinds_.size(), "operator code")];
   }
 
-  /// The bytes of the buffer that `holder` names. Most are empty, and buffer 0 need not exist.
+  /// The bytes of a buffer, inline or at an offset. Most are empty.
+  byte_source bytes_in(const flat::table& buffer) const {
+    return inline_or_outside(buffer, slot::data, slot::offset);
+  }
+
+  /// The bytes of the buffer that `holder` names. To LiteRT, 0 means none, whatever is there.
   byte_source data(const flat::table& holder, std::int64_t index) const {
-    if (index == 0 && buffers.empty()) return {};
-    const flat::table& fields = buffers[checked_index(holder, index, buffers.size(), "buffer")];
-    return fields.has(slot::data) && fields.bytes(slot::data).size() > 0
-               ? fields.bytes(slot::data)
-               : outside(fields, slot::offset);
+    if (index == 0) return {};
+    return bytes_in(buffers[checked_index(holder, index, buffers.size(), "buffer")]);
   }
 
   byte_source data(const flat::table& holder, flat::field index) const {
@@ -11574,9 +11584,9 @@ class contents {
     return source.slice(start > 1 ? start : 0, start > 1 ? size : 0, offset.name);
   }
 
+  /// What a custom operator is given, inline or at an offset.
   byte_source custom_options(const flat::table& op) const {
-    const byte_source large = outside(op, slot::large_offset);
-    return large.size() > 0 ? large : op.bytes(slot::custom_options);
+    return inline_or_outside(op, slot::custom_options, slot::large_offset);
   }
 
   /// The subgraphs that an operator's options name.
@@ -11589,6 +11599,12 @@ class contents {
   }
 
  private:
+  byte_source inline_or_outside(const flat::table& fields, flat::field vector,
+                                flat::field offset) const {
+    const byte_source held = fields.bytes(vector);
+    return held.size() > 0 ? held : outside(fields, offset);
+  }
+
   std::vector<operator_kind> kinds_;
 };
 
@@ -11598,6 +11614,9 @@ class contents {
 
 namespace fxgraph::tflite {
 
+/// The most dimensions that a tensor may have.
+inline constexpr std::size_t max_rank = 64;
+
 /// Turns tensors into values, and lists the storages of the weights among them.
 class tensor_reader {
  public:
@@ -11605,7 +11624,7 @@ class tensor_reader {
       : file_(&file), storages_(&storages) {
     for (const flat::table& entry : file.root.tables(slot::external_buffers)) {
       external_bytes_[entry.scalar<std::uint32_t>(slot::external_id)] =
-          entry.scalar<std::uint64_t>(slot::external_length);
+          checked_sum(entry.scalar<std::uint64_t>(slot::external_length), 0);
     }
   }
 
@@ -11631,6 +11650,7 @@ class tensor_reader {
   static std::optional<shape> shape_of(const flat::table& tensor, bool is_weight,
                                        const dim& varying) {
     const auto sizes = tensor.numbers<std::int32_t>(slot::shape);
+    if (sizes.size() > max_rank) tensor.fail("it has over ", max_rank, " dimensions");
     // Without the flag, an empty shape is how converters write an unknown rank.
     if (sizes.empty() && !is_weight && tensor.scalar<std::uint8_t>(slot::has_rank) == 0)
       return std::nullopt;
@@ -11702,6 +11722,31 @@ inline void tie_state(graph& target, const std::vector<state_names>& state,
   }
 }
 
+/// No tensor orders a variable's reads and writes, so all that reach it, by a handle or by name,
+/// keep the file's order. Requires the groups of `tie_state`.
+inline void tie_handles(graph& target, const std::vector<state_names>& state,
+                        detail::disjoint_sets& groups) {
+  std::vector<node_id> maker(target.values.size(), no_id);
+  std::vector<node_id> users;
+  for (node_id id = 0; id < target.nodes.size(); ++id) {
+    bool is_user = !state[id].empty();
+    for (const value_id input : target.nodes[id].inputs) {
+      if (maker[input] == no_id) continue;
+      groups.join(maker[input], id);
+      is_user = true;
+    }
+    for (const value_id output : target.nodes[id].outputs) {
+      if (is_user && target.values[output].dtype == dtype::unknown) maker[output] = id;
+    }
+    if (is_user) users.push_back(id);
+  }
+  std::map<node_id, node_id> latest;  // By group.
+  for (const node_id id : users) {
+    const auto [found, is_first] = latest.try_emplace(groups.find(id), id);
+    if (!is_first) target.nodes[id].after.push_back(std::exchange(found->second, id));
+  }
+}
+
 /// A widened tensor never crosses: each shard that needs it widens the small one for itself. And
 /// an operator that reads one stays with the QUANTIZE that narrows its result again.
 inline void tie_quantised(graph& target, detail::disjoint_sets& groups) {
@@ -11728,6 +11773,7 @@ inline void tie_quantised(graph& target, detail::disjoint_sets& groups) {
 inline void tie_nodes(graph& target, const std::vector<state_names>& state) {
   detail::disjoint_sets groups(target.nodes.size());
   tie_state(target, state, groups);
+  tie_handles(target, state, groups);
   tie_quantised(target, groups);
   for (node_id id = 0; id < target.nodes.size(); ++id) {
     const node_id first = groups.find(id);
@@ -11741,6 +11787,7 @@ inline void tie_nodes(graph& target, const std::vector<state_names>& state) {
 
 namespace fxgraph::tflite {
 
+/// How deep subgraphs may call each other.
 inline constexpr std::size_t max_nesting = 32;
 /// Of tensors and operators in a file. A subgraph counts once for each operator that calls it.
 inline constexpr std::size_t max_items = std::size_t{1} << 21;
@@ -11791,7 +11838,14 @@ class graph_reader {
   void count(std::size_t items) {
     shared_->items += items;
     if (shared_->items > max_items)
-      fields_.fail("the graphs have over ", max_items, " tensors and operators");
+      fields_.fail("the graphs have over ", max_items,
+                   " tensors and operators, where a long name counts as several");
+  }
+
+  /// For a name that is read or copied once more.
+  const std::string& counted(const std::string& name) {
+    count(name.size() / 256);
+    return name;
   }
 
   std::vector<value_id> checked(const flat::table& holder,
@@ -11835,16 +11889,17 @@ class graph_reader {
 
   void add_node(const flat::table& op) {
     const operator_kind& kind = shared_->file.kind_of(op);
-    node made{.outputs = listed(op, slot::outputs),
-              .op = kind.name,
-              .family = kind.family,
-              .products = products_of(kind.name, op)};
+    node made{
+        .outputs = listed(op, slot::outputs), .op = counted(kind.name), .family = kind.family};
     state_names state;
     if (kind.is_opaque || kind.family == op_family::random) {
       state.insert(detail::concat("operator ", index_, " ", state_.size()));
     }
     add_inputs(op, made, state);
-    if (!kind.is_custom) read_options(op, made, state);
+    if (!kind.is_custom) {
+      add_products(op, made);
+      read_options(op, made, state);
+    }
     for (const std::uint32_t index : shared_->file.called_by(op)) add_body(index, made, state);
     made.pure = state.empty() && !made.outputs.empty() && !touches_handles(made);
     assign_modules(made);
@@ -11855,12 +11910,14 @@ class graph_reader {
   /// A weight is often just "arith.constant7", so it takes the module of its first reader. A
   /// model's result is named after its signature, so there the filter lends the module.
   void assign_modules(node& made) {
-    if (!made.outputs.empty()) made.module = module_in(values()[made.outputs.front()].name);
+    if (!made.outputs.empty())
+      made.module = module_in(counted(values()[made.outputs.front()].name));
     if (made.module.empty() && !made.products.empty() && made.inputs.size() > 1) {
-      made.module = module_in(values()[made.inputs[1]].name);
+      made.module = module_in(counted(values()[made.inputs[1]].name));
     }
     for (const value_id id : made.inputs) {
-      if (values()[id].storage && values()[id].module.empty()) values()[id].module = made.module;
+      if (values()[id].storage && values()[id].module.empty())
+        values()[id].module = counted(made.module);
     }
   }
 
@@ -11880,7 +11937,21 @@ class graph_reader {
     }
   }
 
+  /// Products go by the places of inputs, and those shift after one that is left out.
+  static void add_products(const flat::table& op, node& made) {
+    for (const dot_products& term : products_of(made.op, op)) {
+      const auto given = op.numbers<value_id>(slot::inputs);
+      const auto in_place = std::ranges::mismatch(given, made.inputs).in1 - given.begin();
+      if (std::cmp_less(std::max(term.along, term.per_input.value_or(0)), in_place))
+        made.products.push_back(term);
+    }
+  }
+
   void read_options(const flat::table& op, node& made, state_names& state) {
+    if (uses_variable_by_number(made)) {
+      state.insert("numbered variables");
+      shared_->has_variables = true;
+    }
     const auto options = options_of(op);
     if (made.op == "VAR_HANDLE") {
       const auto text = [&](flat::field place) { return options ? options->string(place) : ""; };
@@ -11898,6 +11969,12 @@ class graph_reader {
     }
     // Older converters give handles an ordinary type.
     for (const value_id id : made.outputs) values()[id].may_cross = false;
+  }
+
+  /// In place of a handle, the kernels also take a plain int32.
+  bool uses_variable_by_number(const node& made) {
+    return (made.op == "READ_VARIABLE" || made.op == "ASSIGN_VARIABLE") && !made.inputs.empty() &&
+           values()[made.inputs.front()].dtype != dtype::unknown;
   }
 
   bool touches_handles(const node& made) {
@@ -11966,11 +12043,10 @@ class graph_reader {
   std::vector<flat::table> tensors_;
   std::vector<flat::table> operators_;
   graph_builder builder_;
-  std::vector<bool> has_source_;  // By tensor, as is the next.
-  std::vector<std::vector<value_id>>
-      scales_;                              // Blockwise scales are tensors that no operator lists.
-  std::vector<state_names> state_;          // By node.
-  std::map<std::size_t, value_id> lifted_;  // By storage: the value for a weight of a body.
+  std::vector<bool> has_source_;               // By tensor.
+  std::vector<std::vector<value_id>> scales_;  // By tensor: blockwise, so no operator lists them.
+  std::vector<state_names> state_;             // By node.
+  std::map<std::size_t, value_id> lifted_;     // By storage: the value for a weight of a body.
 };
 
 }  // namespace fxgraph::tflite
@@ -12296,7 +12372,7 @@ class section_finder {
 
   /// The options of a DISPATCH_OP are a FlexBuffer that says where its compiled code is.
   byte_source bytecode(const flat::table& op, const byte_source& options) const {
-    constexpr std::uint64_t longest = 64_KiB;
+    constexpr std::uint64_t longest = 4_KiB;  // They hold two numbers and a name.
     const std::string_view text = options.bytes().substr(0, longest);
     const std::vector<std::uint8_t> aligned(text.begin(), text.end());
     std::vector<std::uint8_t> visited;
@@ -12318,9 +12394,8 @@ class section_finder {
       claim("metadata", file_->data(entry, slot::metadata_buffer));
     for (const auto index : root.numbers<std::int32_t>(slot::metadata_buffers))
       claim("metadata", file_->data(root, index));
-    for (std::size_t index = 0; index < file_->buffers.size(); ++index) {
-      claim(section::unreferenced, file_->data(root, static_cast<std::int64_t>(index)));
-    }
+    for (const flat::table& buffer : file_->buffers)
+      claim(section::unreferenced, file_->bytes_in(buffer));
   }
 
   std::optional<zip::archive> map_zip(std::uint64_t end, byte_map& map) const {
@@ -12372,6 +12447,7 @@ inline constexpr byte_count max_tables_size = 256_MiB;
 /// A finished table, vector or string of a builder.
 using built = flatbuffers::Offset<void>;
 
+/// Where a builder wants the field.
 constexpr flatbuffers::voffset_t vtable_entry(flat::field place) {
   return static_cast<flatbuffers::voffset_t>(4 + 2 * place.slot);
 }
@@ -12482,7 +12558,9 @@ class table_copier {
 
 namespace fxgraph::tflite {
 
+/// The key of each shard's one signature.
 inline constexpr std::string_view shard_signature = "serving_default";
+/// Weights begin at a multiple of this.
 inline constexpr std::uint64_t payload_alignment = 64;
 
 /// Bytes to be copied to `distance` past the tables, with their 32-bit length just before them.
@@ -12565,9 +12643,13 @@ class shard_tables {
     }
   }
 
+  /// What a file offset becomes. Asking brings its bytes into the shard.
   std::uint64_t address(const flat::table& fields, flat::field offset) {
     const byte_source bytes = file_.outside(fields, offset);
-    return bytes.size() == 0 ? 0 : own_size_ + place(bytes).distance;
+    if (bytes.size() == 0) return 0;
+    const auto [found, is_new] = options_at_.try_emplace({bytes.offset(), bytes.size()});
+    if (is_new) found->second = place(bytes).distance;
+    return own_size_ + found->second;
   }
 
  private:
@@ -12699,6 +12781,7 @@ class shard_tables {
   std::vector<payload> payloads_;
   std::vector<payload> buffers_;
   std::map<std::uint64_t, std::int32_t> buffer_at_;  // By the offset of its bytes in the source.
+  std::map<std::pair<std::uint64_t, byte_count>, std::uint64_t> options_at_;  // Their distances.
 };
 
 }  // namespace fxgraph::tflite
@@ -12888,6 +12971,7 @@ class file_reader {
       assumed_size_ = given->second;
   }
 
+  /// Call it once. Throws `input_error` for a file that is damaged or past a limit.
   model read() {
     constexpr std::uint32_t known_version = 3;
     if (const auto version = file_.root.scalar<std::uint32_t>(slot::version);
@@ -18427,7 +18511,7 @@ class cut_rules {
       node& next = whole.nodes[id];
       rules.confine(next);
       rules.group(id);
-      for (const value_id output : next.outputs) rules.writer_[output] = id;
+      rules.note(id);
       if (next.family != op_family::random) continue;
       if (last_random != no_id) next.after.push_back(last_random);
       last_random = id;
@@ -18447,11 +18531,19 @@ class cut_rules {
   static bool is(const node* n, std::string_view op) { return n != nullptr && n->op == op; }
 
   bool reads_dequantized(const node* reader) const {
-    return reader != nullptr && reader->family != op_family::dequantize &&
-           std::ranges::any_of(reader->inputs, [&](value_id id) {
-             return writer_[id] != no_id &&
-                    graph_->nodes[writer_[id]].family == op_family::dequantize;
-           });
+    return reader != nullptr &&
+           reads_dequantized_[static_cast<std::size_t>(reader - graph_->nodes.data())];
+  }
+
+  void note(node_id id) {
+    const node& step = graph_->nodes[id];
+    const auto is_dequantized = [&](value_id input) {
+      return writer_[input] != no_id &&
+             graph_->nodes[writer_[input]].family == op_family::dequantize;
+    };
+    reads_dequantized_.push_back(step.family != op_family::dequantize &&
+                                 std::ranges::any_of(step.inputs, is_dequantized));
+    for (const value_id output : step.outputs) writer_[output] = id;
   }
 
   /// A weight under another name, or quantised on the way, is no activation either.
@@ -18485,7 +18577,8 @@ class cut_rules {
   }
 
   graph* graph_;
-  std::vector<node_id> writer_;
+  std::vector<node_id> writer_;          // By value.
+  std::vector<bool> reads_dequantized_;  // By node.
 };
 
 }  // namespace fxgraph::onnx
@@ -18506,6 +18599,7 @@ inline constexpr std::array dtype_codes{
     // clang-format on
 };
 
+/// `unknown` for a number that is not listed.
 constexpr dtype dtype_of_code(std::int64_t code) {
   const auto index = static_cast<std::uint64_t>(code);
   return index < dtype_codes.size() ? dtype_codes[index] : dtype::unknown;
@@ -18551,12 +18645,14 @@ struct term {
 
 using terms = std::vector<term>;
 
+/// 1 for no factors.
 inline term product(const terms& factors) {
   term all = 1;
   for (const term& factor : factors) all = all * factor;
   return all;
 }
 
+/// The same dimensions, as the graph holds them.
 inline shape shape_of(const terms& dims) {
   shape made;
   for (const term& size : dims) made.emplace_back(size.number.value_or(-1)).symbol = size.symbol;
@@ -18578,6 +18674,7 @@ struct facts {
   std::optional<terms> dims{};
   terms elements{};       ///< In row-major order, if it is small and any are known; else empty.
   bool is_tensor = true;  ///< If not, the rest is about a sequence's members, or unknown.
+  std::optional<std::size_t> tensor{};  ///< Which of the file's tensors it is, if it is a weight.
 
   /// How many elements to follow: none unless it is small and of a type that sizes are made from.
   std::size_t foldable_count() const {
@@ -18636,6 +18733,7 @@ inline facts either(const facts& a, const facts& b) {
 
 namespace fxgraph::onnx {
 
+/// Where external data lies, as the file states it.
 struct external_place {
   std::string location{};
   std::uint64_t offset = 0;
@@ -18666,11 +18764,13 @@ struct value_proto {
 
 struct node_proto;
 
+/// A weight in a graph's own list.
 struct initializer {
   tensor_index tensor = 0;
   std::string_view field{};  ///< With its key, which tells dense from sparse.
 };
 
+/// The model's graph, a body, or the inside of a function.
 struct graph_proto {
   std::vector<node_proto> nodes;  ///< In running order.
   std::vector<initializer> initializers{};
@@ -18681,6 +18781,7 @@ struct graph_proto {
   std::vector<std::string_view> other_fields{};  ///< Its name, notes and metadata, with their keys.
 };
 
+/// One of its lists is filled. A single item is a list of one.
 struct attribute_proto {
   std::string_view name{};
   std::string_view reference{};  ///< In a function: the caller's attribute that this stands for.
@@ -18702,6 +18803,7 @@ inline terms elements_of(const attribute_proto& given) {
 /// Domain, name and overload.
 using operator_id = std::tuple<std::string_view, std::string_view, std::string_view>;
 
+/// One use of an operator or a function.
 struct node_proto {
   std::string_view field{};  ///< With its key.
   std::string_view name{};
@@ -18732,12 +18834,14 @@ struct node_proto {
   }
 };
 
+/// A local function.
 struct function_proto {
   std::string_view field{};  ///< With its key.
   graph_proto body{};
   std::vector<attribute_proto> defaults{};
 };
 
+/// A whole file.
 struct model_proto {
   std::int64_t opset = 0;  ///< Of the standard operators.
   graph_proto graph{};
@@ -18770,6 +18874,7 @@ struct field {
   std::uint64_t place = 0;     ///< In the file.
   std::int64_t number = 0;     ///< If it is a varint.
 
+  /// The content of a string or a message.
   std::string_view bytes() const {
     if (type != wire_type::length_delimited) refuse();
     return payload;
@@ -18821,6 +18926,7 @@ class window {
   std::uint64_t start_ = 0;
 };
 
+/// Tells a file that is cut off from one whose field passes the end of its message.
 [[noreturn]] inline void refuse_length(std::uint64_t place, std::uint64_t length, std::uint64_t end,
                                        std::uint64_t file_size) {
   if (end == file_size && length <= UINT32_MAX) {
@@ -18884,11 +18990,13 @@ struct node_tag { enum : std::uint32_t {
   overload = 8, metadata = 9 }; };
 struct attribute_tag { enum : std::uint32_t {
   name = 1, real = 2, integer = 3, text = 4, tensor = 5, graph = 6, reals = 7, integers = 8,
-  texts = 9, tensors = 10, graphs = 11, reference = 21, sparse_tensor = 22,
+  texts = 9, tensors = 10, graphs = 11, type = 20, reference = 21, sparse_tensor = 22,
   sparse_tensors = 23 }; };
+struct attribute_type { enum : std::int64_t {
+  real = 1, integer = 2, text = 3, reals = 6, texts = 8 }; };
 struct function_tag { enum : std::uint32_t {
-  name = 1, input = 4, output = 5, node = 7, domain = 10, default_attribute = 11,
-  overload = 13 }; };
+  name = 1, input = 4, output = 5, node = 7, opset_import = 9, domain = 10,
+  default_attribute = 11, overload = 13 }; };
 struct tensor_tag { enum : std::uint32_t {
   dims = 1, data_type = 2, float_data = 4, int32_data = 5, string_data = 6, int64_data = 7,
   name = 8, raw_data = 9, double_data = 10, uint64_data = 11, external_data = 13,
@@ -18896,8 +19004,8 @@ struct tensor_tag { enum : std::uint32_t {
 struct sparse_tag { enum : std::uint32_t { values = 1, indices = 2, dims = 3 }; };
 struct value_tag { enum : std::uint32_t { name = 1, type = 2 }; };
 struct type_tag { enum : std::uint32_t {
-  tensor = 1, sequence = 4, denotation = 6,  // TypeProto
-  element_type = 1, shape = 2,               // its Tensor
+  tensor = 1, denotation = 6,   // TypeProto
+  element_type = 1, shape = 2,  // its Tensor
   dim = 1, dim_value = 1, dim_param = 2 }; };
 struct pair_tag { enum : std::uint32_t { key = 1, value = 2 }; };  // Opset imports too.
 // clang-format on
@@ -18908,6 +19016,7 @@ struct pair_tag { enum : std::uint32_t { key = 1, value = 2 }; };  // Opset impo
 
 namespace fxgraph::onnx {
 
+/// The first two strings of a message, such as a key and its value.
 inline std::pair<std::string_view, std::string_view> parse_pair(std::string_view file,
                                                                 std::string_view message) {
   std::pair<std::string_view, std::string_view> pair;
@@ -18925,6 +19034,7 @@ inline void add_run(std::vector<std::string_view>& runs, const field& f) {
   runs.back() = {runs.back().begin(), f.whole.end()};
 }
 
+/// Appends the sizes in a field. Throws `input_error` for a negative one, or past `max_terms`.
 inline void add_dims(terms& dims, const field& f) {
   f.for_each_integer([&](std::int64_t size) {
     if (size < 0 || std::ssize(dims) == max_terms) {
@@ -18935,6 +19045,7 @@ inline void add_dims(terms& dims, const field& f) {
   });
 }
 
+/// What the elements take, if their width is fixed. Requires dimensions.
 inline std::optional<byte_count> bytes_of(const facts& stored) {
   return tensor_bytes(stored.type, shape_of(*stored.dims));
 }
@@ -19013,7 +19124,7 @@ class tensor_parser {
                         text, "', not a number");
     }
     if (key == "offset") place_.offset = number;
-    if (key == "length") place_.length = number;
+    if (key == "length" && number > 0) place_.length = number;  // onnxruntime ignores a zero.
   }
 
   void check_and_fold() {
@@ -19022,6 +19133,7 @@ class tensor_parser {
     if ((tensor_.is_raw || tensor_.data.empty()) && tensor_.bytes.value_or(held) != held) {
       throw input_error("its shape needs ", *tensor_.bytes, " bytes, and it holds ", held);
     }
+    check_typed_fields();
     if (known.foldable_count() == 0) return;
     if (tensor_.is_raw) return decode_elements(known, (*peek_)(tensor_.data.front()));
     for_each_field(
@@ -19034,6 +19146,16 @@ class tensor_parser {
         },
         *peek_);
     known.settle();
+  }
+
+  /// Counting varints would mean reading them, but each takes a byte or more.
+  void check_typed_fields() const {
+    if (!tensor_.bytes) return;
+    byte_count held = 0;
+    for (const std::string_view run : tensor_.data) held += run.size();
+    const byte_count least = *tensor_.bytes / std::max(1U, *bits_of(tensor_.known.type) / 8);
+    if (held >= least) return;
+    throw input_error("its shape needs at least ", least, " bytes, and it holds ", held);
   }
 
   window* peek_;
@@ -19058,6 +19180,7 @@ class storage_mapper {
   storage_mapper(model_proto& source, model& loaded)
       : source_(&source), model_(&loaded), main_(loaded.files.front().source) {}
 
+  /// Throws `input_error` for external data that is missing, short or outside the folder.
   void map() {
     for (tensor_proto& tensor : source_->tensors) {
       if (!tensor.external) {
@@ -19199,10 +19322,12 @@ using integers = std::vector<std::int64_t>;
 /// Ends a rule that needs something which is unknown or absurd. What it gave until then stands.
 struct not_known {};
 
+/// Throws `not_known` unless the condition holds.
 inline void require(bool condition) {
   if (!condition) throw not_known{};
 }
 
+/// The value, if there is one; else throws `not_known`.
 template <class T>
 const T& need(const std::optional<T>& wanted) {
   require(wanted.has_value());
@@ -19219,6 +19344,7 @@ inline std::size_t axis_of(std::int64_t axis, std::size_t rank) {
 /// The item at an axis.
 decltype(auto) pick(auto&& items, std::int64_t axis) { return items[axis_of(axis, items.size())]; }
 
+/// Throws `not_known` unless all are numbers.
 inline integers numbers_of(const terms& items) {
   integers numbers;
   for (const term& item : items) numbers.push_back(need(item.number));
@@ -19232,6 +19358,7 @@ std::vector<T> part_of(const std::vector<T>& items, std::size_t first, std::size
   return {items.data() + first, items.data() + last};
 }
 
+/// `front`, then `back`.
 template <class T>
 std::vector<T> joined(std::vector<T> front, const std::vector<T>& back) {
   front.insert(front.end(), back.begin(), back.end());
@@ -19268,12 +19395,14 @@ struct call {
     require(count <= max_terms);
     return terms(static_cast<std::size_t>(count));
   }
+  /// The same, where they must be integers.
   terms sizes(std::size_t input) const {
     require(in(input).type != dtype::float32);
     return elements(input);
   }
   term size(std::size_t input) const { return pick(sizes(input), 0); }
 
+  /// An attribute, or null. The next four give its content.
   const attribute_proto* find(std::string_view name) const {
     const auto found = std::ranges::find(*attributes, name, &bound_attribute::name);
     return found == attributes->end() ? nullptr : found->given;
@@ -19332,6 +19461,7 @@ inline std::size_t scan_states(const call& c) {
   return static_cast<std::size_t>(states);
 }
 
+/// The axis that the list `name` gives to scanned value `index`; 0 by default.
 inline std::ptrdiff_t scan_axis(const call& c, std::string_view name, std::size_t index,
                                 std::size_t rank) {
   const auto axes = c.list(name);
@@ -19367,6 +19497,7 @@ inline facts stacked(const call& c, const facts& each, std::size_t index, const 
   return all;
 }
 
+/// The results of the branch that is taken, or else what both have in common.
 inline void after_branches(call& c, const std::vector<facts>& if_true,
                            const std::vector<facts>& if_false) {
   require(if_true.size() == c.outputs.size() && if_false.size() == c.outputs.size());
@@ -19388,6 +19519,7 @@ inline void after_loop(call& c, const std::vector<facts>& results) {
   }
 }
 
+/// The last states, then the results of all turns.
 inline void after_scan(call& c, const std::vector<facts>& results) {
   require(results.size() == c.outputs.size());
   const std::size_t states = scan_states(c);
@@ -19401,18 +19533,71 @@ inline void after_scan(call& c, const std::vector<facts>& results) {
 
 }  // namespace fxgraph::onnx::rules
 
+// ---- fxgraph/formats/onnx/axes.hpp
+
+// What several families of rules need to know of axes and places.
+
+namespace fxgraph::onnx::rules {
+
+/// 0 up to `rank`.
+inline integers all_axes(std::size_t rank) {
+  integers axes(rank);
+  std::iota(axes.begin(), axes.end(), 0);
+  return axes;
+}
+
+/// The axes that an argument names, or else the first `count`.
+inline integers axes_or_first(const call& c, std::size_t input, std::size_t count) {
+  const auto given = c.argument("axes", input);
+  return given ? numbers_of(*given) : all_axes(count);
+}
+
+/// For each of `rank` axes, whether `axes` names it.
+inline std::vector<bool> flag_axes(const terms& axes, std::size_t rank) {
+  std::vector<bool> flags(rank);
+  for (const std::int64_t axis : numbers_of(axes)) flags[axis_of(axis, rank)] = true;
+  return flags;
+}
+
+/// A place among `count` items, as Python's slices read it.
+inline std::int64_t clamp_place(std::int64_t place, std::int64_t count, std::int64_t low,
+                                std::int64_t high) {
+  return std::max(low, std::min(place < 0 ? place + count : place, high));
+}
+
+/// How many steps from `start` stay before `stop`.
+inline term step_count(const term& start, const term& stop, const term& step) {
+  if (!step.number) return {};
+  const term count = (stop - start + (step - (*step.number > 0 ? 1 : -1))) / step;
+  return count.number.value_or(0) < 0 ? 0 : count;
+}
+
+/// Gives the output the rank of the input, and returns the input's dimensions to be changed.
+inline terms keep_rank(call& c) {
+  c.out().dims = terms(c.dims().size());
+  return c.dims();
+}
+
+/// The rank stays, and the sizes are unknown.
+inline void same_rank(call& c) { keep_rank(c); }
+
+}  // namespace fxgraph::onnx::rules
+
 // ---- fxgraph/formats/onnx/elementwise_rules.hpp
 
 // Rules for operators that work element by element, with the arithmetic that sizes go through.
 
 namespace fxgraph::onnx::rules {
 
+/// The first output has the shape of the first input.
 inline void same_shape(call& c) { c.out().dims = c.in(0).dims; }
 
+/// Every output has the shape of the first input.
 inline void same_shapes(call& c) {
   for (facts& output : c.outputs) output.dims = c.in(0).dims;
 }
 
+/// All that is known of the input holds of the output.
 inline void identity(call& c) { c.out() = c.in(0); }
 
 /// A size other than 1 decides, since the model would not run if its partner disagreed.
@@ -19430,6 +19615,7 @@ inline terms broadcast_dims(terms a, terms b) {
   return a;
 }
 
+/// All inputs broadcast together, as in numpy.
 inline void broadcast(call& c) {
   if (c.integer("broadcast", 0) != 0) return same_shape(c);  // Before opset 7.
   terms dims;
@@ -19440,6 +19626,7 @@ inline void broadcast(call& c) {
 /// A binary operator of onnxruntime's, with a scale and a zero point after each operand.
 inline void quantized_broadcast(call& c) { c.out().dims = broadcast_dims(c.dims(0), c.dims(3)); }
 
+/// A binary operator on two float32 elements, if it is one that sizes go through.
 inline term combine_reals(std::string_view op, const term& x, const term& y) {
   if (!x.number || !y.number) return {};
   const float a = real_of_bits(*x.number);
@@ -19449,6 +19636,7 @@ inline term combine_reals(std::string_view op, const term& x, const term& y) {
   return op == "Div" && b != 0 ? term_of_real(a / b) : term();
 }
 
+/// A binary operator on two integers or symbols, if it is one that sizes go through.
 inline term combine(std::string_view op, const term& x, const term& y) {
   if (op == "Add" || op == "Sub") return op == "Add" ? x + y : x - y;
   if (op == "Mul" || op == "Div") return op == "Mul" ? x * y : x / y;
@@ -19467,6 +19655,7 @@ inline term combine(std::string_view op, const term& x, const term& y) {
   return op == "Mod" && a % b < 0 ? a % b + b : a % b;
 }
 
+/// Broadcasts, and computes a small result.
 inline void arithmetic(call& c) {
   broadcast(c);
   if (c.inputs.size() != 2 || c.find("axis") != nullptr) return;
@@ -19475,6 +19664,7 @@ inline void arithmetic(call& c) {
   c.fold([&](const integers& at) { return apply(op, c.in(0).at(at), c.in(1).at(at)); });
 }
 
+/// Keeps the shape, and computes a small result.
 inline void unary(call& c) {
   same_shape(c);
   c.fold([&](const integers& at) -> term {
@@ -19491,6 +19681,7 @@ inline void unary(call& c) {
   });
 }
 
+/// Broadcasts, and selects the elements of a small result.
 inline void where(call& c) {
   broadcast(c);
   c.fold([&](const integers& at) {
@@ -19499,6 +19690,7 @@ inline void where(call& c) {
   });
 }
 
+/// An element as another dtype holds it. Reals round toward zero.
 inline term convert(const term& x, dtype from, dtype to) {
   if (from == to || (from != dtype::float32 && (to == dtype::int64 || to == dtype::int32)))
     return x;
@@ -19511,11 +19703,13 @@ inline term convert(const term& x, dtype from, dtype to) {
   return std::abs(real) < 0x1p62F ? static_cast<std::int64_t>(real) : term();
 }
 
+/// Keeps the shape, and converts a small result.
 inline void cast(call& c) {
   same_shape(c);
   c.fold([&](const integers& at) { return convert(c.in(0).at(at), c.in(0).type, c.out().type); });
 }
 
+/// The tensor, then a scalar scale and zero point.
 inline void dynamic_quantize(call& c) {
   c.out(1).dims = c.out(2).dims = terms();
   same_shape(c);
@@ -19523,36 +19717,13 @@ inline void dynamic_quantize(call& c) {
 
 }  // namespace fxgraph::onnx::rules
 
-// ---- fxgraph/formats/onnx/layout_rules.hpp
+// ---- fxgraph/formats/onnx/creation_rules.hpp
 
-// Rules for operators that make, measure or rearrange tensors.
+// Rules for operators that measure a tensor, or make one from sizes.
 
 namespace fxgraph::onnx::rules {
 
-inline integers all_axes(std::size_t rank) {
-  integers axes(rank);
-  std::iota(axes.begin(), axes.end(), 0);
-  return axes;
-}
-
-/// The axes that an argument names, or else the first `count`.
-inline integers axes_or_first(const call& c, std::size_t input, std::size_t count) {
-  const auto given = c.argument("axes", input);
-  return given ? numbers_of(*given) : all_axes(count);
-}
-
-inline std::vector<bool> flag_axes(const terms& axes, std::size_t rank) {
-  std::vector<bool> flags(rank);
-  for (const std::int64_t axis : numbers_of(axes)) flags[axis_of(axis, rank)] = true;
-  return flags;
-}
-
-/// A place among `count` items, as Python's slices read it.
-inline std::int64_t clamp_place(std::int64_t place, std::int64_t count, std::int64_t low,
-                                std::int64_t high) {
-  return std::max(low, std::min(place < 0 ? place + count : place, high));
-}
-
+/// The dimensions from `start` to `end` become the elements.
 inline void read_shape(call& c) {
   c.out().dims = terms(1);
   const auto rank = std::ssize(c.dims());
@@ -19562,8 +19733,10 @@ inline void read_shape(call& c) {
   c.out().elements.assign(c.dims().begin() + first, c.dims().begin() + last);
 }
 
+/// No dimensions.
 inline void scalar(call& c) { c.out().dims = terms(); }
 
+/// The product of the dimensions becomes the element.
 inline void read_size(call& c) {
   scalar(c);
   c.out().elements = {product(c.dims())};
@@ -19578,12 +19751,14 @@ inline facts tensor_in(const model_proto& model, const attribute_proto& given) {
           given.is_list ? terms{std::ssize(elements)} : terms(), elements};
 }
 
+/// A Constant that is no weight, such as one whose value comes from a function's caller.
 inline void constant(call& c) {
   const auto [name, given] = pick(*c.attributes, 0);
   const bool is_empty = name == "value_ints" && given->integers.empty() && given->tensors.empty();
   c.out() = is_empty ? facts{dtype::int64, terms{0}} : tensor_in(*c.model, *given);
 }
 
+/// The input lists the dimensions; the fill is float32 zero by default.
 inline void constant_of_shape(call& c) {
   const attribute_proto* given = c.find("value");
   const facts fill = given ? tensor_in(*c.model, *given) : facts{dtype::float32, terms(), {0}};
@@ -19592,16 +19767,19 @@ inline void constant_of_shape(call& c) {
   c.fold([&](const integers&) { return pick(fill.elements, 0); });
 }
 
+/// An attribute lists the dimensions.
 inline void shape_attribute(call& c) { c.out().dims = c.argument("shape", 0); }
-inline void window(call& c) { c.out().dims = terms{c.size(0)}; }
 
-/// How many steps from `start` stay before `stop`.
-inline term step_count(const term& start, const term& stop, const term& step) {
-  if (!step.number) return {};
-  const term count = (stop - start + (step - (*step.number > 0 ? 1 : -1))) / step;
-  return count.number.value_or(0) < 0 ? 0 : count;
+/// [batch, sample_size], of int32 by default.
+inline void samples(call& c) {
+  c.out().type = dtype_of_code(c.integer("dtype", 6));
+  c.out().dims = terms{pick(c.dims(), 0), c.integer("sample_size", 1)};
 }
 
+/// A vector as long as the input says.
+inline void window(call& c) { c.out().dims = terms{c.size(0)}; }
+
+/// Known only where start, limit and step are whole numbers.
 inline void range(call& c) {
   c.out().dims = terms(1);
   const auto whole = [&](std::size_t input) {  // Fractional steps would depend on rounding.
@@ -19616,6 +19794,398 @@ inline void range(call& c) {
   });
 }
 
+}  // namespace fxgraph::onnx::rules
+
+// ---- fxgraph/formats/onnx/einsum.hpp
+
+// What follows from an Einsum's equation: its shape, its family and its dot products.
+
+namespace fxgraph::onnx {
+
+/// The equation of a call, with one dot for each ellipsis. Throws `not_known` if it is unsound.
+struct equation {
+  std::vector<std::string> operands{1};
+  std::string result{};
+
+  explicit equation(const call& c) {
+    std::string text(c.text("equation", ""));
+    std::erase(text, ' ');
+    for (std::size_t at = 0; (at = text.find("...", at)) != std::string::npos;) text.erase(++at, 2);
+    const std::size_t arrow = text.find("->");
+    std::map<char, int> uses;  // In order, with the dot first.
+    for (const char letter : text.substr(0, arrow)) {
+      if (letter == ',') {
+        operands.emplace_back();
+      } else {
+        operands.back() += letter;
+        ++uses[letter];
+      }
+    }
+    require(operands.size() == c.inputs.size());
+    for (const auto& [letter, count] : uses) {
+      if (count == 1 || letter == '.') result += letter;
+    }
+    if (arrow != std::string::npos) result = text.substr(arrow + 2);
+  }
+
+  /// The letter of each axis of an operand that has `rank` of them.
+  std::string axes(std::size_t operand, std::size_t rank) const {
+    std::string letters = operands[operand];
+    const std::size_t dot = letters.find('.');
+    if (dot != std::string::npos && letters.size() <= rank + 1) {
+      letters.replace(dot, 1, rank + 1 - letters.size(), '.');
+    }
+    require(letters.size() == rank);
+    return letters;
+  }
+
+  /// Those of `letters` that are summed over.
+  std::string summed(std::string letters) const {
+    std::erase_if(letters, [&](char letter) { return result.find(letter) != std::string::npos; });
+    return letters;
+  }
+
+  /// It is a matrix product only if it has several operands and sums over something.
+  op_family family() const {
+    const bool sums = std::ranges::any_of(
+        operands, [&](const std::string& letters) { return !summed(letters).empty(); });
+    if (operands.size() > 1) return sums ? op_family::matmul : op_family::elementwise;
+    return sums ? op_family::reduction : op_family::layout;
+  }
+};
+
+/// One dot product for each element of the result, if two operands sum over the same axes and one
+/// has them side by side. The cost of any other equation depends on the order of its steps.
+inline std::vector<dot_products> einsum_products(const call& c) {
+  const equation parts(c);
+  require(parts.operands.size() == 2);
+  const std::string left = parts.axes(0, c.dims(0).size());
+  const std::string right = parts.axes(1, c.dims(1).size());
+  const std::string shared = parts.summed(parts.operands[0]);
+  require(std::ranges::is_permutation(shared, parts.summed(parts.operands[1])));
+  for (const char letter : shared) {  // Neither a diagonal, nor a size of 1 that is broadcast.
+    require(letter != '.' && std::ranges::count(shared, letter) == 1);
+    require(c.dims(0)[left.find(letter)].is(1) == c.dims(1)[right.find(letter)].is(1));
+  }
+  for (const unsigned operand : {0U, 1U}) {
+    const std::string& letters = operand == 0 ? left : right;
+    const std::size_t first = letters.find_first_of(shared);
+    const std::size_t last = letters.find_last_of(shared);
+    if (last - first + 1 != shared.size()) continue;
+    return {{.along = operand, .first = static_cast<int>(first), .last = static_cast<int>(last)}};
+  }
+  return {};
+}
+
+namespace rules {
+
+/// Each letter takes the size that its axes broadcast to.
+inline void einsum(call& c) {
+  const equation parts(c);
+  std::map<char, terms> dims_of;
+  for (std::size_t input = 0; input < c.inputs.size(); ++input) {
+    const std::string letters = parts.axes(input, c.dims(input).size());
+    if (parts.operands[input].find('.') != std::string::npos) dims_of.try_emplace('.');
+    for (std::size_t axis = 0, end = 0; axis < letters.size(); axis = end) {
+      end = letters[axis] == '.' ? letters.rfind('.') + 1 : axis + 1;
+      terms& sizes = dims_of[letters[axis]];
+      sizes = broadcast_dims(sizes, part_of(c.dims(input), axis, end));
+    }
+  }
+  terms dims;
+  for (const char letter : parts.result) {
+    require(dims_of.contains(letter) && std::ssize(dims) <= max_terms);
+    dims = joined(dims, dims_of[letter]);
+  }
+  c.out().dims = dims;
+}
+
+}  // namespace rules
+}  // namespace fxgraph::onnx
+
+// ---- fxgraph/formats/onnx/indexing_rules.hpp
+
+// Rules for operators that select elements by their places or their values.
+
+namespace fxgraph::onnx::rules {
+
+/// Cuts one dimension down to a slice, and returns the slice's first place.
+inline term slice_axis(term& size, const term& start, const term& stop, const term& step) {
+  const bool to_the_end = stop.number.value_or(0) >= INT32_MAX || stop.same_as(size);
+  if (!size.number && start.is(0) && step.is(1) && to_the_end) return 0;
+  const term whole = std::exchange(size, {});
+  if (!whole.number || !start.number || !stop.number || !step.number) return {};
+  const std::int64_t count = *whole.number;
+  const std::int64_t back = *step.number < 0 ? 1 : 0;
+  if (back == 1 && *stop.number >= INT32_MAX) return {};  // onnxruntime reads this its own way.
+  const term first = clamp_place(*start.number, count, 0, count - back);
+  size = count == 0
+             ? 0
+             : step_count(first, clamp_place(*stop.number, count, -back, count - back), step);
+  return first;
+}
+
+/// Cuts each named axis by its start, end and step.
+inline void slice(call& c) {
+  terms dims = keep_rank(c);
+  const terms starts = need(c.argument("starts", 1));
+  const terms stops = need(c.argument("ends", 2));
+  const integers axes = axes_or_first(c, 3, starts.size());
+  const terms steps = c.has(4) ? c.sizes(4) : terms(starts.size(), 1);
+  terms firsts;
+  for (std::int64_t i = 0; i < std::ssize(starts); ++i) {
+    firsts.push_back(
+        slice_axis(pick(dims, pick(axes, i)), pick(starts, i), pick(stops, i), pick(steps, i)));
+  }
+  c.out().dims = dims;
+  c.fold([&](integers at) {
+    for (std::size_t i = 0; i < starts.size(); ++i) {
+      pick(at, axes[i]) = need((firsts[i] + steps[i] * pick(at, axes[i])).number);
+    }
+    return c.in(0).at(at);
+  });
+}
+
+/// The dimensions of the indices take the place of one axis.
+inline void gather_along(call& c, std::int64_t named_axis) {
+  const terms& dims = c.dims();
+  const std::size_t axis = axis_of(named_axis, dims.size());
+  c.out().dims =
+      joined(joined(part_of(dims, 0, axis), c.dims(1)), part_of(dims, axis + 1, dims.size()));
+  if (c.in(0).elements.empty()) return;
+  c.fold([&](const integers& at) {
+    const std::size_t after = axis + c.dims(1).size();
+    const std::int64_t index = need(c.in(1).at(part_of(at, axis, after)).number);
+    integers from = part_of(at, 0, axis);
+    from.push_back(
+        static_cast<std::int64_t>(axis_of(index, static_cast<std::size_t>(*dims[axis].number))));
+    return c.in(0).at(joined(from, part_of(at, after, at.size())));
+  });
+}
+
+/// Gathers along `axis`.
+inline void gather(call& c) { gather_along(c, c.integer("axis", 0)); }
+
+/// How many of onnxruntime's packed elements each byte holds.
+inline std::int64_t elements_per_byte(const call& c) {
+  const std::int64_t bits = c.integer("bits", 4);
+  require(bits == 2 || bits == 4 || bits == 8);
+  return 8 / bits;
+}
+
+/// Gathers from a quantised table, whose last axis may be packed into bytes.
+inline void gather_blocks(call& c) {
+  require(c.in(0).type != dtype::unknown);
+  const term widening = c.in(0).type == dtype::uint8 ? elements_per_byte(c) : 1;
+  gather_along(c, c.integer("gather_axis", 0));
+  if (!c.out().dims->empty()) c.out().dims->back() = c.out().dims->back() * widening;
+}
+
+/// One element for each index.
+inline void like_indices(call& c) { c.out().dims = c.in(1).dims; }
+
+/// The last axis of the indices tells how many axes of the data they use up.
+inline void gather_nd(call& c) {
+  const terms& indices = c.dims(1);
+  const term used = pick(indices, -1) + c.integer("batch_dims", 0);
+  c.out().dims =
+      joined(part_of(indices, 0, indices.size() - 1),
+             part_of(c.dims(), static_cast<std::size_t>(need(used.number)), c.dims().size()));
+}
+
+/// [rank, a count that depends on the data].
+inline void non_zero(call& c) {
+  c.out().dims = terms(2);
+  if (!c.dims().empty()) c.out().dims = terms{std::ssize(c.dims()), {}};
+}
+
+/// The length of `axis` depends on the data. With no axis, the result is flat.
+inline void compress(call& c) {
+  if (c.find("axis") == nullptr) return void(c.out().dims = terms(1));
+  terms dims = c.dims();
+  pick(dims, c.integer("axis")) = {};
+  c.out().dims = dims;
+}
+
+/// As `compress`, with three vectors of indices.
+inline void unique(call& c) {
+  c.out(1).dims = c.out(2).dims = c.out(3).dims = terms(1);
+  compress(c);
+}
+
+/// Adds an axis as long as the depth.
+inline void one_hot(call& c) {
+  terms dims = c.dims();
+  const auto axis = static_cast<std::ptrdiff_t>(axis_of(c.integer("axis", -1), dims.size() + 1));
+  dims.insert(dims.begin() + axis, convert(pick(c.elements(1), 0), c.in(1).type, dtype::int64));
+  c.out().dims = dims;
+}
+
+/// Values and indices, with `k` along the axis.
+inline void top_k(call& c) {
+  terms dims = c.dims();
+  pick(dims, c.integer("axis", -1)) = pick(need(c.argument("k", 1)), 0);
+  c.out().dims = c.out(1).dims = dims;
+}
+
+/// Three indices for each box that is kept.
+inline void selected_boxes(call& c) { c.out().dims = terms{{}, 3}; }
+
+}  // namespace fxgraph::onnx::rules
+
+// ---- fxgraph/formats/onnx/layer_rules.hpp
+
+// Rules for products, reductions, normalisations, recurrences and attention.
+
+namespace fxgraph::onnx::rules {
+
+/// As numpy's matmul: batches broadcast, and a vector loses its axis.
+inline terms matmul_dims(const terms& a, const terms& b) {
+  require(!a.empty() && !b.empty());
+  const auto batch = [](const terms& t) {
+    return part_of(t, 0, std::max<std::size_t>(t.size(), 2) - 2);
+  };
+  terms dims = broadcast_dims(batch(a), batch(b));
+  if (a.size() > 1) dims.push_back(pick(a, -2));
+  if (b.size() > 1) dims.push_back(b.back());
+  return dims;
+}
+
+/// The right operand is input `Right`.
+template <std::size_t Right>
+void multiply(call& c) {
+  const auto operand = [&](std::size_t input, std::string_view transposed) {
+    terms dims = c.dims(input);
+    if (c.integer(transposed, 0) != 0) std::swap(pick(dims, -1), pick(dims, -2));
+    return dims;
+  };
+  require(c.integer("transBatchA", 0) == 0 && c.integer("transBatchB", 0) == 0);
+  c.out().dims = matmul_dims(operand(0, "transA"), operand(Right, "transB"));
+}
+
+/// Attributes give the shape of the packed weight, [N, K].
+inline void packed_matmul(call& c) {
+  terms dims = c.dims();
+  pick(dims, -1) = c.integer(c.integer("transB", 1) != 0 ? "N" : "K");
+  c.out().dims = dims;
+}
+
+/// Reduces `axes`, or all of them if it is empty.
+inline void reduce_over(call& c, const terms& axes) {
+  const auto named = flag_axes(axes, c.dims().size());
+  terms dims;
+  for (std::size_t i = 0; i < named.size(); ++i) {
+    if (!named[i] && !axes.empty()) {
+      dims.push_back(c.dims()[i]);
+    } else if (c.integer("keepdims", 1) != 0) {
+      dims.emplace_back(1);
+    }
+  }
+  c.out().dims = dims;
+}
+
+/// The axes are an attribute or an input, as the opset has it.
+inline void reduce(call& c) {
+  if (c.integer("keepdims", 1) != 0) keep_rank(c);
+  const terms axes = c.argument("axes", 1).value_or(terms());
+  if (axes.empty() && c.integer("noop_with_empty_axes", 0) != 0) return same_shape(c);
+  reduce_over(c, axes);
+  if (c.op == "ReduceProd" && c.dims().size() == 1) c.out().elements = {product(c.sizes(0))};
+}
+
+/// Reduces the one `axis`.
+inline void arg_reduce(call& c) { reduce_over(c, {c.integer("axis", 0)}); }
+
+/// A scalar, or one loss for each target; then the log-probabilities.
+inline void loss(call& c) {
+  c.out().dims = c.text("reduction", "mean") == "none" ? c.in(1).dims : terms();
+  c.out(1).dims = c.in(0).dims;
+}
+
+/// The statistics have size 1 from `axis` on.
+inline void layer_norm(call& c) {
+  same_shape(c);
+  terms dims = part_of(c.dims(), 0, axis_of(c.integer("axis", -1), c.dims().size()));
+  dims.resize(c.dims().size(), 1);
+  c.out(1).dims = c.out(2).dims = dims;
+}
+
+/// The fourth output is the sum before it is normalised.
+inline void skip_layer_norm(call& c) { c.out() = c.out(3) = {c.in(0).type, c.in(0).dims}; }
+
+/// Embeddings, the mask's lengths, and the sum before it is normalised.
+inline void embed_layer_norm(call& c) {
+  c.out(1) = {dtype::int32, terms{pick(c.dims(), 0)}};
+  c.out() = c.out(2) = {c.in(2).type, joined(c.dims(), {pick(c.dims(2), 1)})};
+}
+
+/// All states, then the last hidden state and cell.
+inline void recur(call& c) {
+  const terms input = c.in(0).dims.value_or(terms(3));
+  const term ways = c.text("direction", "") == "bidirectional" ? 2 : 1;
+  const term hidden = c.integer("hidden_size");
+  const bool batch_first = c.integer("layout", 0) != 0;
+  c.out().dims = batch_first ? terms{pick(input, 0), pick(input, 1), ways, hidden}
+                             : terms{pick(input, 0), ways, pick(input, 1), hidden};
+  c.out(1).dims = c.out(2).dims =
+      batch_first ? terms{pick(input, 0), ways, hidden} : terms{ways, pick(input, 1), hidden};
+}
+
+/// The standard's Attention. Operands are [batch, heads, length, size], or have their heads joined.
+inline void attend(call& c) {
+  c.out(2).type = c.in(2).type;
+  const auto by_heads = [&](std::size_t input, std::string_view heads) {
+    const terms& d = c.dims(input);
+    if (d.size() == 4) return d;
+    return terms{pick(d, 0), c.integer(heads), pick(d, 1), pick(d, 2) / c.integer(heads)};
+  };
+  const terms q = by_heads(0, "q_num_heads");
+  const terms k = by_heads(1, "kv_num_heads");
+  const terms v = by_heads(2, "kv_num_heads");
+  c.out().dims =
+      c.dims().size() == 4 ? terms{q[0], q[1], q[2], v[3]} : terms{q[0], q[2], q[1] * v[3]};
+  const term length = k[2] + (c.has(4) ? pick(c.dims(4), 2) : 0);
+  c.out(1).dims = terms{k[0], k[1], length, k[3]};
+  c.out(2).dims = terms{v[0], v[1], length, v[3]};
+  c.out(3).dims = terms{q[0], q[1], q[2], length};
+}
+
+/// onnxruntime's attentions give [batch, length, width]. The length of a cache depends on whether
+/// the caller shares its buffer, so only its rank is stated.
+inline void fused_attention(call& c, const term& width, std::size_t cache_rank) {
+  c.out().dims = terms{pick(c.dims(), 0), pick(c.dims(), 1), width};
+  c.out(1).dims = c.out(2).dims = terms(cache_rank);
+}
+
+/// As wide as the values' part of its weight.
+inline void projected_attention(call& c) {
+  const auto widths = c.list("qkv_hidden_sizes");
+  fused_attention(c, widths ? term(pick(*widths, 2)) : pick(c.dims(1), 1) / 3, 5);
+}
+
+/// As wide as the values, whose heads may be apart.
+inline void multi_head_attention(call& c) {
+  const terms& v = c.dims(2);
+  fused_attention(c, v.size() == 3 ? v[2] : pick(v, 1) * pick(v, 3), 4);
+}
+
+/// As wide as the queries, which may be packed with the keys and values.
+inline void group_query_attention(call& c) {
+  const term heads = c.integer("num_heads");
+  const term packed = heads + term(c.integer("kv_num_heads")) * 2;
+  fused_attention(c, c.has(1) ? pick(c.dims(), 2) : pick(c.dims(), 2) / packed * heads, 4);
+  if (c.has(3)) c.out(1).type = c.out(2).type = c.in(3).type;  // A cache may be quantised.
+}
+
+}  // namespace fxgraph::onnx::rules
+
+// ---- fxgraph/formats/onnx/layout_rules.hpp
+
+// Rules for operators that rearrange, repeat, join or part tensors.
+
+namespace fxgraph::onnx::rules {
+
+/// New dimensions for the same elements in the same order.
 inline void keep_elements(call& c, const terms& dims) {
   c.out().dims = dims;
   c.out().elements = c.in(0).elements;
@@ -19633,6 +20203,7 @@ inline term quotient(terms all, terms some) {
   return (whole * product(some)).same_as(product(all)) ? whole * factor : term();
 }
 
+/// 0 copies a dimension unless `allowzero`, and -1 takes what is left.
 inline void reshape(call& c) {
   terms dims = need(c.argument("shape", 1));
   const auto& given = c.in(0).dims;
@@ -19647,6 +20218,7 @@ inline void reshape(call& c) {
   keep_elements(c, dims);
 }
 
+/// A matrix, folded at `axis`.
 inline void flatten(call& c) {
   c.out().dims = terms(2);
   const terms& dims = c.dims();
@@ -19655,6 +20227,7 @@ inline void flatten(call& c) {
   keep_elements(c, {product(part_of(dims, 0, cut)), product(part_of(dims, cut, dims.size()))});
 }
 
+/// Drops the named axes, or else every one of size 1.
 inline void squeeze(call& c) {
   const auto axes = c.argument("axes", 1);
   // Runtimes disagree on whether an empty list means every axis or none.
@@ -19667,6 +20240,7 @@ inline void squeeze(call& c) {
   keep_elements(c, dims);
 }
 
+/// Adds axes of size 1, at places in the result.
 inline void unsqueeze(call& c) {
   const terms axes = need(c.argument("axes", 1));
   terms dims(c.dims().size() + axes.size());
@@ -19677,6 +20251,7 @@ inline void unsqueeze(call& c) {
   keep_elements(c, dims);
 }
 
+/// Orders the axes by `perm`, or else reverses them.
 inline void transpose(call& c) {
   integers order = all_axes(c.find("perm") == nullptr ? c.dims().size() : 0);
   std::ranges::reverse(order);
@@ -19692,19 +20267,13 @@ inline void transpose(call& c) {
   });
 }
 
+/// Broadcasts the input against a list of sizes.
 inline void expand(call& c) {
   c.out().dims = broadcast_dims(c.dims(), c.sizes(1));
   c.fold([&](const integers& at) { return c.in(0).at(at); });
 }
 
-/// Gives the output the rank of the input, and returns the input's dimensions to be changed.
-inline terms keep_rank(call& c) {
-  c.out().dims = terms(c.dims().size());
-  return c.dims();
-}
-
-inline void same_rank(call& c) { keep_rank(c); }
-
+/// Multiplies each dimension by its count of repeats.
 inline void tile(call& c) {
   terms dims = keep_rank(c);
   const terms repeats = c.sizes(1);
@@ -19713,6 +20282,7 @@ inline void tile(call& c) {
   c.out().dims = dims;
 }
 
+/// Sums the sizes along `axis`. Any input may tell the others.
 inline void concat(call& c) {
   const std::int64_t axis = c.integer("axis", 1);
   const auto ranked =
@@ -19738,6 +20308,16 @@ inline void concat(call& c) {
   });
 }
 
+/// The result's scale and zero point come first, and each operand is followed by its own.
+inline void quantized_concat(call& c) {
+  call plain{c.model, c.op, c.attributes, {}, c.outputs};
+  for (std::size_t input = 2; input < c.inputs.size(); input += 3)
+    plain.inputs.push_back(c.inputs[input]);
+  concat(plain);
+  c.out().dims = plain.out().dims;
+}
+
+/// Parts of the given lengths, or else equal ones with a shorter last.
 inline void split(call& c) {
   const std::int64_t axis = c.integer("axis", 0);
   terms dims = c.dims();
@@ -19758,138 +20338,7 @@ inline void split(call& c) {
   }
 }
 
-/// Cuts one dimension down to a slice, and returns the slice's first place.
-inline term slice_axis(term& size, const term& start, const term& stop, const term& step) {
-  const bool to_the_end = stop.number.value_or(0) >= INT32_MAX || stop.same_as(size);
-  if (!size.number && start.is(0) && step.is(1) && to_the_end) return 0;
-  const term whole = std::exchange(size, {});
-  if (!whole.number || !start.number || !stop.number || !step.number) return {};
-  const std::int64_t count = *whole.number;
-  const std::int64_t back = *step.number < 0 ? 1 : 0;
-  if (back == 1 && *stop.number >= INT32_MAX) return {};  // onnxruntime reads this its own way.
-  const term first = clamp_place(*start.number, count, 0, count - back);
-  size = count == 0
-             ? 0
-             : step_count(first, clamp_place(*stop.number, count, -back, count - back), step);
-  return first;
-}
-
-inline void slice(call& c) {
-  terms dims = keep_rank(c);
-  const terms starts = need(c.argument("starts", 1));
-  const terms stops = need(c.argument("ends", 2));
-  const integers axes = axes_or_first(c, 3, starts.size());
-  const terms steps = c.has(4) ? c.sizes(4) : terms(starts.size(), 1);
-  terms firsts;
-  for (std::int64_t i = 0; i < std::ssize(starts); ++i) {
-    firsts.push_back(
-        slice_axis(pick(dims, pick(axes, i)), pick(starts, i), pick(stops, i), pick(steps, i)));
-  }
-  c.out().dims = dims;
-  c.fold([&](integers at) {
-    for (std::size_t i = 0; i < starts.size(); ++i) {
-      pick(at, axes[i]) = need((firsts[i] + steps[i] * pick(at, axes[i])).number);
-    }
-    return c.in(0).at(at);
-  });
-}
-
-inline void gather_along(call& c, std::int64_t named_axis) {
-  const terms& dims = c.dims();
-  const std::size_t axis = axis_of(named_axis, dims.size());
-  c.out().dims =
-      joined(joined(part_of(dims, 0, axis), c.dims(1)), part_of(dims, axis + 1, dims.size()));
-  if (c.in(0).elements.empty()) return;
-  c.fold([&](const integers& at) {
-    const std::size_t after = axis + c.dims(1).size();
-    const std::int64_t index = need(c.in(1).at(part_of(at, axis, after)).number);
-    integers from = part_of(at, 0, axis);
-    from.push_back(
-        static_cast<std::int64_t>(axis_of(index, static_cast<std::size_t>(*dims[axis].number))));
-    return c.in(0).at(joined(from, part_of(at, after, at.size())));
-  });
-}
-
-inline void gather(call& c) { gather_along(c, c.integer("axis", 0)); }
-
-inline void gather_blocks(call& c) {
-  require(c.in(0).type == dtype::int4 || c.in(0).type == dtype::uint4);  // Others are packed.
-  gather_along(c, c.integer("gather_axis", 0));
-}
-
-inline void like_indices(call& c) { c.out().dims = c.in(1).dims; }
-
-inline void gather_nd(call& c) {
-  const terms& indices = c.dims(1);
-  const term used = pick(indices, -1) + c.integer("batch_dims", 0);
-  c.out().dims =
-      joined(part_of(indices, 0, indices.size() - 1),
-             part_of(c.dims(), static_cast<std::size_t>(need(used.number)), c.dims().size()));
-}
-
-inline void non_zero(call& c) {
-  c.out().dims = terms(2);
-  if (!c.dims().empty()) c.out().dims = terms{std::ssize(c.dims()), {}};
-}
-
-inline void compress(call& c) {
-  if (c.find("axis") == nullptr) return void(c.out().dims = terms(1));
-  terms dims = c.dims();
-  pick(dims, c.integer("axis")) = {};
-  c.out().dims = dims;
-}
-
-inline void unique(call& c) {
-  c.out(1).dims = c.out(2).dims = c.out(3).dims = terms(1);
-  compress(c);
-}
-
-inline void one_hot(call& c) {
-  terms dims = c.dims();
-  const auto axis = static_cast<std::ptrdiff_t>(axis_of(c.integer("axis", -1), dims.size() + 1));
-  dims.insert(dims.begin() + axis, convert(pick(c.elements(1), 0), c.in(1).type, dtype::int64));
-  c.out().dims = dims;
-}
-
-inline void pad(call& c) {
-  terms dims = keep_rank(c);
-  const terms pads = need(c.argument("pads", 1));
-  const integers axes = axes_or_first(c, 3, dims.size());
-  require(pads.size() == 2 * axes.size());
-  for (std::size_t i = 0; i < axes.size(); ++i) {
-    pick(dims, axes[i]) = pick(dims, axes[i]) + (pads[i] + pads[i + axes.size()]);
-  }
-  c.out().dims = dims;
-}
-
-/// onnxruntime multiplies in single precision and the standard does not say, so both must agree.
-inline term scaled(const term& size, const term& scale) {
-  if (scale.same_as(term_of_real(1))) return size;
-  if (!size.number || !scale.number) return {};
-  const float factor = real_of_bits(*scale.number);
-  const float rounded = std::floor(static_cast<float>(*size.number) * factor);
-  const bool agree = rounded == std::floor(static_cast<double>(*size.number) * factor);
-  return agree ? convert(term_of_real(rounded), dtype::float32, dtype::int64) : term();
-}
-
-inline void resize(call& c) {
-  terms dims = keep_rank(c);
-  const integers axes = c.list("axes").value_or(all_axes(dims.size()));
-  const bool by_size = c.has(3) && !c.sizes(3).empty();
-  require(by_size ? c.text("keep_aspect_ratio_policy", "stretch") == "stretch"
-                  : c.text("coordinate_transformation_mode", "") != "tf_crop_and_resize");
-  const attribute_proto* scales = c.find("scales");
-  const terms given = scales ? elements_of(*scales)
-                             : c.elements(by_size                ? 3
-                                          : c.inputs.size() == 2 ? 1
-                                                                 : 2);
-  require(given.size() == axes.size());
-  for (std::size_t i = 0; i < axes.size(); ++i) {
-    pick(dims, axes[i]) = by_size ? given[i] : scaled(pick(dims, axes[i]), given[i]);
-  }
-  c.out().dims = dims;
-}
-
+/// Trades channels for square blocks of pixels, or the reverse.
 inline void move_blocks(call& c) {
   const terms& d = c.dims();
   require(d.size() == 4);
@@ -19901,65 +20350,138 @@ inline void move_blocks(call& c) {
 
 }  // namespace fxgraph::onnx::rules
 
-// ---- fxgraph/formats/onnx/layer_rules.hpp
+// ---- fxgraph/formats/onnx/sequence_rules.hpp
 
-// Rules for the layers of a network: products, windows, reductions, recurrences and attention.
+// A sequence never crosses, but the tensors that come out of one may. Its `dims` are what holds of
+// every member.
 
 namespace fxgraph::onnx::rules {
 
-inline terms matmul_dims(const terms& a, const terms& b) {
-  require(!a.empty() && !b.empty());
-  const auto batch = [](const terms& t) {
-    return part_of(t, 0, std::max<std::size_t>(t.size(), 2) - 2);
-  };
-  terms dims = broadcast_dims(batch(a), batch(b));
-  if (a.size() > 1) dims.push_back(pick(a, -2));
-  if (b.size() > 1) dims.push_back(b.back());
-  return dims;
-}
-
-/// The right operand is input `Right`.
-template <std::size_t Right>
-void multiply(call& c) {
-  const auto operand = [&](std::size_t input, std::string_view transposed) {
-    terms dims = c.dims(input);
-    if (c.integer(transposed, 0) != 0) std::swap(pick(dims, -1), pick(dims, -2));
-    return dims;
-  };
-  require(c.integer("transBatchA", 0) == 0 && c.integer("transBatchB", 0) == 0);
-  c.out().dims = matmul_dims(operand(0, "transA"), operand(Right, "transB"));
-}
-
-inline void packed_matmul(call& c) {
+/// Members of length 1, or of lengths that may differ.
+inline void split_to_sequence(call& c) {
   terms dims = c.dims();
-  pick(dims, -1) = c.integer("N");
+  const std::size_t axis = axis_of(c.integer("axis", 0), dims.size());
+  dims[axis] = c.has(1) ? term() : 1;
+  if (!c.has(1) && c.integer("keepdims", 1) == 0) {
+    dims.erase(dims.begin() + static_cast<std::ptrdiff_t>(axis));
+  }
   c.out().dims = dims;
 }
 
-inline void einsum(call& c) {
-  std::string equation(c.text("equation", ""));
-  std::erase(equation, ' ');
-  const std::size_t arrow = equation.find("->");
-  require(arrow != std::string::npos);
-  std::map<char, terms> dims_of;  // Each dot of an ellipsis stands for all of it.
-  std::string_view rest = std::string_view(equation).substr(0, arrow);
-  for (std::size_t input = 0; input < c.inputs.size(); ++input) {
-    const std::string_view letters = rest.substr(0, rest.find(','));
-    rest.remove_prefix(std::min(rest.size(), letters.size() + 1));
-    const terms& dims = c.dims(input);
-    for (std::size_t i = 0, axis = 0; i < letters.size(); i += letters[i] == '.' ? 3U : 1U) {
-      const std::size_t end = axis + (letters[i] == '.' ? dims.size() + 3 - letters.size() : 1);
-      dims_of[letters[i]] = broadcast_dims(dims_of[letters[i]], part_of(dims, axis, end));
-      axis = end;
-    }
+/// What the members have in common.
+inline void collect(call& c) {
+  const std::size_t count = c.op == "SequenceInsert" ? 2 : c.inputs.size();  // Not the position.
+  facts common = c.in(0);
+  for (std::size_t i = 1; i < count; ++i) common = either(common, c.in(i));
+  c.out().dims = common.dims;
+}
+
+/// The joined axis is unknown, as the count of members is.
+inline void concat_sequence(call& c) {
+  terms dims = c.dims();
+  if (c.integer("new_axis", 0) != 0) {
+    const std::size_t axis = axis_of(c.integer("axis"), dims.size() + 1);
+    dims.emplace(dims.begin() + static_cast<std::ptrdiff_t>(axis));
   }
-  terms dims;
-  for (std::size_t i = arrow + 2; i < equation.size(); i += equation[i] == '.' ? 3U : 1U) {
-    require(dims_of.contains(equation[i]) && std::ssize(dims) <= max_terms);
-    dims = joined(dims, dims_of[equation[i]]);
-  }
+  pick(dims, c.integer("axis")) = {};
   c.out().dims = dims;
 }
+
+}  // namespace fxgraph::onnx::rules
+
+// ---- fxgraph/formats/onnx/type_rules.hpp
+
+// Rules for dtypes. They run first, and apart, so that an unknown shape never costs a dtype.
+
+namespace fxgraph::onnx::rules {
+
+/// Every output has the dtype of one input.
+template <std::size_t Input>
+void like(call& c) {
+  for (facts& output : c.outputs) output.type = c.in(Input).type;
+}
+
+/// Every output has the dtype `Type`.
+template <dtype Type>
+void always(call& c) {
+  for (facts& output : c.outputs) output.type = Type;
+}
+
+/// The first output is like the first input, and the others are indices.
+inline void with_indices(call& c) {
+  always<dtype::int64>(c);
+  c.out().type = c.in(0).type;
+}
+
+/// The first output is like the first input. The dtypes of the others have changed between opsets.
+inline void first_only(call& c) { c.out().type = c.in(0).type; }
+
+/// The first output is like the second input.
+inline void like_scale(call& c) { c.out().type = c.in(1).type; }
+
+/// As the attribute `to` says.
+inline void named_to(call& c) { c.out().type = dtype_of_code(c.integer("to")); }
+
+/// As the attribute `dtype` says, else as the input is, else float32.
+inline void named_dtype(call& c) {
+  if (c.find("dtype") != nullptr) {
+    c.out().type = dtype_of_code(c.integer("dtype"));
+  } else {
+    c.out().type = c.has(0) ? c.in(0).type : dtype::float32;
+  }
+}
+
+/// As the attribute `output_datatype` says, else float32.
+inline void named_datatype(call& c) {
+  c.out().type = dtype_of_code(c.integer("output_datatype", 1));
+}
+
+/// A Dropout's mask is boolean from opset 10 on.
+inline void with_mask(call& c) {
+  c.out().type = c.in(0).type;
+  c.out(1).type = c.model->opset >= 10 ? dtype::boolean : c.in(0).type;
+}
+
+/// The statistics have the dtype `stash_type`.
+inline void with_statistics(call& c) {
+  c.out().type = c.in(0).type;
+  c.out(1).type = c.out(2).type = dtype_of_code(c.integer("stash_type", 1));
+}
+
+/// As the zero point is, else as `output_dtype` says, else uint8.
+inline void quantized(call& c) {
+  const std::int64_t named = c.integer("output_dtype", 0);
+  c.out().type = c.has(2) ? c.in(2).type : named != 0 ? dtype_of_code(named) : dtype::uint8;
+}
+
+/// As `output_dtype` says, else as the scale is.
+inline void dequantized(call& c) {
+  const std::int64_t named = c.integer("output_dtype", 0);
+  c.out().type = named != 0 ? dtype_of_code(named) : c.in(1).type;
+}
+
+/// uint8, with a float32 scale.
+inline void dynamically_quantized(call& c) {
+  always<dtype::uint8>(c);
+  c.out(1).type = dtype::float32;
+}
+
+/// As the result's zero point is; float32 if there is none.
+inline void quantized_gemm(call& c) { c.out().type = c.has(8) ? c.in(8).type : dtype::float32; }
+
+/// A sequence of tensors of the input's dtype.
+inline void sequence(call& c) {
+  c.out().is_tensor = false;
+  named_dtype(c);
+}
+
+}  // namespace fxgraph::onnx::rules
+
+// ---- fxgraph/formats/onnx/window_rules.hpp
+
+// Rules for operators that sweep, pad or resample an image or a signal.
+
+namespace fxgraph::onnx::rules {
 
 /// How a kernel moves along one axis.
 struct sweep_axis {
@@ -19993,12 +20515,14 @@ struct sweep_axis {
   }
 };
 
+/// From `kernel_shape`, or else from input `weight`.
 inline terms kernel_of(const call& c, std::size_t weight) {
   const auto given = c.list("kernel_shape");
   return given ? terms(given->begin(), given->end())
                : part_of(c.dims(weight), 2, c.dims(weight).size());
 }
 
+/// [batch, channels, the kernel's steps along each axis].
 inline terms swept_dims(const call& c, const terms& kernel, const term& channels) {
   const terms input = c.in(0).dims.value_or(terms(kernel.size() + 2));
   require(input.size() == kernel.size() + 2);
@@ -20021,24 +20545,18 @@ void convolve(call& c) {
   c.out().dims = swept_dims(c, kernel_of(c, Weight), pick(c.dims(Weight), 0));
 }
 
+/// Values and indices, with the input's channels.
 inline void pool(call& c) {
   c.out().dims = c.out(1).dims = swept_dims(c, kernel_of(c, 1), pick(c.dims(), 1));
 }
 
+/// As `pool`, if the channels come first.
 inline void quantized_pool(call& c) {
   require(c.integer("channels_last", 0) == 0);
   pool(c);
 }
 
-/// The result's scale and zero point come first, and each operand is followed by its own.
-inline void quantized_concat(call& c) {
-  call plain{c.model, c.op, c.attributes, {}, c.outputs};
-  for (std::size_t input = 2; input < c.inputs.size(); input += 3)
-    plain.inputs.push_back(c.inputs[input]);
-  concat(plain);
-  c.out().dims = plain.out().dims;
-}
-
+/// Each axis is spread by its stride, unless `output_shape` gives it.
 inline void transposed_convolution(call& c) {
   const terms kernel = kernel_of(c, 1);
   const terms input = c.in(0).dims.value_or(terms(kernel.size() + 2));
@@ -20060,6 +20578,7 @@ inline void transposed_convolution(call& c) {
   c.out().dims = dims;
 }
 
+/// [batch, channels, 1, ...].
 inline void global_pool(call& c) {
   require(c.integer("channels_last", 0) == 0);
   terms dims = part_of(c.dims(), 0, 2);
@@ -20067,77 +20586,18 @@ inline void global_pool(call& c) {
   c.out().dims = dims;
 }
 
+/// The input's batch and channels, with the grid's extent.
 inline void grid_sample(call& c) {
   c.out().dims = joined(part_of(c.dims(), 0, 2), part_of(c.dims(1), 1, c.dims(1).size() - 1));
 }
 
+/// [regions, channels, height, width].
 inline void roi_align(call& c) {
   c.out().dims = terms{pick(c.dims(1), 0), pick(c.dims(), 1), c.integer("output_height", 1),
                        c.integer("output_width", 1)};
 }
 
-inline void selected_boxes(call& c) { c.out().dims = terms{{}, 3}; }
-
-inline void reduce_over(call& c, const terms& axes) {
-  const auto named = flag_axes(axes, c.dims().size());
-  terms dims;
-  for (std::size_t i = 0; i < named.size(); ++i) {
-    if (!named[i] && !axes.empty()) {
-      dims.push_back(c.dims()[i]);
-    } else if (c.integer("keepdims", 1) != 0) {
-      dims.emplace_back(1);
-    }
-  }
-  c.out().dims = dims;
-}
-
-inline void reduce(call& c) {
-  if (c.integer("keepdims", 1) != 0) keep_rank(c);
-  const terms axes = c.argument("axes", 1).value_or(terms());
-  if (axes.empty() && c.integer("noop_with_empty_axes", 0) != 0) return same_shape(c);
-  reduce_over(c, axes);
-  if (c.op == "ReduceProd" && c.dims().size() == 1) c.out().elements = {product(c.sizes(0))};
-}
-
-inline void arg_reduce(call& c) { reduce_over(c, {c.integer("axis", 0)}); }
-
-inline void top_k(call& c) {
-  terms dims = c.dims();
-  pick(dims, c.integer("axis", -1)) = pick(need(c.argument("k", 1)), 0);
-  c.out().dims = c.out(1).dims = dims;
-}
-
-inline void loss(call& c) {
-  c.out().dims = c.text("reduction", "mean") == "none" ? c.in(1).dims : terms();
-  c.out(1).dims = c.in(0).dims;
-}
-
-inline void layer_norm(call& c) {
-  same_shape(c);
-  terms dims = part_of(c.dims(), 0, axis_of(c.integer("axis", -1), c.dims().size()));
-  dims.resize(c.dims().size(), 1);
-  c.out(1).dims = c.out(2).dims = dims;
-}
-
-/// The fourth output is the sum before it is normalised.
-inline void skip_layer_norm(call& c) { c.out() = c.out(3) = {c.in(0).type, c.in(0).dims}; }
-
-inline void embed_layer_norm(call& c) {
-  c.out(1) = {dtype::int32, terms{pick(c.dims(), 0)}};
-  c.out() = c.out(2) = {c.in(2).type, joined(c.dims(), {pick(c.dims(2), 1)})};
-}
-
-inline void recur(call& c) {
-  const terms input = c.in(0).dims.value_or(terms(3));
-  const term ways = c.text("direction", "") == "bidirectional" ? 2 : 1;
-  const term hidden = c.integer("hidden_size");
-  const bool batch_first = c.integer("layout", 0) != 0;
-  c.out().dims = batch_first ? terms{pick(input, 0), pick(input, 1), ways, hidden}
-                             : terms{pick(input, 0), ways, pick(input, 1), hidden};
-  c.out(1).dims = c.out(2).dims =
-      batch_first ? terms{pick(input, 0), ways, hidden} : terms{ways, pick(input, 1), hidden};
-}
-
+/// [batch, frames, frequencies, 2].
 inline void stft(call& c) {
   c.out().dims = terms{pick(c.dims(), 0), {}, {}, 2};
   const term length = c.has(3) ? c.size(3) : pick(c.dims(2), 0);
@@ -20145,161 +20605,45 @@ inline void stft(call& c) {
                        c.integer("onesided", 1) != 0 ? length / 2 + 1 : length, 2};
 }
 
-/// The standard's Attention. Operands are [batch, heads, length, size], or have their heads joined.
-inline void attend(call& c) {
-  c.out(2).type = c.in(2).type;
-  const auto by_heads = [&](std::size_t input, std::string_view heads) {
-    const terms& d = c.dims(input);
-    if (d.size() == 4) return d;
-    return terms{pick(d, 0), c.integer(heads), pick(d, 1), pick(d, 2) / c.integer(heads)};
-  };
-  const terms q = by_heads(0, "q_num_heads");
-  const terms k = by_heads(1, "kv_num_heads");
-  const terms v = by_heads(2, "kv_num_heads");
-  c.out().dims =
-      c.dims().size() == 4 ? terms{q[0], q[1], q[2], v[3]} : terms{q[0], q[2], q[1] * v[3]};
-  const term length = k[2] + (c.has(4) ? pick(c.dims(4), 2) : 0);
-  c.out(1).dims = terms{k[0], k[1], length, k[3]};
-  c.out(2).dims = terms{v[0], v[1], length, v[3]};
-  c.out(3).dims = terms{q[0], q[1], q[2], length};
-}
-
-/// onnxruntime's attentions give [batch, length, width]. The length of a cache depends on whether
-/// the caller shares its buffer, so only its rank is stated.
-inline void fused_attention(call& c, const term& width, std::size_t cache_rank) {
-  c.out().dims = terms{pick(c.dims(), 0), pick(c.dims(), 1), width};
-  c.out(1).dims = c.out(2).dims = terms(cache_rank);
-}
-
-inline void projected_attention(call& c) {
-  const auto widths = c.list("qkv_hidden_sizes");
-  fused_attention(c, widths ? term(pick(*widths, 2)) : pick(c.dims(1), 1) / 3, 5);
-}
-
-inline void multi_head_attention(call& c) {
-  const terms& v = c.dims(2);
-  fused_attention(c, v.size() == 3 ? v[2] : pick(v, 1) * pick(v, 3), 4);
-}
-
-inline void group_query_attention(call& c) {
-  const term heads = c.integer("num_heads");
-  const term packed = heads + term(c.integer("kv_num_heads")) * 2;
-  fused_attention(c, c.has(1) ? pick(c.dims(), 2) : pick(c.dims(), 2) / packed * heads, 4);
-  if (c.has(3)) c.out(1).type = c.out(2).type = c.in(3).type;  // A cache may be quantised.
-}
-
-}  // namespace fxgraph::onnx::rules
-
-// ---- fxgraph/formats/onnx/sequence_rules.hpp
-
-// A sequence never crosses, but the tensors that come out of one may. Its `dims` are what holds of
-// every member.
-
-namespace fxgraph::onnx::rules {
-
-inline void split_to_sequence(call& c) {
-  terms dims = c.dims();
-  const std::size_t axis = axis_of(c.integer("axis", 0), dims.size());
-  dims[axis] = c.has(1) ? term() : 1;
-  if (!c.has(1) && c.integer("keepdims", 1) == 0) {
-    dims.erase(dims.begin() + static_cast<std::ptrdiff_t>(axis));
+/// Adds the pads before and after each named axis.
+inline void pad(call& c) {
+  terms dims = keep_rank(c);
+  const terms pads = need(c.argument("pads", 1));
+  const integers axes = axes_or_first(c, 3, dims.size());
+  require(pads.size() == 2 * axes.size());
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    pick(dims, axes[i]) = pick(dims, axes[i]) + (pads[i] + pads[i + axes.size()]);
   }
   c.out().dims = dims;
 }
 
-inline void collect(call& c) {
-  const std::size_t count = c.op == "SequenceInsert" ? 2 : c.inputs.size();  // Not the position.
-  facts common = c.in(0);
-  for (std::size_t i = 1; i < count; ++i) common = either(common, c.in(i));
-  c.out().dims = common.dims;
+/// onnxruntime multiplies in single precision and the standard does not say, so both must agree.
+inline term scaled(const term& size, const term& scale) {
+  if (scale.same_as(term_of_real(1))) return size;
+  if (!size.number || !scale.number) return {};
+  const float factor = real_of_bits(*scale.number);
+  const float rounded = std::floor(static_cast<float>(*size.number) * factor);
+  const bool agree = rounded == std::floor(static_cast<double>(*size.number) * factor);
+  return agree ? convert(term_of_real(rounded), dtype::float32, dtype::int64) : term();
 }
 
-inline void concat_sequence(call& c) {
-  terms dims = c.dims();
-  if (c.integer("new_axis", 0) != 0) {
-    const std::size_t axis = axis_of(c.integer("axis"), dims.size() + 1);
-    dims.emplace(dims.begin() + static_cast<std::ptrdiff_t>(axis));
+/// To the given sizes, or by the scales, which have moved between opsets.
+inline void resize(call& c) {
+  terms dims = keep_rank(c);
+  const integers axes = c.list("axes").value_or(all_axes(dims.size()));
+  const bool by_size = c.has(3) && !c.sizes(3).empty();
+  require(by_size ? c.text("keep_aspect_ratio_policy", "stretch") == "stretch"
+                  : c.text("coordinate_transformation_mode", "") != "tf_crop_and_resize");
+  const attribute_proto* scales = c.find("scales");
+  const terms given = scales ? elements_of(*scales)
+                             : c.elements(by_size                ? 3
+                                          : c.inputs.size() == 2 ? 1
+                                                                 : 2);
+  require(given.size() == axes.size());
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    pick(dims, axes[i]) = by_size ? given[i] : scaled(pick(dims, axes[i]), given[i]);
   }
-  pick(dims, c.integer("axis")) = {};
   c.out().dims = dims;
-}
-
-}  // namespace fxgraph::onnx::rules
-
-// ---- fxgraph/formats/onnx/type_rules.hpp
-
-// Rules for dtypes. They run first, and apart, so that an unknown shape never costs a dtype.
-
-namespace fxgraph::onnx::rules {
-
-/// Every output has the dtype of one input.
-template <std::size_t Input>
-void like(call& c) {
-  for (facts& output : c.outputs) output.type = c.in(Input).type;
-}
-
-template <dtype Type>
-void always(call& c) {
-  for (facts& output : c.outputs) output.type = Type;
-}
-
-/// The first output is like the first input, and the others are indices.
-inline void with_indices(call& c) {
-  always<dtype::int64>(c);
-  c.out().type = c.in(0).type;
-}
-
-/// The first output is like the first input. The dtypes of the others have changed between opsets.
-inline void first_only(call& c) { c.out().type = c.in(0).type; }
-
-inline void like_scale(call& c) { c.out().type = c.in(1).type; }
-
-inline void named_to(call& c) { c.out().type = dtype_of_code(c.integer("to")); }
-
-/// As the attribute `dtype` says, else as the input is, else float32.
-inline void named_dtype(call& c) {
-  if (c.find("dtype") != nullptr) {
-    c.out().type = dtype_of_code(c.integer("dtype"));
-  } else {
-    c.out().type = c.has(0) ? c.in(0).type : dtype::float32;
-  }
-}
-
-inline void named_datatype(call& c) {
-  c.out().type = dtype_of_code(c.integer("output_datatype", 1));
-}
-
-inline void with_mask(call& c) {
-  c.out().type = c.in(0).type;
-  c.out(1).type = c.model->opset >= 10 ? dtype::boolean : c.in(0).type;
-}
-
-inline void with_statistics(call& c) {
-  c.out().type = c.in(0).type;
-  c.out(1).type = c.out(2).type = dtype_of_code(c.integer("stash_type", 1));
-}
-
-inline void quantized(call& c) {
-  const std::int64_t named = c.integer("output_dtype", 0);
-  c.out().type = c.has(2) ? c.in(2).type : named != 0 ? dtype_of_code(named) : dtype::uint8;
-}
-
-inline void dequantized(call& c) {
-  const std::int64_t named = c.integer("output_dtype", 0);
-  c.out().type = named != 0 ? dtype_of_code(named) : c.in(1).type;
-}
-
-inline void dynamically_quantized(call& c) {
-  always<dtype::uint8>(c);
-  c.out(1).type = dtype::float32;
-}
-
-inline void quantized_gemm(call& c) { c.out().type = c.has(8) ? c.in(8).type : dtype::float32; }
-
-/// A sequence of tensors of the input's dtype.
-inline void sequence(call& c) {
-  c.out().is_tensor = false;
-  named_dtype(c);
 }
 
 }  // namespace fxgraph::onnx::rules
@@ -20318,6 +20662,7 @@ struct operator_row {
 
 namespace rules::table {
 
+/// For what the other rule, or a body, tells.
 inline void nothing(call&) {}
 
 using enum op_family;
@@ -20328,8 +20673,9 @@ inline constexpr rule index = always<dtype::int64>;
 inline constexpr auto standard_operators = std::to_array<operator_row>({
     {elementwise, like<0>, same_shape,
      "Acos Acosh Asin Asinh Atan Atanh BitwiseNot Celu Clip Cos Cosh Elu Erf Exp Expm1 Gelu "
-     "HardSigmoid HardSwish LeakyRelu Log Log1p Mish PRelu Reciprocal Relu Round Selu Shrink "
-     "Sigmoid Sign Sin Sinh Softplus Softsign Swish Tan Tanh ThresholdedRelu Trilu"},
+     "HardSigmoid HardSwish LeakyRelu Log Log1p Mish PRelu Reciprocal Relu RotaryEmbedding Round "
+     "Selu Shrink Sigmoid Sign Sin Sinh Softplus Softsign Swish Tan Tanh ThresholdedRelu "
+     "Trilu"},
     {elementwise, like<0>, unary, "Abs Ceil Floor Neg Not Sqrt"},
     {elementwise, like<0>, arithmetic, "Add Div Max Min Mod Mul Sub"},
     {elementwise, like<0>, broadcast,
@@ -20341,7 +20687,6 @@ inline constexpr auto standard_operators = std::to_array<operator_row>({
     {elementwise, named_to, same_shape, "BitCast"},
     {elementwise, like<1>, cast, "CastLike"},
     {elementwise, with_mask, same_shapes, "Dropout"},
-    {elementwise, like<0>, same_shape, "RotaryEmbedding"},
 
     {matmul, like<0>, multiply<1>, "Gemm MatMul"},
     {matmul, always<dtype::int32>, multiply<1>, "MatMulInteger"},
@@ -20411,7 +20756,7 @@ inline constexpr auto standard_operators = std::to_array<operator_row>({
     {creation, named_datatype, window, "BlackmanWindow HammingWindow HannWindow"},
     {random, named_dtype, shape_attribute, "RandomNormal RandomUniform"},
     {random, named_dtype, same_shape, "Bernoulli RandomNormalLike RandomUniformLike"},
-    {random, nothing, same_rank, "Multinomial"},
+    {random, nothing, samples, "Multinomial"},
     {control_flow, nothing, nothing, "If Loop Scan SequenceMap"},
 
     {other, like<0>, resize, "Resize Upsample"},
@@ -20491,7 +20836,7 @@ inline void infer(const operator_row& row, call& c) {
 
 // ---- fxgraph/formats/onnx/describe.hpp
 
-// Says what a node is in the graph's own terms: its module, its arguments and its dot products.
+// Says what a node is in the graph's own terms: its module, its arguments and its family.
 
 namespace fxgraph::onnx {
 
@@ -20523,6 +20868,7 @@ inline std::string module_in_scopes(std::string_view list) {
                                          : std::string(list.substr(start + 1, end - start - 1));
 }
 
+/// From the exporter's metadata, or else from the node's name.
 inline std::string module_of(const node_proto& source) {
   for (const auto& [key, text] : source.metadata) {
     if (key == "pkg.torch.onnx.name_scopes") return module_in_scopes(text);
@@ -20559,29 +20905,15 @@ inline std::string text_of(const attribute_proto& given) {
   return given.is_list ? "[" + text + "]" : text;
 }
 
-/// None where an operator's work has no such description.
-inline std::vector<dot_products> products_of(const call& c, const node_proto& source,
-                                             op_family family) try {
-  if (source.outputs.empty() || source.outputs.front().empty()) return {};
-  if (family == op_family::matmul && c.op != "Einsum" && c.integer("transBatchA", 0) == 0) {
-    const int axis = c.integer("transA", 0) != 0 ? -2 : -1;
-    return {{.along = 0, .first = axis, .last = axis}};
-  }
-  if (c.op == "ConvTranspose") return {{.along = 1, .first = 1, .per_input = 0}};
-  if (family == op_family::convolution)
-    return {{.along = c.op == "QLinearConv" ? 3U : 1U, .first = 1}};
-  if (family == op_family::recurrent && source.domain.empty()) {
-    const std::size_t gates = c.op == "LSTM" ? 4 : c.op == "GRU" ? 3 : 1;
-    return joined(std::vector(gates, dot_products{.along = 1}),
-                  std::vector(gates, dot_products{.along = 2}));
-  }
-  if (family == op_family::attention && source.domain.empty() && !c.has(4)) {  // With no cache.
-    return {{.along = 1, .first = -2, .last = -2, .per_input = 0},
-            {.along = 1, .first = -2, .last = -2}};
-  }
-  return {};
+/// The family of a known operator, which for a few depends on how they are used.
+inline op_family family_of(const call& c, const operator_row& row) try {
+  if (c.op == "Einsum") return equation(c).family();
+  // It may be training.
+  if (c.op == "Dropout" && c.has(2) && !c.in(2).at({0}).is(0)) return op_family::random;
+  if (c.op == "Gather" && c.in(0).tensor && c.dims().size() == 2) return op_family::embedding;
+  return row.family;
 } catch (const not_known&) {
-  return {};
+  return row.family;
 }
 
 }  // namespace fxgraph::onnx
@@ -20703,6 +21035,79 @@ class dimension_table {
 
 }  // namespace fxgraph::onnx
 
+// ---- fxgraph/formats/onnx/declarations.hpp
+
+// Reads and writes the types that a file declares for its values.
+
+namespace fxgraph::onnx {
+
+/// A TensorShapeProto. A negative size is unknown.
+inline terms parse_shape(std::string_view file, std::string_view message) {
+  terms dims;
+  for_each_field(file, message, [&](const field& dimension) {
+    if (dimension.tag != type_tag::dim || std::ssize(dims) > max_terms) return;
+    term& size = dims.emplace_back();
+    for_each_field(file, dimension.bytes(), [&](const field& f) {
+      if (f.tag == type_tag::dim_value && f.integer() >= 0) size = f.integer();
+      // Some exporters give one of these names to every dimension that varies.
+      const bool is_name = f.tag == type_tag::dim_param && f.bytes() != "?" &&
+                           f.bytes() != "None" && f.bytes() != "-1";
+      if (is_name) size = term(f.bytes());
+    });
+  });
+  return dims;
+}
+
+/// A TypeProto. Of any but a tensor, only that it is none.
+inline facts parse_type(std::string_view file, std::string_view message) {
+  facts read;
+  for_each_field(file, message, [&](const field& kind) {
+    if (kind.tag == type_tag::denotation) return;
+    read.is_tensor = kind.tag == type_tag::tensor;
+    if (!read.is_tensor) return;
+    for_each_field(file, kind.bytes(), [&](const field& f) {
+      if (f.tag == type_tag::element_type) read.type = dtype_of_code(f.integer());
+      if (f.tag == type_tag::shape) read.dims = parse_shape(file, f.bytes());
+    });
+  });
+  read.settle();
+  return read;
+}
+
+/// A ValueInfoProto.
+inline value_proto parse_value(std::string_view file, std::string_view message) {
+  value_proto read{.message = message};
+  for_each_field(file, message, [&](const field& f) {
+    if (f.tag == value_tag::name) read.name = f.bytes();
+    if (f.tag == value_tag::type) read.declared = parse_type(file, f.bytes());
+  });
+  return read;
+}
+
+/// A ValueInfoProto with the dtype and rank of a value, and only the sizes that cannot vary.
+inline void declare(const value& port, protozero::pbf_writer& out) {
+  out.add_string(value_tag::name, port.name);
+  std::string dims;
+  protozero::pbf_writer list(dims);
+  for (const dim& size : port.shape.value_or(shape())) {
+    std::string fields;  // A nested writer would drop an empty message, which here has a meaning.
+    protozero::pbf_writer one(fields);
+    if (size.symbol.empty() && size.size) {
+      one.add_uint64(type_tag::dim_value, *size.size);
+    } else if (!size.symbol.empty() && size.symbol != unnamed_dimension) {
+      one.add_string(type_tag::dim_param, size.symbol);
+    }
+    list.add_message(type_tag::dim, fields);
+  }
+  protozero::pbf_writer type(out, value_tag::type);
+  protozero::pbf_writer tensor(type, type_tag::tensor);
+  const auto code = std::ranges::find(dtype_codes, port.dtype) - dtype_codes.begin();
+  tensor.add_int64(type_tag::element_type, code);
+  tensor.add_message(type_tag::shape, dims);
+}
+
+}  // namespace fxgraph::onnx
+
 // ---- fxgraph/formats/onnx/scopes.hpp
 
 namespace fxgraph::onnx {
@@ -20756,6 +21161,10 @@ namespace fxgraph::onnx {
 /// How deep branches, loops and function calls may nest.
 inline constexpr int max_nesting = 64;
 
+/// Of one node. Attributes are found by searching, and each output may take the highest rank.
+inline constexpr std::size_t max_attributes = 256;
+inline constexpr std::size_t max_outputs = 65'536;
+
 /// Protobuf's own limit on a message.
 inline constexpr byte_count max_file_bytes = 2_GiB - 1;
 
@@ -20764,11 +21173,13 @@ class parser {
  public:
   explicit parser(const byte_source& source) : file_(source.bytes()), peek_(source) {}
 
+  /// Call it once. Throws `input_error` for a file that is damaged or past a limit.
   model_proto parse() {
     if (file_.size() > max_file_bytes) {
       throw input_error("an ONNX file cannot pass 2 GiB; save it with external data");
     }
     bool has_graph = false;
+    bool has_opsets = false;
     for_each_field(file_, file_, [&](const field& f) {
       switch (f.tag) {
         case model_tag::graph:
@@ -20777,13 +21188,17 @@ class parser {
           return;
         case model_tag::function: return parse_function(f);
         case model_tag::training_info: return model_.training_info.push_back(f.whole);
-        case model_tag::opset_import: parse_opset(f.bytes()); [[fallthrough]];
+        case model_tag::opset_import:
+          has_opsets = true;
+          parse_opset(f.bytes(), model_.opset);
+          [[fallthrough]];
         default: model_.other_fields.push_back(f.whole);
       }
     });
     // A file that is cut off between two fields is still a valid message.
     if (!has_graph) throw input_error("it has no graph; the file is cut off or damaged");
-    if (!has_opsets_) throw input_error("it names no operator set; it is cut off, or from 2017");
+    if (!has_opsets) throw input_error("it names no operator set; it is cut off, or from 2017");
+    if (model_.opset == 0) model_.opset = functions_opset_;
     return std::move(model_);
   }
 
@@ -20795,15 +21210,20 @@ class parser {
     return f.bytes() == "ai.onnx" ? "" : f.bytes();
   }
 
-  void parse_opset(std::string_view message) {
+  static void check_count(const field& owner, std::size_t count, std::size_t most,
+                          const char* items) {
+    if (count <= most) return;
+    throw input_error("the node or function at byte ", owner.place, " has over ", most, " ", items);
+  }
+
+  void parse_opset(std::string_view message, std::int64_t& standard) const {
     std::string_view domain;
     std::int64_t version = 0;
     for_each_field(file_, message, [&](const field& f) {
       if (f.tag == pair_tag::key) domain = domain_of(f);
       if (f.tag == pair_tag::value) version = f.integer();
     });
-    if (domain.empty()) model_.opset = version;
-    has_opsets_ = true;
+    if (domain.empty()) standard = version;
   }
 
   graph_proto parse_graph(std::string_view message, int depth) {
@@ -20812,9 +21232,10 @@ class parser {
     const auto add_field = [&](const field& f) {
       switch (f.tag) {
         case graph_tag::node: return read.nodes.push_back(parse_node(f, depth));
-        case graph_tag::input: return read.inputs.push_back(parse_value(f.bytes()));
-        case graph_tag::output: return read.outputs.push_back(parse_value(f.bytes()));
-        case graph_tag::value_info: return read.inner_values.push_back(parse_value(f.bytes()));
+        case graph_tag::input: return read.inputs.push_back(parse_value(file_, f.bytes()));
+        case graph_tag::output: return read.outputs.push_back(parse_value(file_, f.bytes()));
+        case graph_tag::value_info:
+          return read.inner_values.push_back(parse_value(file_, f.bytes()));
         case graph_tag::initializer: return read.initializers.push_back({parse_tensor(f), f.whole});
         case graph_tag::sparse_initializer:
           return read.initializers.push_back({parse_sparse(f), f.whole});
@@ -20838,11 +21259,13 @@ class parser {
         case function_tag::input: return body.inputs.push_back({.name = f.bytes()});
         case function_tag::output: return body.outputs.push_back({.name = f.bytes()});
         case function_tag::node: return body.nodes.push_back(parse_node(f, 1));
+        case function_tag::opset_import: return parse_opset(f.bytes(), functions_opset_);
         case function_tag::default_attribute:
           return read.defaults.push_back(parse_attribute(f.bytes(), {}, 1));
         default: return;
       }
     });
+    check_count(whole, read.defaults.size(), max_attributes, "attributes");
     resolve_names(body, model_.tensors);
     if (model_.functions.emplace(id, std::move(read)).second) return;
     throw input_error("function '", std::get<1>(id), "' is defined twice");
@@ -20864,6 +21287,8 @@ class parser {
         default: return;
       }
     });
+    check_count(whole, attributes.size(), max_attributes, "attributes");
+    check_count(whole, read.outputs.size(), max_outputs, "outputs");
     for (const std::string_view message : attributes) {
       read.attributes.push_back(parse_attribute(message, read, depth));
     }
@@ -20874,6 +21299,7 @@ class parser {
     attribute_proto read;
     tensor_proto list{.message = message};
     std::int64_t count = 0;
+    std::int64_t kind = 0;
     const auto keep = [&](auto& items, dtype type, auto item) {
       list.known.type = type;
       if (count++ < std::int64_t{long_attribute}) items.push_back(item);
@@ -20881,6 +21307,7 @@ class parser {
     for_each_field(file_, message, [&](const field& f) {
       switch (f.tag) {
         case attribute_tag::name: read.name = f.bytes(); return;
+        case attribute_tag::type: kind = f.integer(); return;
         case attribute_tag::reference: read.reference = f.bytes(); return;
         case attribute_tag::tensor:
         case attribute_tag::tensors: return read.tensors.push_back(parse_tensor(f));
@@ -20905,6 +21332,12 @@ class parser {
       read.is_list = f.tag >= attribute_tag::reals;
       add_run(list.data, f);
     });
+    if (count == 0 && read.reference.empty()) {  // A proto3 writer leaves out a zero.
+      if (kind == attribute_type::real) keep(read.reals, dtype::float32, 0.0F);
+      if (kind == attribute_type::integer) keep(read.integers, dtype::int64, 0);
+      if (kind == attribute_type::text) keep(read.texts, dtype::string, std::string_view());
+      read.is_list = kind >= attribute_type::reals && kind <= attribute_type::texts;
+    }
     const bool is_weight = owner.is_constant() || message.size() >= long_attribute ||
                            (owner.domain == "ai.onnx.ml" && read.is_list);
     if (is_weight && count > 0) store_list(read, std::move(list), count);
@@ -20950,50 +21383,10 @@ class parser {
     return add(std::move(values));
   }
 
-  value_proto parse_value(std::string_view message) const {
-    value_proto read{.message = message};
-    for_each_field(file_, message, [&](const field& f) {
-      if (f.tag == value_tag::name) read.name = f.bytes();
-      if (f.tag == value_tag::type) read.declared = parse_type(f.bytes());
-    });
-    return read;
-  }
-
-  facts parse_type(std::string_view message) const {
-    facts read;
-    for_each_field(file_, message, [&](const field& kind) {
-      if (kind.tag == type_tag::denotation) return;
-      read.is_tensor = kind.tag == type_tag::tensor;
-      if (!read.is_tensor) return;
-      for_each_field(file_, kind.bytes(), [&](const field& f) {
-        if (f.tag == type_tag::element_type) read.type = dtype_of_code(f.integer());
-        if (f.tag == type_tag::shape) read.dims = parse_shape(f.bytes());
-      });
-    });
-    read.settle();
-    return read;
-  }
-
-  terms parse_shape(std::string_view message) const {
-    terms dims;
-    for_each_field(file_, message, [&](const field& dimension) {
-      if (dimension.tag != type_tag::dim || std::ssize(dims) > max_terms) return;
-      term& size = dims.emplace_back();
-      for_each_field(file_, dimension.bytes(), [&](const field& f) {
-        if (f.tag == type_tag::dim_value && f.integer() >= 0) size = f.integer();
-        // Some exporters give one of these names to every dimension that varies.
-        const bool is_name = f.tag == type_tag::dim_param && f.bytes() != "?" &&
-                             f.bytes() != "None" && f.bytes() != "-1";
-        if (is_name) size = term(f.bytes());
-      });
-    });
-    return dims;
-  }
-
   std::string_view file_;
   window peek_;
   model_proto model_;
-  bool has_opsets_ = false;
+  std::int64_t functions_opset_ = 0;  // A model that only calls functions need import no other.
 };
 
 }  // namespace fxgraph::onnx
@@ -21045,7 +21438,7 @@ class expansion_check {
     if (in_function) spend_on(body);
     const auto visit_graphs = [&](const std::vector<attribute_proto>& attributes, bool repeated) {
       for (const attribute_proto& given : attributes) {
-        if (repeated) spend(1, given.name.size() + text_of(given).size());
+        if (repeated) spend(1 + given.tensors.size(), given.name.size() + text_of(given).size());
         for (const graph_proto& inner : given.graphs) visit(inner, depth + 1, repeated);
       }
     };
@@ -21059,13 +21452,16 @@ class expansion_check {
   }
 
   void spend_on(const graph_proto& body) {
+    spend(1 + body.captures.size(), 0);
     for (const auto* list : {&body.inputs, &body.outputs, &body.inner_values}) {
       for (const value_proto& declared : *list) spend(1, declared.name.size());
     }
     for (const initializer& stored : body.initializers)
       spend(1, model_->tensors[stored.tensor].name.size());
     for (const node_proto& step : body.nodes) {
-      spend(1 + step.inputs.size() / 4, step.name.size() + step.op.size() + step.domain.size());
+      spend(1 + step.inputs.size() / 4,
+            step.name.size() + step.op.size() + step.domain.size() + step.overload.size());
+      step.for_each_read([&](std::string_view name) { spend(0, name.size()); });
       for (const std::string_view name : step.outputs) spend(1, name.size());
       for (const auto& [key, text] : step.metadata) spend(0, 64 + key.size() + text.size());
     }
@@ -21084,6 +21480,140 @@ class expansion_check {
 
 }  // namespace fxgraph::onnx
 
+// ---- fxgraph/formats/onnx/packed_weights.hpp
+
+// onnxruntime's quantisers store narrow weights as plain bytes. Only their readers tell what they
+// hold.
+
+namespace fxgraph::onnx {
+
+/// The dtype and shape, without padding, of the weight that a known operator unpacks, if it does.
+inline std::optional<facts> unpacked_weight(const call& c) try {
+  const bool gathers = c.op == "GatherBlockQuantized";
+  if (!gathers && c.op != "MatMulNBits" && c.op != "MatMulBnb4") return std::nullopt;
+  const facts& packed = c.in(gathers ? 0 : 1);
+  require(packed.tensor && packed.type == dtype::uint8);
+  const std::int64_t per_byte = rules::elements_per_byte(c);
+  terms room = need(packed.dims);
+  pick(room, -1) = pick(room, -1) * per_byte;
+  const terms dims = gathers ? room : terms{c.integer("N"), c.integer("K")};
+  require(std::ranges::min(numbers_of(dims)) > 0 &&
+          need(product(dims).number) <= need(product(room).number));
+  const dtype type = per_byte == 1 ? dtype::uint8 : per_byte == 2 ? dtype::uint4 : dtype::uint2;
+  return facts{.type = type, .dims = dims, .tensor = packed.tensor};
+} catch (const not_known&) {
+  return std::nullopt;
+}
+
+}  // namespace fxgraph::onnx
+
+// ---- fxgraph/formats/onnx/products.hpp
+
+// Where each operator multiplies and accumulates.
+
+namespace fxgraph::onnx {
+
+using product_list = std::vector<dot_products>;
+
+/// Dot products along one axis of an input. A node's list leaves out the inputs that it lacks.
+inline dot_products along_axis(const call& c, std::size_t input, int axis,
+                               std::optional<std::uint32_t> per_input = {}) {
+  require(c.has(input));
+  const auto absent = std::ranges::count(part_of(c.inputs, 0, input), nullptr);
+  return {static_cast<std::uint32_t>(input - static_cast<std::size_t>(absent)), axis, axis,
+          per_input};
+}
+
+/// Each element of the queries meets every key, and each of the result sums over every value. A
+/// cache adds its whole length, and a mask saves nothing.
+inline product_list attention_products(const call& c, bool is_standard) {
+  product_list all;
+  const auto attend_to = [&](std::size_t keys, std::optional<std::uint32_t> queries) {
+    if (c.has(keys)) all = joined(all, {along_axis(c, keys, -2, queries), along_axis(c, keys, -2)});
+  };
+  if (is_standard || c.op == "MultiHeadAttention") {
+    require(c.has(2) && !c.has(8));  // Neither packed, nor with a cache that is partly filled.
+    attend_to(1, 0);
+    attend_to(is_standard ? 4 : 6, 0);
+  } else if (c.op == "GroupQueryAttention") {  // From here on, queries are as wide as the result.
+    require(c.integer("sliding_window_cache", 0) == 0);
+    attend_to(c.has(1) ? 1 : 0, {});
+    attend_to(3, {});
+  } else {
+    const integers widths = c.list("qkv_hidden_sizes").value_or(integers(3));
+    require(pick(widths, 0) == pick(widths, 2) && c.integer("past_present_share_buffer", 0) == 0);
+    all = {along_axis(c, 1, -1, 0)};  // It projects its input first.
+    attend_to(0, {});
+    attend_to(c.op == "QAttention" ? 8 : 4, {});
+  }
+  return all;
+}
+
+/// Each gate takes a product with the input and one with the state.
+inline product_list recurrent_products(const call& c) {
+  const std::size_t gates = c.op.ends_with("LSTM") ? 4 : c.op == "GRU" ? 3 : 1;
+  const int axis = c.op == "DynamicQuantizeLSTM" ? -2 : -1;  // Its weights are transposed.
+  return joined(std::vector(gates, along_axis(c, 1, axis)),
+                std::vector(gates, along_axis(c, 2, axis)));
+}
+
+/// The dot products of a node of the given family; none where its work has no such description.
+inline product_list products_of(const call& c, const node_proto& source, op_family family) try {
+  if (source.outputs.empty() || source.outputs.front().empty()) return {};
+  switch (family) {
+    case op_family::matmul:
+      if (c.op == "Einsum") return einsum_products(c);
+      require(c.integer("transBatchA", 0) == 0);
+      require(c.op != "MatMulNBits" || !c.in(1).dims || !product(c.dims(1)).is(0));  // Left out.
+      return {along_axis(c, 0, c.integer("transA", 0) != 0 ? -2 : -1)};
+    case op_family::convolution:
+      if (c.op == "ConvTranspose") return {{.along = 1, .first = 1, .per_input = 0}};
+      return {{.along = c.op == "QLinearConv" ? 3U : 1U, .first = 1}};
+    case op_family::recurrent: return recurrent_products(c);
+    case op_family::attention: return attention_products(c, source.domain.empty());
+    default: return {};
+  }
+} catch (const not_known&) {
+  return {};
+}
+
+}  // namespace fxgraph::onnx
+
+// ---- fxgraph/formats/onnx/reading.hpp
+
+namespace fxgraph::onnx {
+
+/// What the graphs of one file share while they are read.
+class reading {
+ public:
+  reading(const model_proto& source, const read_options& options, byte_count file_size)
+      : model(source), dimensions(options), allowance_(256_MiB + 64 * file_size) {}
+
+  const model_proto& model;
+  dimension_table dimensions;
+  std::map<tensor_index, facts> unpacked;  ///< What packed weights hold.
+
+  /// A file states a module, a symbol or a shape once, and any number of values get a copy. Throws
+  /// `input_error` when the copies pass all proportion.
+  void charge(byte_count bytes) {
+    if (bytes > allowance_) {
+      throw input_error("the names and shapes unfold to over 64 times the file's size");
+    }
+    allowance_ -= bytes;
+  }
+
+  void charge(const value& made) {
+    charge(made.name.size());
+    if (!made.shape) return;
+    for (const dim& size : *made.shape) charge(sizeof(dim) + size.symbol.size());
+  }
+
+ private:
+  byte_count allowance_;
+};
+
+}  // namespace fxgraph::onnx
+
 // ---- fxgraph/formats/onnx/graph_reader.hpp
 
 namespace fxgraph::onnx {
@@ -21097,8 +21627,8 @@ struct origins {
 /// Reads one graph, infers its values, and does the same for its bodies and function calls.
 class graph_reader {
  public:
-  graph_reader(const model_proto& model, dimension_table& dimensions, const graph_proto& source)
-      : model_(&model), dimensions_(&dimensions), source_(&source), scope_(source.nodes.size()) {
+  graph_reader(reading& shared, const graph_proto& source)
+      : shared_(&shared), model_(&shared.model), source_(&source), scope_(source.nodes.size()) {
     for (const auto* list : {&source.inner_values, &source.outputs}) {
       for (const value_proto& given : *list) declared_[given.name] = &given;
     }
@@ -21109,12 +21639,13 @@ class graph_reader {
     add_initializers();
     for (const value_proto& input : source_->inputs) {
       if (scope_.contains(input.name)) continue;  // An initializer gives it.
-      define(input.name, dimensions_->of_input(input), value_kind::input);
+      define(input.name, shared_->dimensions.of_input(input), value_kind::input);
     }
     read_nodes();
     for (tensor_index index = 0; index < model_->tensors.size(); ++index) {
       weight_for(index, model_->tensors[index].name);
     }
+    unpack_weights();
     return {finish(), std::move(origins_)};
   }
 
@@ -21123,8 +21654,9 @@ class graph_reader {
   using results = std::array<std::vector<facts>, 2>;
 
   value_id add(std::string_view name, knowledge known, value_kind kind) {
-    value made = dimensions_->describe(name, known);
+    value made = shared_->dimensions.describe(name, known);
     made.kind = kind;
+    shared_->charge(made);
     known_.push_back(std::move(known));
     try {
       return builder_.add_value(std::move(made));
@@ -21142,7 +21674,9 @@ class graph_reader {
     if (!is_new) return found->second;
     const tensor_proto& stored = model_->tensors[index];
     const auto label = name.empty() ? detail::concat("tensor_", index) : std::string(name);
-    found->second = add(label, {stored.known, stored.known}, value_kind::weight);
+    facts known = stored.known;
+    known.tensor = index;
+    found->second = add(label, {known, known}, value_kind::weight);
     value& weight = builder_.draft().values.back();
     weight.storage = stored.storage;
     weight.bytes = stored.bytes ? stored.bytes : stored.storage.bytes;
@@ -21184,6 +21718,18 @@ class graph_reader {
     }
   }
 
+  /// A weight that the model returns stays as its caller gets it.
+  void unpack_weights() {
+    graph& whole = builder_.draft();
+    const std::set<value_id> returned(whole.outputs.begin(), whole.outputs.end());
+    for (const auto& [index, held] : shared_->unpacked) {
+      const value_id id = weights_.at(index);
+      if (returned.contains(id)) continue;
+      whole.values[id].dtype = held.type;
+      whole.values[id].shape = shape_of(*held.dims);
+    }
+  }
+
   graph finish() {
     attribute_weights(builder_.draft());
     return builder_.build();
@@ -21192,12 +21738,12 @@ class graph_reader {
   std::vector<bound_attribute> bind(const node_proto& source) const {
     std::vector<bound_attribute> bound;
     for (const attribute_proto& given : source.attributes) {
-      const auto passed = std::ranges::find(passed_, given.reference, &bound_attribute::name);
       if (given.reference.empty()) {
         bound.push_back({given.name, &given});
-      } else if (passed != passed_.end()) {
-        bound.push_back({given.name, passed->given});
+        continue;
       }
+      const auto passed = std::ranges::find(passed_, given.reference, &bound_attribute::name);
+      if (passed != passed_.end()) bound.push_back({given.name, passed->given});
     }
     return bound;
   }
@@ -21208,14 +21754,13 @@ class graph_reader {
     const std::vector<bound_attribute> attributes = bind(source);
     node made{.name = std::string(source.label()),
               .op = detail::concat(source.domain, source.domain.empty() ? "" : ".", source.op),
-              .family = row ? row->family : op_family::other,
               .pure = (row || function) && !source.outputs.empty(),
               .module = module_of(source)};
     source.for_each_read([&](std::string_view name) {
       if (const value_id id = resolve(name); id != no_id) made.inputs.push_back(id);
     });
     calls uses{make_call(source, attributes, certain), make_call(source, attributes, assumed)};
-    describe(source, uses[certain], made);
+    describe(source, row, uses[certain], made);
 
     if (row) for_each_pass([&](pass which) { infer(*row, uses[which]); });
     read_bodies(source, uses, made);
@@ -21228,10 +21773,11 @@ class graph_reader {
       knowledge known{std::move(uses[certain].outputs[i]), std::move(uses[assumed].outputs[i])};
       for (facts& each : known) each.settle();
       if (const auto given = declared_.find(name); given != declared_.end()) {
-        dimensions_->merge(known, *given->second, in_loop_);
+        shared_->dimensions.merge(known, *given->second, in_loop_);
       }
       made.outputs.push_back(define(name, std::move(known), value_kind::activation));
     }
+    shared_->charge(made.module.size() * made.inputs.size());  // Its weights may take the module.
     origins_.nodes.push_back(&source);
     builder_.add_node(std::move(made));
   }
@@ -21246,26 +21792,23 @@ class graph_reader {
     return use;
   }
 
-  void describe(const node_proto& source, const call& use, node& made) {
+  void describe(const node_proto& source, const operator_row* row, const call& use, node& made) {
     for (const auto& [key, text] : source.metadata) {
       made.metadata.push_back({std::string(key), std::string(text)});
     }
     for (const attribute_proto& given : source.attributes) add_attribute(given, made);
+    if (row == nullptr) return;
+    made.family = family_of(use, *row);
     made.products = products_of(use, source, made.family);
-    if (made.op == "Dropout" && use.has(2) && !use.in(2).at({0}).is(0)) {
-      made.family = op_family::random;  // It may be training.
-    }
-    if (made.op == "Gather" && use.has(0) && use.in(0).dims.value_or(terms()).size() == 2 &&
-        builder_.draft().values[made.inputs[0]].kind == value_kind::weight) {
-      made.family = op_family::embedding;
-    }
+    if (const auto held = unpacked_weight(use)) shared_->unpacked.emplace(*held->tensor, *held);
   }
 
   void add_attribute(const attribute_proto& given, node& made) {
     attribute& added = made.attributes.emplace_back(attribute{std::string(given.name)});
-    if (given.tensors.empty()) added.text = text_of(given);
+    if (given.tensors.empty()) return void(added.text = text_of(given));
+    const std::string name = detail::concat(made.name, ".", given.name);
     for (const tensor_index index : given.tensors) {
-      added.values.push_back(weight_for(index, detail::concat(made.name, ".", given.name)));
+      added.values.push_back(weight_for(index, name));
       made.inputs.push_back(added.values.back());
     }
   }
@@ -21274,7 +21817,7 @@ class graph_reader {
   void for_each_pass(auto apply) const {
     for (const pass which : {certain, assumed}) {
       try {
-        if (which <= dimensions_->last_pass()) apply(which);
+        if (which <= shared_->dimensions.last_pass()) apply(which);
       } catch (const not_known&) {
       }
     }
@@ -21286,7 +21829,9 @@ class graph_reader {
     for (const attribute_proto& given : source.attributes) {
       for (const graph_proto& body : given.graphs) {
         results arguments;
-        if (is_standard) for_each_pass([&](pass p) { rules::body_inputs(uses[p], arguments[p]); });
+        if (is_standard && given.name == "body" && !given_by.contains(given.name)) {
+          for_each_pass([&](pass p) { rules::body_inputs(uses[p], arguments[p]); });
+        }
         given_by[given.name] = read_body(body, std::move(arguments), source.op != "If", made);
       }
       // A graph that comes from a function's caller is not seen here.
@@ -21302,7 +21847,7 @@ class graph_reader {
   }
 
   results read_body(const graph_proto& body, results arguments, bool repeats, node& owner) {
-    graph_reader inner(*model_, *dimensions_, body);
+    graph_reader inner(*shared_, body);
     inner.passed_ = passed_;
     inner.in_loop_ = in_loop_ || repeats;
     inner.add_initializers();
@@ -21310,7 +21855,7 @@ class graph_reader {
     for (std::size_t i = 0; i < body.inputs.size(); ++i) {
       if (inner.scope_.contains(body.inputs[i].name)) continue;
       knowledge known{arguments[certain][i], arguments[assumed][i]};
-      dimensions_->merge(known, body.inputs[i], inner.in_loop_);
+      shared_->dimensions.merge(known, body.inputs[i], inner.in_loop_);
       inner.define(body.inputs[i].name, std::move(known), value_kind::input);
     }
     for (const std::string_view name : body.captures) {
@@ -21322,7 +21867,7 @@ class graph_reader {
 
   void read_call(const function_proto& function, const std::vector<bound_attribute>& attributes,
                  calls& uses, node& caller) {
-    graph_reader inner(*model_, *dimensions_, function.body);
+    graph_reader inner(*shared_, function.body);
     inner.passed_ = attributes;
     inner.in_loop_ = in_loop_;
     for (const attribute_proto& fallback : function.defaults) {
@@ -21358,8 +21903,8 @@ class graph_reader {
     return given;
   }
 
+  reading* shared_;
   const model_proto* model_;
-  dimension_table* dimensions_;
   const graph_proto* source_;
   std::vector<bound_attribute> passed_;  // By the caller of the function that this is in.
   bool in_loop_ = false;
@@ -21562,28 +22107,6 @@ class field_copier {
 
 namespace fxgraph::onnx {
 
-/// A ValueInfoProto with the dtype and rank of a value, and only the sizes that cannot vary.
-inline void declare(const value& port, protozero::pbf_writer& out) {
-  out.add_string(value_tag::name, port.name);
-  std::string dims;
-  protozero::pbf_writer list(dims);
-  for (const dim& size : port.shape.value_or(shape())) {
-    std::string fields;  // A nested writer would drop an empty message, which here has a meaning.
-    protozero::pbf_writer one(fields);
-    if (size.symbol.empty() && size.size) {
-      one.add_uint64(type_tag::dim_value, *size.size);
-    } else if (!size.symbol.empty() && size.symbol != unnamed_dimension) {
-      one.add_string(type_tag::dim_param, size.symbol);
-    }
-    list.add_message(type_tag::dim, fields);
-  }
-  protozero::pbf_writer type(out, value_tag::type);
-  protozero::pbf_writer tensor(type, type_tag::tensor);
-  const auto code = std::ranges::find(dtype_codes, port.dtype) - dtype_codes.begin();
-  tensor.add_int64(type_tag::element_type, code);
-  tensor.add_message(type_tag::shape, dims);
-}
-
 /// Writes shards that keep the source's versions, opsets and metadata, and the functions that they
 /// call.
 class writer final : public shard_writer {
@@ -21643,8 +22166,8 @@ class writer final : public shard_writer {
 
   rope graph_of(const graph& whole, const shard& part, field_copier& copier) const {
     rope out;
-    for (const value_id id :
-         part.weights) {  // Constant nodes are among these, and must come first.
+    // Constant nodes are among the weights, and must come first.
+    for (const value_id id : part.weights) {
       const auto found = source_->origins.weight_fields.find(id);
       if (found != source_->origins.weight_fields.end())
         copier.copy(message_kind::graph, found->second, out);
@@ -21780,11 +22303,11 @@ struct onnx_format {
     onnx::expansion_check::apply(program->model);
 
     method& main = loaded.methods.emplace_back(method{.name = "main"});
-    onnx::dimension_table dimensions(options);
+    onnx::reading shared(program->model, options, source.size());
     std::tie(main.graph, program->origins) =
-        onnx::graph_reader(program->model, dimensions, program->model.graph).read_main();
+        onnx::graph_reader(shared, program->model.graph).read_main();
     onnx::cut_rules::apply(main.graph);
-    main.symbols = dimensions.symbols();
+    main.symbols = shared.dimensions.symbols();
     main.notes = onnx::notes_on(main);
 
     program->storages = loaded.storages;

@@ -108,7 +108,12 @@ ATTENTIONS = {
 
 @pytest.mark.parametrize(("body", "inputs", "count"), ATTENTIONS.values(), ids=ATTENTIONS)
 def test_attention(tmp_path, body, inputs, count):
-    lengths = {"threes": np.int32([3, 3]), "four": np.int32(4), "fours": np.int32([4, 4]), "five": np.int32(5)}
+    lengths = {
+        "threes": np.int32([3, 3]),
+        "four": np.int32(4),
+        "fours": np.int32([4, 4]),
+        "five": np.int32(5),
+    }
     assert macs(saved(tmp_path, body, inputs, w=randoms(32, 96), bias=randoms(96), **lengths)) == count
 
 
@@ -139,7 +144,10 @@ def test_a_packed_weight_that_a_branch_captures(tmp_path):
     text = """g (float[3, 32] x, bool c) => (float[3, 32] y) {
         y = If(c) <else_branch = e () => (r) { r = Identity(x) }, then_branch = t () => (r) {
             r = com.microsoft.MatMulNBits<K = 32, N = 32, block_size = 32>(x, w, scales) }> }"""
-    model, path = model_of(text, w=np.ones((32, 1, 16), np.uint8), scales=randoms(32)), tmp_path / "model.onnx"
+    model, path = (
+        model_of(text, w=np.ones((32, 1, 16), np.uint8), scales=randoms(32)),
+        tmp_path / "model.onnx",
+    )
     onnx.save(model, path)
     assert weight_row(path) == ("uint4", [32, 32], 512)
     split_and_compare(path, tmp_path / "out", ["--shards", 1], [randoms(3, 32), np.array(True)])

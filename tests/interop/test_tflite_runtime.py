@@ -81,7 +81,11 @@ def long_module(net):
 
 @pytest.mark.parametrize(
     ("damage", "cause"),
-    [(long_operator_name, "over 1024 letters"), (high_rank, "over 64 dimensions"), (long_module, "long name")],
+    [
+        (long_operator_name, "over 1024 letters"),
+        (high_rank, "over 64 dimensions"),
+        (long_module, "long name"),
+    ],
 )
 def test_a_small_file_cannot_ask_for_much(path, damage, cause):
     net = Net()

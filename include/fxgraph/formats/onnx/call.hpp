@@ -16,10 +16,12 @@ using integers = std::vector<std::int64_t>;
 /// Ends a rule that needs something which is unknown or absurd. What it gave until then stands.
 struct not_known {};
 
+/// Throws `not_known` unless the condition holds.
 inline void require(bool condition) {
   if (!condition) throw not_known{};
 }
 
+/// The value, if there is one; else throws `not_known`.
 template <class T>
 const T& need(const std::optional<T>& wanted) {
   require(wanted.has_value());
@@ -36,6 +38,7 @@ inline std::size_t axis_of(std::int64_t axis, std::size_t rank) {
 /// The item at an axis.
 decltype(auto) pick(auto&& items, std::int64_t axis) { return items[axis_of(axis, items.size())]; }
 
+/// Throws `not_known` unless all are numbers.
 inline integers numbers_of(const terms& items) {
   integers numbers;
   for (const term& item : items) numbers.push_back(need(item.number));
@@ -49,6 +52,7 @@ std::vector<T> part_of(const std::vector<T>& items, std::size_t first, std::size
   return {items.data() + first, items.data() + last};
 }
 
+/// `front`, then `back`.
 template <class T>
 std::vector<T> joined(std::vector<T> front, const std::vector<T>& back) {
   front.insert(front.end(), back.begin(), back.end());
@@ -85,12 +89,14 @@ struct call {
     require(count <= max_terms);
     return terms(static_cast<std::size_t>(count));
   }
+  /// The same, where they must be integers.
   terms sizes(std::size_t input) const {
     require(in(input).type != dtype::float32);
     return elements(input);
   }
   term size(std::size_t input) const { return pick(sizes(input), 0); }
 
+  /// An attribute, or null. The next four give its content.
   const attribute_proto* find(std::string_view name) const {
     const auto found = std::ranges::find(*attributes, name, &bound_attribute::name);
     return found == attributes->end() ? nullptr : found->given;

@@ -19,6 +19,7 @@ inline std::size_t scan_states(const call& c) {
   return static_cast<std::size_t>(states);
 }
 
+/// The axis that the list `name` gives to scanned value `index`; 0 by default.
 inline std::ptrdiff_t scan_axis(const call& c, std::string_view name, std::size_t index,
                                 std::size_t rank) {
   const auto axes = c.list(name);
@@ -54,6 +55,7 @@ inline facts stacked(const call& c, const facts& each, std::size_t index, const 
   return all;
 }
 
+/// The results of the branch that is taken, or else what both have in common.
 inline void after_branches(call& c, const std::vector<facts>& if_true,
                            const std::vector<facts>& if_false) {
   require(if_true.size() == c.outputs.size() && if_false.size() == c.outputs.size());
@@ -75,6 +77,7 @@ inline void after_loop(call& c, const std::vector<facts>& results) {
   }
 }
 
+/// The last states, then the results of all turns.
 inline void after_scan(call& c, const std::vector<facts>& results) {
   require(results.size() == c.outputs.size());
   const std::size_t states = scan_states(c);

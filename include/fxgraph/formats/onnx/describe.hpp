@@ -41,6 +41,7 @@ inline std::string module_in_scopes(std::string_view list) {
                                          : std::string(list.substr(start + 1, end - start - 1));
 }
 
+/// From the exporter's metadata, or else from the node's name.
 inline std::string module_of(const node_proto& source) {
   for (const auto& [key, text] : source.metadata) {
     if (key == "pkg.torch.onnx.name_scopes") return module_in_scopes(text);

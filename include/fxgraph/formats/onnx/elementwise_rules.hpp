@@ -12,12 +12,15 @@
 
 namespace fxgraph::onnx::rules {
 
+/// The first output has the shape of the first input.
 inline void same_shape(call& c) { c.out().dims = c.in(0).dims; }
 
+/// Every output has the shape of the first input.
 inline void same_shapes(call& c) {
   for (facts& output : c.outputs) output.dims = c.in(0).dims;
 }
 
+/// All that is known of the input holds of the output.
 inline void identity(call& c) { c.out() = c.in(0); }
 
 /// A size other than 1 decides, since the model would not run if its partner disagreed.
@@ -35,6 +38,7 @@ inline terms broadcast_dims(terms a, terms b) {
   return a;
 }
 
+/// All inputs broadcast together, as in numpy.
 inline void broadcast(call& c) {
   if (c.integer("broadcast", 0) != 0) return same_shape(c);  // Before opset 7.
   terms dims;
@@ -45,6 +49,7 @@ inline void broadcast(call& c) {
 /// A binary operator of onnxruntime's, with a scale and a zero point after each operand.
 inline void quantized_broadcast(call& c) { c.out().dims = broadcast_dims(c.dims(0), c.dims(3)); }
 
+/// A binary operator on two float32 elements, if it is one that sizes go through.
 inline term combine_reals(std::string_view op, const term& x, const term& y) {
   if (!x.number || !y.number) return {};
   const float a = real_of_bits(*x.number);
@@ -54,6 +59,7 @@ inline term combine_reals(std::string_view op, const term& x, const term& y) {
   return op == "Div" && b != 0 ? term_of_real(a / b) : term();
 }
 
+/// A binary operator on two integers or symbols, if it is one that sizes go through.
 inline term combine(std::string_view op, const term& x, const term& y) {
   if (op == "Add" || op == "Sub") return op == "Add" ? x + y : x - y;
   if (op == "Mul" || op == "Div") return op == "Mul" ? x * y : x / y;
@@ -72,6 +78,7 @@ inline term combine(std::string_view op, const term& x, const term& y) {
   return op == "Mod" && a % b < 0 ? a % b + b : a % b;
 }
 
+/// Broadcasts, and computes a small result.
 inline void arithmetic(call& c) {
   broadcast(c);
   if (c.inputs.size() != 2 || c.find("axis") != nullptr) return;
@@ -80,6 +87,7 @@ inline void arithmetic(call& c) {
   c.fold([&](const integers& at) { return apply(op, c.in(0).at(at), c.in(1).at(at)); });
 }
 
+/// Keeps the shape, and computes a small result.
 inline void unary(call& c) {
   same_shape(c);
   c.fold([&](const integers& at) -> term {
@@ -96,6 +104,7 @@ inline void unary(call& c) {
   });
 }
 
+/// Broadcasts, and selects the elements of a small result.
 inline void where(call& c) {
   broadcast(c);
   c.fold([&](const integers& at) {
@@ -104,6 +113,7 @@ inline void where(call& c) {
   });
 }
 
+/// An element as another dtype holds it. Reals round toward zero.
 inline term convert(const term& x, dtype from, dtype to) {
   if (from == to || (from != dtype::float32 && (to == dtype::int64 || to == dtype::int32)))
     return x;
@@ -116,11 +126,13 @@ inline term convert(const term& x, dtype from, dtype to) {
   return std::abs(real) < 0x1p62F ? static_cast<std::int64_t>(real) : term();
 }
 
+/// Keeps the shape, and converts a small result.
 inline void cast(call& c) {
   same_shape(c);
   c.fold([&](const integers& at) { return convert(c.in(0).at(at), c.in(0).type, c.out().type); });
 }
 
+/// The tensor, then a scalar scale and zero point.
 inline void dynamic_quantize(call& c) {
   c.out(1).dims = c.out(2).dims = terms();
   same_shape(c);

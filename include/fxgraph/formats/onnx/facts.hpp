@@ -25,6 +25,7 @@ inline constexpr std::array dtype_codes{
     // clang-format on
 };
 
+/// `unknown` for a number that is not listed.
 constexpr dtype dtype_of_code(std::int64_t code) {
   const auto index = static_cast<std::uint64_t>(code);
   return index < dtype_codes.size() ? dtype_codes[index] : dtype::unknown;
@@ -70,12 +71,14 @@ struct term {
 
 using terms = std::vector<term>;
 
+/// 1 for no factors.
 inline term product(const terms& factors) {
   term all = 1;
   for (const term& factor : factors) all = all * factor;
   return all;
 }
 
+/// The same dimensions, as the graph holds them.
 inline shape shape_of(const terms& dims) {
   shape made;
   for (const term& size : dims) made.emplace_back(size.number.value_or(-1)).symbol = size.symbol;

@@ -2,15 +2,17 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdint>
 #include <string_view>
+#include <utility>
 
-#include <fxgraph/formats/onnx/layout_rules.hpp>
+#include <fxgraph/formats/onnx/axes.hpp>
+#include <fxgraph/formats/onnx/elementwise_rules.hpp>
 
-// Rules for the layers of a network: products, windows, reductions, recurrences and attention.
+// Rules for products, reductions, normalisations, recurrences and attention.
 
 namespace fxgraph::onnx::rules {
 
+/// As numpy's matmul: batches broadcast, and a vector loses its axis.
 inline terms matmul_dims(const terms& a, const terms& b) {
   require(!a.empty() && !b.empty());
   const auto batch = [](const terms& t) {
@@ -34,129 +36,14 @@ void multiply(call& c) {
   c.out().dims = matmul_dims(operand(0, "transA"), operand(Right, "transB"));
 }
 
+/// Attributes give the shape of the packed weight, [N, K].
 inline void packed_matmul(call& c) {
   terms dims = c.dims();
   pick(dims, -1) = c.integer(c.integer("transB", 1) != 0 ? "N" : "K");
   c.out().dims = dims;
 }
 
-/// How a kernel moves along one axis.
-struct sweep_axis {
-  term reach;  ///< The kernel's length, with its dilation.
-  term stride;
-  term pad_before;
-  term pads;
-  bool pads_to_fit = false;
-
-  sweep_axis(const call& c, const terms& kernel, std::int64_t axis) {
-    const auto setting = [&](std::string_view name, std::int64_t index, std::int64_t absent) {
-      const auto given = c.list(name);
-      return given && !given->empty() ? term(pick(*given, index)) : absent;
-    };
-    reach = (pick(kernel, axis) - 1) * setting("dilations", axis, 1) + 1;
-    stride = setting("strides", axis, 1);
-    pad_before = setting("pads", axis, 0);
-    pads = pad_before + setting("pads", axis + std::ssize(kernel), 0);
-    pads_to_fit = c.text("auto_pad", "").starts_with("SAME");
-    require(*stride.number > 0 && (c.text("auto_pad", "") != "VALID" || pads.is(0)));
-  }
-
-  term steps_over(const term& size, bool rounds_up) const {
-    if (pads_to_fit) return (size + (stride - 1)) / stride;
-    if (size.number && (size + pads - reach).number.value_or(-1) < 0) return {};
-    const term steps = (size + (pads - reach + stride + (rounds_up ? stride - 1 : 0))) / stride;
-    if (!rounds_up || !steps.number) return steps;
-    // A last window that would start in the padding is dropped.
-    const term past_the_end = (steps - 1) * stride - size - pad_before;
-    return past_the_end.number ? steps - (*past_the_end.number >= 0 ? 1 : 0) : term();
-  }
-};
-
-inline terms kernel_of(const call& c, std::size_t weight) {
-  const auto given = c.list("kernel_shape");
-  return given ? terms(given->begin(), given->end())
-               : part_of(c.dims(weight), 2, c.dims(weight).size());
-}
-
-inline terms swept_dims(const call& c, const terms& kernel, const term& channels) {
-  const terms input = c.in(0).dims.value_or(terms(kernel.size() + 2));
-  require(input.size() == kernel.size() + 2);
-  terms dims{input[0], channels};
-  const bool rounds_up = c.integer("ceil_mode", 0) != 0;
-  for (std::int64_t axis = 0; axis < std::ssize(kernel); ++axis) {
-    const sweep_axis sweep(c, kernel, axis);
-    const term steps = sweep.steps_over(pick(input, axis + 2), rounds_up);
-    // The standard and onnxruntime differ on whether VALID may round up.
-    const bool is_disputed = rounds_up && c.text("auto_pad", "") == "VALID" &&
-                             !steps.same_as(sweep.steps_over(pick(input, axis + 2), false));
-    dims.push_back(is_disputed ? term() : steps);
-  }
-  return dims;
-}
-
-/// The kernel is input `Weight`.
-template <std::size_t Weight>
-void convolve(call& c) {
-  c.out().dims = swept_dims(c, kernel_of(c, Weight), pick(c.dims(Weight), 0));
-}
-
-inline void pool(call& c) {
-  c.out().dims = c.out(1).dims = swept_dims(c, kernel_of(c, 1), pick(c.dims(), 1));
-}
-
-inline void quantized_pool(call& c) {
-  require(c.integer("channels_last", 0) == 0);
-  pool(c);
-}
-
-/// The result's scale and zero point come first, and each operand is followed by its own.
-inline void quantized_concat(call& c) {
-  call plain{c.model, c.op, c.attributes, {}, c.outputs};
-  for (std::size_t input = 2; input < c.inputs.size(); input += 3)
-    plain.inputs.push_back(c.inputs[input]);
-  concat(plain);
-  c.out().dims = plain.out().dims;
-}
-
-inline void transposed_convolution(call& c) {
-  const terms kernel = kernel_of(c, 1);
-  const terms input = c.in(0).dims.value_or(terms(kernel.size() + 2));
-  terms dims{pick(input, 0), pick(c.dims(1), 1) * c.integer("group", 1)};
-  const auto wanted = c.list("output_shape");
-  const integers extra = c.list("output_padding").value_or(integers(kernel.size()));
-  for (std::int64_t axis = 0; axis < std::ssize(kernel); ++axis) {
-    const sweep_axis sweep(c, kernel, axis);
-    const term spread = pick(input, axis + 2) * sweep.stride;
-    const term overhang = sweep.reach - sweep.stride + pick(extra, axis) - sweep.pads;
-    if (wanted) {
-      dims.emplace_back(pick(*wanted, axis - std::ssize(kernel)));
-    } else if (sweep.pads_to_fit) {  // Runtimes differ where the pads would be negative.
-      dims.push_back(overhang.number.value_or(-1) >= 0 && pick(extra, axis) == 0 ? spread : term());
-    } else {
-      dims.push_back(spread + overhang);
-    }
-  }
-  c.out().dims = dims;
-}
-
-inline void global_pool(call& c) {
-  require(c.integer("channels_last", 0) == 0);
-  terms dims = part_of(c.dims(), 0, 2);
-  dims.resize(c.dims().size(), 1);
-  c.out().dims = dims;
-}
-
-inline void grid_sample(call& c) {
-  c.out().dims = joined(part_of(c.dims(), 0, 2), part_of(c.dims(1), 1, c.dims(1).size() - 1));
-}
-
-inline void roi_align(call& c) {
-  c.out().dims = terms{pick(c.dims(1), 0), pick(c.dims(), 1), c.integer("output_height", 1),
-                       c.integer("output_width", 1)};
-}
-
-inline void selected_boxes(call& c) { c.out().dims = terms{{}, 3}; }
-
+/// Reduces `axes`, or all of them if it is empty.
 inline void reduce_over(call& c, const terms& axes) {
   const auto named = flag_axes(axes, c.dims().size());
   terms dims;
@@ -170,6 +57,7 @@ inline void reduce_over(call& c, const terms& axes) {
   c.out().dims = dims;
 }
 
+/// The axes are an attribute or an input, as the opset has it.
 inline void reduce(call& c) {
   if (c.integer("keepdims", 1) != 0) keep_rank(c);
   const terms axes = c.argument("axes", 1).value_or(terms());
@@ -178,19 +66,16 @@ inline void reduce(call& c) {
   if (c.op == "ReduceProd" && c.dims().size() == 1) c.out().elements = {product(c.sizes(0))};
 }
 
+/// Reduces the one `axis`.
 inline void arg_reduce(call& c) { reduce_over(c, {c.integer("axis", 0)}); }
 
-inline void top_k(call& c) {
-  terms dims = c.dims();
-  pick(dims, c.integer("axis", -1)) = pick(need(c.argument("k", 1)), 0);
-  c.out().dims = c.out(1).dims = dims;
-}
-
+/// A scalar, or one loss for each target; then the log-probabilities.
 inline void loss(call& c) {
   c.out().dims = c.text("reduction", "mean") == "none" ? c.in(1).dims : terms();
   c.out(1).dims = c.in(0).dims;
 }
 
+/// The statistics have size 1 from `axis` on.
 inline void layer_norm(call& c) {
   same_shape(c);
   terms dims = part_of(c.dims(), 0, axis_of(c.integer("axis", -1), c.dims().size()));
@@ -201,11 +86,13 @@ inline void layer_norm(call& c) {
 /// The fourth output is the sum before it is normalised.
 inline void skip_layer_norm(call& c) { c.out() = c.out(3) = {c.in(0).type, c.in(0).dims}; }
 
+/// Embeddings, the mask's lengths, and the sum before it is normalised.
 inline void embed_layer_norm(call& c) {
   c.out(1) = {dtype::int32, terms{pick(c.dims(), 0)}};
   c.out() = c.out(2) = {c.in(2).type, joined(c.dims(), {pick(c.dims(2), 1)})};
 }
 
+/// All states, then the last hidden state and cell.
 inline void recur(call& c) {
   const terms input = c.in(0).dims.value_or(terms(3));
   const term ways = c.text("direction", "") == "bidirectional" ? 2 : 1;
@@ -215,13 +102,6 @@ inline void recur(call& c) {
                              : terms{pick(input, 0), ways, pick(input, 1), hidden};
   c.out(1).dims = c.out(2).dims =
       batch_first ? terms{pick(input, 0), ways, hidden} : terms{ways, pick(input, 1), hidden};
-}
-
-inline void stft(call& c) {
-  c.out().dims = terms{pick(c.dims(), 0), {}, {}, 2};
-  const term length = c.has(3) ? c.size(3) : pick(c.dims(2), 0);
-  c.out().dims = terms{pick(c.dims(), 0), (pick(c.dims(), 1) - length) / c.size(1) + 1,
-                       c.integer("onesided", 1) != 0 ? length / 2 + 1 : length, 2};
 }
 
 /// The standard's Attention. Operands are [batch, heads, length, size], or have their heads joined.
@@ -250,16 +130,19 @@ inline void fused_attention(call& c, const term& width, std::size_t cache_rank) 
   c.out(1).dims = c.out(2).dims = terms(cache_rank);
 }
 
+/// As wide as the values' part of its weight.
 inline void projected_attention(call& c) {
   const auto widths = c.list("qkv_hidden_sizes");
   fused_attention(c, widths ? term(pick(*widths, 2)) : pick(c.dims(1), 1) / 3, 5);
 }
 
+/// As wide as the values, whose heads may be apart.
 inline void multi_head_attention(call& c) {
   const terms& v = c.dims(2);
   fused_attention(c, v.size() == 3 ? v[2] : pick(v, 1) * pick(v, 3), 4);
 }
 
+/// As wide as the queries, which may be packed with the keys and values.
 inline void group_query_attention(call& c) {
   const term heads = c.integer("num_heads");
   const term packed = heads + term(c.integer("kv_num_heads")) * 2;

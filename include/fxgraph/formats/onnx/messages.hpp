@@ -16,6 +16,7 @@
 
 namespace fxgraph::onnx {
 
+/// Where external data lies, as the file states it.
 struct external_place {
   std::string location{};
   std::uint64_t offset = 0;
@@ -46,11 +47,13 @@ struct value_proto {
 
 struct node_proto;
 
+/// A weight in a graph's own list.
 struct initializer {
   tensor_index tensor = 0;
   std::string_view field{};  ///< With its key, which tells dense from sparse.
 };
 
+/// The model's graph, a body, or the inside of a function.
 struct graph_proto {
   std::vector<node_proto> nodes;  ///< In running order.
   std::vector<initializer> initializers{};
@@ -61,6 +64,7 @@ struct graph_proto {
   std::vector<std::string_view> other_fields{};  ///< Its name, notes and metadata, with their keys.
 };
 
+/// One of its lists is filled. A single item is a list of one.
 struct attribute_proto {
   std::string_view name{};
   std::string_view reference{};  ///< In a function: the caller's attribute that this stands for.
@@ -82,6 +86,7 @@ inline terms elements_of(const attribute_proto& given) {
 /// Domain, name and overload.
 using operator_id = std::tuple<std::string_view, std::string_view, std::string_view>;
 
+/// One use of an operator or a function.
 struct node_proto {
   std::string_view field{};  ///< With its key.
   std::string_view name{};
@@ -112,12 +117,14 @@ struct node_proto {
   }
 };
 
+/// A local function.
 struct function_proto {
   std::string_view field{};  ///< With its key.
   graph_proto body{};
   std::vector<attribute_proto> defaults{};
 };
 
+/// A whole file.
 struct model_proto {
   std::int64_t opset = 0;  ///< Of the standard operators.
   graph_proto graph{};

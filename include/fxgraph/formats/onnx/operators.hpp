@@ -7,10 +7,14 @@
 #include <utility>
 
 #include <fxgraph/core/operation.hpp>
+#include <fxgraph/formats/onnx/creation_rules.hpp>
 #include <fxgraph/formats/onnx/einsum.hpp>
+#include <fxgraph/formats/onnx/indexing_rules.hpp>
 #include <fxgraph/formats/onnx/layer_rules.hpp>
+#include <fxgraph/formats/onnx/layout_rules.hpp>
 #include <fxgraph/formats/onnx/sequence_rules.hpp>
 #include <fxgraph/formats/onnx/type_rules.hpp>
+#include <fxgraph/formats/onnx/window_rules.hpp>
 
 namespace fxgraph::onnx {
 
@@ -24,6 +28,7 @@ struct operator_row {
 
 namespace rules::table {
 
+/// For what the other rule, or a body, tells.
 inline void nothing(call&) {}
 
 using enum op_family;
@@ -34,8 +39,9 @@ inline constexpr rule index = always<dtype::int64>;
 inline constexpr auto standard_operators = std::to_array<operator_row>({
     {elementwise, like<0>, same_shape,
      "Acos Acosh Asin Asinh Atan Atanh BitwiseNot Celu Clip Cos Cosh Elu Erf Exp Expm1 Gelu "
-     "HardSigmoid HardSwish LeakyRelu Log Log1p Mish PRelu Reciprocal Relu Round Selu Shrink "
-     "Sigmoid Sign Sin Sinh Softplus Softsign Swish Tan Tanh ThresholdedRelu Trilu"},
+     "HardSigmoid HardSwish LeakyRelu Log Log1p Mish PRelu Reciprocal Relu RotaryEmbedding Round "
+     "Selu Shrink Sigmoid Sign Sin Sinh Softplus Softsign Swish Tan Tanh ThresholdedRelu "
+     "Trilu"},
     {elementwise, like<0>, unary, "Abs Ceil Floor Neg Not Sqrt"},
     {elementwise, like<0>, arithmetic, "Add Div Max Min Mod Mul Sub"},
     {elementwise, like<0>, broadcast,
@@ -47,7 +53,6 @@ inline constexpr auto standard_operators = std::to_array<operator_row>({
     {elementwise, named_to, same_shape, "BitCast"},
     {elementwise, like<1>, cast, "CastLike"},
     {elementwise, with_mask, same_shapes, "Dropout"},
-    {elementwise, like<0>, same_shape, "RotaryEmbedding"},
 
     {matmul, like<0>, multiply<1>, "Gemm MatMul"},
     {matmul, always<dtype::int32>, multiply<1>, "MatMulInteger"},

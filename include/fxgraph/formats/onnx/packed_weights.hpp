@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include <fxgraph/formats/onnx/layout_rules.hpp>
+#include <fxgraph/formats/onnx/indexing_rules.hpp>
 
 // onnxruntime's quantisers store narrow weights as plain bytes. Only their readers tell what they
 // hold.

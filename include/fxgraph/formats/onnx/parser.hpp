@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include <fxgraph/formats/onnx/declarations.hpp>
 #include <fxgraph/formats/onnx/scopes.hpp>
 #include <fxgraph/formats/onnx/tensor_parser.hpp>
 
@@ -27,6 +28,7 @@ class parser {
  public:
   explicit parser(const byte_source& source) : file_(source.bytes()), peek_(source) {}
 
+  /// Call it once. Throws `input_error` for a file that is damaged or past a limit.
   model_proto parse() {
     if (file_.size() > max_file_bytes) {
       throw input_error("an ONNX file cannot pass 2 GiB; save it with external data");
@@ -85,9 +87,10 @@ class parser {
     const auto add_field = [&](const field& f) {
       switch (f.tag) {
         case graph_tag::node: return read.nodes.push_back(parse_node(f, depth));
-        case graph_tag::input: return read.inputs.push_back(parse_value(f.bytes()));
-        case graph_tag::output: return read.outputs.push_back(parse_value(f.bytes()));
-        case graph_tag::value_info: return read.inner_values.push_back(parse_value(f.bytes()));
+        case graph_tag::input: return read.inputs.push_back(parse_value(file_, f.bytes()));
+        case graph_tag::output: return read.outputs.push_back(parse_value(file_, f.bytes()));
+        case graph_tag::value_info:
+          return read.inner_values.push_back(parse_value(file_, f.bytes()));
         case graph_tag::initializer: return read.initializers.push_back({parse_tensor(f), f.whole});
         case graph_tag::sparse_initializer:
           return read.initializers.push_back({parse_sparse(f), f.whole});
@@ -233,46 +236,6 @@ class parser {
     values.is_raw = false;
     values.data.insert(values.data.end(), indices.data.begin(), indices.data.end());
     return add(std::move(values));
-  }
-
-  value_proto parse_value(std::string_view message) const {
-    value_proto read{.message = message};
-    for_each_field(file_, message, [&](const field& f) {
-      if (f.tag == value_tag::name) read.name = f.bytes();
-      if (f.tag == value_tag::type) read.declared = parse_type(f.bytes());
-    });
-    return read;
-  }
-
-  facts parse_type(std::string_view message) const {
-    facts read;
-    for_each_field(file_, message, [&](const field& kind) {
-      if (kind.tag == type_tag::denotation) return;
-      read.is_tensor = kind.tag == type_tag::tensor;
-      if (!read.is_tensor) return;
-      for_each_field(file_, kind.bytes(), [&](const field& f) {
-        if (f.tag == type_tag::element_type) read.type = dtype_of_code(f.integer());
-        if (f.tag == type_tag::shape) read.dims = parse_shape(f.bytes());
-      });
-    });
-    read.settle();
-    return read;
-  }
-
-  terms parse_shape(std::string_view message) const {
-    terms dims;
-    for_each_field(file_, message, [&](const field& dimension) {
-      if (dimension.tag != type_tag::dim || std::ssize(dims) > max_terms) return;
-      term& size = dims.emplace_back();
-      for_each_field(file_, dimension.bytes(), [&](const field& f) {
-        if (f.tag == type_tag::dim_value && f.integer() >= 0) size = f.integer();
-        // Some exporters give one of these names to every dimension that varies.
-        const bool is_name = f.tag == type_tag::dim_param && f.bytes() != "?" &&
-                             f.bytes() != "None" && f.bytes() != "-1";
-        if (is_name) size = term(f.bytes());
-      });
-    });
-    return dims;
   }
 
   std::string_view file_;

@@ -1,15 +1,15 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 
-#include <fxgraph/formats/onnx/layout_rules.hpp>
+#include <fxgraph/formats/onnx/call.hpp>
 
 // A sequence never crosses, but the tensors that come out of one may. Its `dims` are what holds of
 // every member.
 
 namespace fxgraph::onnx::rules {
 
+/// Members of length 1, or of lengths that may differ.
 inline void split_to_sequence(call& c) {
   terms dims = c.dims();
   const std::size_t axis = axis_of(c.integer("axis", 0), dims.size());
@@ -20,6 +20,7 @@ inline void split_to_sequence(call& c) {
   c.out().dims = dims;
 }
 
+/// What the members have in common.
 inline void collect(call& c) {
   const std::size_t count = c.op == "SequenceInsert" ? 2 : c.inputs.size();  // Not the position.
   facts common = c.in(0);
@@ -27,6 +28,7 @@ inline void collect(call& c) {
   c.out().dims = common.dims;
 }
 
+/// The joined axis is unknown, as the count of members is.
 inline void concat_sequence(call& c) {
   terms dims = c.dims();
   if (c.integer("new_axis", 0) != 0) {

@@ -4,8 +4,10 @@
 #include <cstddef>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include <fxgraph/formats/io/output_folder.hpp>
@@ -23,6 +25,7 @@ class storage_mapper {
   storage_mapper(model_proto& source, model& loaded)
       : source_(&source), model_(&loaded), main_(loaded.files.front().source) {}
 
+  /// Throws `input_error` for external data that is missing, short or outside the folder.
   void map() {
     for (tensor_proto& tensor : source_->tensors) {
       if (!tensor.external) {

@@ -17,6 +17,7 @@
 
 namespace fxgraph::onnx {
 
+/// The first two strings of a message, such as a key and its value.
 inline std::pair<std::string_view, std::string_view> parse_pair(std::string_view file,
                                                                 std::string_view message) {
   std::pair<std::string_view, std::string_view> pair;
@@ -34,6 +35,7 @@ inline void add_run(std::vector<std::string_view>& runs, const field& f) {
   runs.back() = {runs.back().begin(), f.whole.end()};
 }
 
+/// Appends the sizes in a field. Throws `input_error` for a negative one, or past `max_terms`.
 inline void add_dims(terms& dims, const field& f) {
   f.for_each_integer([&](std::int64_t size) {
     if (size < 0 || std::ssize(dims) == max_terms) {
@@ -44,6 +46,7 @@ inline void add_dims(terms& dims, const field& f) {
   });
 }
 
+/// What the elements take, if their width is fixed. Requires dimensions.
 inline std::optional<byte_count> bytes_of(const facts& stored) {
   return tensor_bytes(stored.type, shape_of(*stored.dims));
 }

@@ -30,6 +30,7 @@ struct field {
   std::uint64_t place = 0;     ///< In the file.
   std::int64_t number = 0;     ///< If it is a varint.
 
+  /// The content of a string or a message.
   std::string_view bytes() const {
     if (type != wire_type::length_delimited) refuse();
     return payload;
@@ -81,6 +82,7 @@ class window {
   std::uint64_t start_ = 0;
 };
 
+/// Tells a file that is cut off from one whose field passes the end of its message.
 [[noreturn]] inline void refuse_length(std::uint64_t place, std::uint64_t length, std::uint64_t end,
                                        std::uint64_t file_size) {
   if (end == file_size && length <= UINT32_MAX) {

@@ -11,30 +11,9 @@
 #include <vector>
 
 #include <fxgraph/formats/onnx/copier.hpp>
+#include <fxgraph/formats/onnx/declarations.hpp>
 
 namespace fxgraph::onnx {
-
-/// A ValueInfoProto with the dtype and rank of a value, and only the sizes that cannot vary.
-inline void declare(const value& port, protozero::pbf_writer& out) {
-  out.add_string(value_tag::name, port.name);
-  std::string dims;
-  protozero::pbf_writer list(dims);
-  for (const dim& size : port.shape.value_or(shape())) {
-    std::string fields;  // A nested writer would drop an empty message, which here has a meaning.
-    protozero::pbf_writer one(fields);
-    if (size.symbol.empty() && size.size) {
-      one.add_uint64(type_tag::dim_value, *size.size);
-    } else if (!size.symbol.empty() && size.symbol != unnamed_dimension) {
-      one.add_string(type_tag::dim_param, size.symbol);
-    }
-    list.add_message(type_tag::dim, fields);
-  }
-  protozero::pbf_writer type(out, value_tag::type);
-  protozero::pbf_writer tensor(type, type_tag::tensor);
-  const auto code = std::ranges::find(dtype_codes, port.dtype) - dtype_codes.begin();
-  tensor.add_int64(type_tag::element_type, code);
-  tensor.add_message(type_tag::shape, dims);
-}
 
 /// Writes shards that keep the source's versions, opsets and metadata, and the functions that they
 /// call.
@@ -95,8 +74,8 @@ class writer final : public shard_writer {
 
   rope graph_of(const graph& whole, const shard& part, field_copier& copier) const {
     rope out;
-    for (const value_id id :
-         part.weights) {  // Constant nodes are among these, and must come first.
+    // Constant nodes are among the weights, and must come first.
+    for (const value_id id : part.weights) {
       const auto found = source_->origins.weight_fields.find(id);
       if (found != source_->origins.weight_fields.end())
         copier.copy(message_kind::graph, found->second, out);

@@ -29,6 +29,7 @@ class file_reader {
       assumed_size_ = given->second;
   }
 
+  /// Call it once. Throws `input_error` for a file that is damaged or past a limit.
   model read() {
     constexpr std::uint32_t known_version = 3;
     if (const auto version = file_.root.scalar<std::uint32_t>(slot::version);

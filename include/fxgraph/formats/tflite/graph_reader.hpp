@@ -68,7 +68,8 @@ class graph_reader {
   void count(std::size_t items) {
     shared_->items += items;
     if (shared_->items > max_items)
-      fields_.fail("the graphs have over ", max_items, " tensors and operators, where a long name counts as several");
+      fields_.fail("the graphs have over ", max_items,
+                   " tensors and operators, where a long name counts as several");
   }
 
   /// For a name that is read or copied once more.
@@ -118,9 +119,8 @@ class graph_reader {
 
   void add_node(const flat::table& op) {
     const operator_kind& kind = shared_->file.kind_of(op);
-    node made{.outputs = listed(op, slot::outputs),
-              .op = counted(kind.name),
-              .family = kind.family};
+    node made{
+        .outputs = listed(op, slot::outputs), .op = counted(kind.name), .family = kind.family};
     state_names state;
     if (kind.is_opaque || kind.family == op_family::random) {
       state.insert(detail::concat("operator ", index_, " ", state_.size()));
@@ -140,12 +140,14 @@ class graph_reader {
   /// A weight is often just "arith.constant7", so it takes the module of its first reader. A
   /// model's result is named after its signature, so there the filter lends the module.
   void assign_modules(node& made) {
-    if (!made.outputs.empty()) made.module = module_in(counted(values()[made.outputs.front()].name));
+    if (!made.outputs.empty())
+      made.module = module_in(counted(values()[made.outputs.front()].name));
     if (made.module.empty() && !made.products.empty() && made.inputs.size() > 1) {
       made.module = module_in(counted(values()[made.inputs[1]].name));
     }
     for (const value_id id : made.inputs) {
-      if (values()[id].storage && values()[id].module.empty()) values()[id].module = counted(made.module);
+      if (values()[id].storage && values()[id].module.empty())
+        values()[id].module = counted(made.module);
     }
   }
 
@@ -271,10 +273,10 @@ class graph_reader {
   std::vector<flat::table> tensors_;
   std::vector<flat::table> operators_;
   graph_builder builder_;
-  std::vector<bool> has_source_;  // By tensor.
+  std::vector<bool> has_source_;               // By tensor.
   std::vector<std::vector<value_id>> scales_;  // By tensor: blockwise, so no operator lists them.
-  std::vector<state_names> state_;          // By node.
-  std::map<std::size_t, value_id> lifted_;  // By storage: the value for a weight of a body.
+  std::vector<state_names> state_;             // By node.
+  std::map<std::size_t, value_id> lifted_;     // By storage: the value for a weight of a body.
 };
 
 }  // namespace fxgraph::tflite

@@ -13,10 +13,12 @@
 
 namespace fxgraph::tflite {
 
+/// The name of the first of the fused operators.
 constexpr std::string_view first_name(std::string_view name) {
   return name.substr(0, name.find(';'));
 }
 
+/// Whether litert-torch wrote the name.
 constexpr bool is_from_torch(std::string_view name) {
   const std::string_view path = first_name(name);
   return path != name && path.find('.') < path.find('/');

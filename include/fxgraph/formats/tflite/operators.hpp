@@ -46,6 +46,7 @@ inline constexpr std::string_view builtin_names =
     "STABLEHLO_GATHER STABLEHLO_TRANSPOSE DILATE STABLEHLO_RNG_BIT_GENERATOR REDUCE_WINDOW "
     "STABLEHLO_COMPOSITE STABLEHLO_SHIFT_LEFT STABLEHLO_CBRT STABLEHLO_CASE";
 
+/// Names with wildcards, parted by spaces.
 struct family_row {
   op_family family;
   std::string_view patterns;
@@ -72,11 +73,11 @@ inline constexpr std::array<family_row, 16> families{{
      "EXPAND_DIMS TILE REVERSE_* BROADCAST_* *_TO_SPACE* SPACE_TO_* BITCAST DENSIFY DILATE"},
     {op_family::elementwise,
      "ABS ADD* AND ATAN2 BITWISE_XOR CAST CBRT CEIL CLAMP COMPARE CONVERT COS* DIV* *ELU *EQUAL "
-     "EXP* "
-     "FLOOR* GREATER HARD_SWISH LESS LOG* M*IMUM MUL MULTIPLY NEG* OR POW* RELU* REMAINDER ROUND "
-     "SELECT* *SHIFT* SIGN SIN *SQRT SQUARE* SUB* TANH"},
+     "EXP* FLOOR* GREATER HARD_SWISH LESS LOG* M*IMUM MUL MULTIPLY NEG* OR POW* RELU* REMAINDER "
+     "ROUND SELECT* *SHIFT* SIGN SIN *SQRT SQUARE* SUB* TANH"},
 }};
 
+/// `other` for a name that no row matches.
 inline op_family family_of(std::string_view name) {
   constexpr std::string_view prefix = "STABLEHLO_";
   if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
@@ -96,6 +97,7 @@ struct operator_kind {
   bool is_opaque = false;  ///< Custom, or newer than this table: it may do anything.
 };
 
+/// Throws `input_error` for a custom name of over 1,024 letters.
 inline operator_kind read_operator_kind(const flat::table& fields) {
   const int code = std::max<int>(fields.scalar<std::int8_t>(slot::old_code),
                                  fields.scalar<std::int32_t>(slot::code));
@@ -119,6 +121,7 @@ inline std::optional<flat::table> options_of(const flat::table& op) {
   return std::nullopt;
 }
 
+/// The dot products of a builtin operator; none where its work has no such description.
 inline std::vector<dot_products> products_of(std::string_view name, const flat::table& op) {
   if (name == "FULLY_CONNECTED") return {{.along = 1}};
   if (name == "CONV_2D") return {{.along = 1, .first = 1}};

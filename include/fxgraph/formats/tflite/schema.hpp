@@ -49,7 +49,6 @@ inline constexpr flat::field outputs{2, "Operator.outputs"};
 inline constexpr flat::field options{3, "Operator.builtin_options"};
 inline constexpr flat::field custom_options{5, "Operator.custom_options"};
 inline constexpr flat::field large_offset{9, "Operator.large_custom_options_offset"};
-inline constexpr flat::field large_size{10, "Operator.large_custom_options_size"};
 inline constexpr flat::field more_options{11, "Operator.builtin_options_2"};
 inline constexpr flat::field data{0, "Buffer.data"};
 inline constexpr flat::field offset{1, "Buffer.offset"};
@@ -90,6 +89,7 @@ inline constexpr std::array element_types{
 /// Any other letter leads to the tables of a row below.
 enum class link : std::uint8_t { one, list, choice };
 
+/// A kind of table, and the letter that leads to it.
 struct table_type {
   char letter;
   link reached_by;

@@ -22,7 +22,9 @@
 
 namespace fxgraph::tflite {
 
+/// The key of each shard's one signature.
 inline constexpr std::string_view shard_signature = "serving_default";
+/// Weights begin at a multiple of this.
 inline constexpr std::uint64_t payload_alignment = 64;
 
 /// Bytes to be copied to `distance` past the tables, with their 32-bit length just before them.

@@ -18,6 +18,7 @@ inline constexpr byte_count max_tables_size = 256_MiB;
 /// A finished table, vector or string of a builder.
 using built = flatbuffers::Offset<void>;
 
+/// Where a builder wants the field.
 constexpr flatbuffers::voffset_t vtable_entry(flat::field place) {
   return static_cast<flatbuffers::voffset_t>(4 + 2 * place.slot);
 }
