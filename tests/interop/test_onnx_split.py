@@ -236,9 +236,10 @@ def test_weights_past_4_gib_and_their_alignment(tmp_path):
     assert len(shards) == 2 and len(offsets) == 3 and all(offset % (64 * KIB) == 0 for offset in offsets)
 
     np.savez(tmp_path / "inputs.npz", randoms(2, 520))
-    shutil.copy(ROOT / "scripts/run_plan.py", tmp_path)
+    shutil.copy(ROOT / "scripts/fxgraph-run", tmp_path)
+    shutil.copytree(ROOT / "scripts/run_plan", tmp_path / "run_plan")
     (tmp_path / "torch.py").write_text("raise ImportError('ONNX shards must run without torch')")
-    script = [sys.executable, "run_plan.py", "out", "--inputs", "inputs.npz", "--compare", "inline.onnx"]
+    script = [sys.executable, "fxgraph-run", "out", "--inputs", "inputs.npz", "--compare", "inline.onnx"]
     assert "equal the original" in subprocess.check_output(script, text=True, cwd=tmp_path)
 
 

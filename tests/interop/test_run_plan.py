@@ -1,4 +1,4 @@
-"""scripts/run_plan.py, which users keep."""
+"""scripts/run_plan, which users keep."""
 
 import json
 import subprocess
@@ -23,7 +23,7 @@ def shards(tmp_path):
 @pytest.fixture
 def status_of(monkeypatch):
     def call(*arguments):
-        monkeypatch.setattr(sys, "argv", ["run_plan.py", *map(str, arguments)])
+        monkeypatch.setattr(sys, "argv", ["fxgraph-run", *map(str, arguments)])
         return run_plan.main()
 
     return call
@@ -32,7 +32,7 @@ def status_of(monkeypatch):
 def test_as_a_program(tmp_path):
     model = FIXTURES / "tiny_lm.pt2"
     fxgraph("split", model, "--budget", "64KiB", "-o", tmp_path / "out")
-    script = [sys.executable, ROOT / "scripts" / "run_plan.py", tmp_path / "out", "--compare", model]
+    script = [sys.executable, ROOT / "scripts" / "fxgraph-run", tmp_path / "out", "--compare", model]
     assert "equal the original" in subprocess.check_output(script, text=True)
 
 

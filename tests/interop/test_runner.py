@@ -1,4 +1,4 @@
-"""The Runner of scripts/run_plan.py, on plans with phases, steps, constants and state."""
+"""The Runner of scripts/run_plan, on plans with phases, steps, constants and state."""
 
 import json
 import shutil
@@ -120,7 +120,7 @@ def test_a_decoding_loop(tmp_path, models):
 @pytest.mark.parametrize(("keep_loaded", "expected"), [(False, "eded"), (True, "ed")])
 def test_loads(folder, monkeypatch, keep_loaded, expected):
     loads, load = [], run_plan.load_shard
-    monkeypatch.setattr(run_plan, "load_shard", lambda path: loads.append(path.stem) or load(path))
+    monkeypatch.setattr(run_plan.runner, "load_shard", lambda path: loads.append(path.stem) or load(path))
     runner = Runner(folder, keep_loaded=keep_loaded)
     runner([BIAS] * 3)
     np.testing.assert_array_equal(runner([BIAS] * 3)[1], CACHE + 4 * BIAS)

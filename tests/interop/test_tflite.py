@@ -306,7 +306,7 @@ def test_the_plan_script_compares_with_the_original(tmp_path):
     other = tflite_fixtures.buffers()
     other.model.buffers[1].data = np.zeros(256, "uint8")
     for original, status in ((model, 0), (other.save(tmp_path / "other.tflite"), 1)):
-        script = [sys.executable, ROOT / "scripts" / "run_plan.py", folder, "--compare", original]
+        script = [sys.executable, ROOT / "scripts" / "fxgraph-run", folder, "--compare", original]
         assert subprocess.run([*script, "--inputs", tmp_path / "inputs.npz"]).returncode == status
 
 
