@@ -10892,10 +10892,12 @@ inline bool is_real(dtype type) { return type >= dtype::float16 && type <= dtype
 inline double read_real(dtype type, binary_reader& elements) {
   using enum dtype;
   if (type == float16 || type == complex32) return half_value(elements.read<std::uint16_t>());
-  if (type == bfloat16)
+  if (type == bfloat16) {
     return std::bit_cast<float>(std::uint32_t{elements.read<std::uint16_t>()} << 16);
-  if (type == float32 || type == complex64)
+  }
+  if (type == float32 || type == complex64) {
     return std::bit_cast<float>(elements.read<std::uint32_t>());
+  }
   return std::bit_cast<double>(elements.read<std::uint64_t>());
 }
 
@@ -13531,9 +13533,10 @@ inline plan plan_to_convert(const pending_plan& pending) {
     for (port& output : step.outputs) fix_size(output);
   }
   for (const port& output : steps.outputs) {
-    if (is_empty(output))
+    if (is_empty(output)) {
       throw input_error("the result '", output.name,
                         "' has no elements, so it cannot be converted");
+    }
   }
   return steps;
 }
@@ -23725,8 +23728,9 @@ inline void append_integer(json_view number, dtype type, std::string& elements) 
   const std::int64_t overhang = given >> (type == dtype::boolean    ? 1
                                           : is_signed || bits == 64 ? bits - 1
                                                                     : bits);
-  if (overhang != 0 && (!is_signed || overhang != -1))
+  if (overhang != 0 && (!is_signed || overhang != -1)) {
     number.fail(given, " does not fit ", name_of(type));
+  }
   append_fields<std::uint64_t>(elements, given);
   elements.resize(elements.size() - 8 + bits / 8);
 }
@@ -23736,8 +23740,9 @@ inline void append_elements(json_view given, dtype type, std::string& elements) 
   if (given.is(json_kind::array)) {
     for (const json_view item : given.items()) append_elements(item, type, elements);
   } else if (type == float32) {
-    if (std::abs(given.real()) > std::numeric_limits<float>::max())
+    if (std::abs(given.real()) > std::numeric_limits<float>::max()) {
       given.fail("it does not fit float32");
+    }
     append_fields<std::uint32_t>(elements,
                                  std::bit_cast<std::uint32_t>(static_cast<float>(given.real())));
   } else if (type == float64) {
@@ -23858,8 +23863,9 @@ inline model_entry declared_model(json_view entry, const std::filesystem::path& 
   if (const auto budget = entry.find("budget")) options.budgets = {declared_bytes(*budget)};
   if (const auto shards = entry.find("shards")) options.shards = shards->count();
   for (const json_view path : entry.items_of("keep")) options.keep.emplace_back(path.string());
-  for (const json_view name : entry.items_of("cut_after"))
+  for (const json_view name : entry.items_of("cut_after")) {
     options.cut_after.emplace_back(name.string());
+  }
   return wanted;
 }
 
@@ -23956,8 +23962,9 @@ class pipeline_reader {
 
   void add_constant(json_view entry) {
     allow_fields(entry, {"dtype", "shape", "value"});
-    if (has_step(entry.key()))
+    if (has_step(entry.key())) {
       entry.fail("a constant is the same in every step; give each its own name");
+    }
     const port type = declared_type(entry);
     if (!bytes_of(type)) entry.fail("a constant needs a dtype and a shape");
     const byte_source elements = declared_elements(entry["value"], type, folder_);
@@ -23969,10 +23976,11 @@ class pipeline_reader {
   void run_steps(json_view steps, const std::optional<std::string>& phase, std::size_t step) {
     for (const json_view entry : steps.items()) {
       const auto inner = entry.find("steps");
-      if (inner)
+      if (inner) {
         allow_fields(entry, {"steps", "repeat", "phase"});
-      else
+      } else {
         allow_fields(entry, {"call", "inputs", "outputs", "repeat", "phase"});
+      }
       const auto named = entry.find("phase");
       const auto own_phase = named ? std::optional<std::string>(named->string()) : phase;
       const auto repeat = entry.find("repeat");
@@ -23980,10 +23988,11 @@ class pipeline_reader {
       if (count > max_pipeline_actions) refuse_length(entry);
       for (std::size_t turn = 0; turn < count; ++turn) {
         if (++turns_ > 16 * max_pipeline_actions) refuse_length(entry);
-        if (inner)
+        if (inner) {
           run_steps(*inner, own_phase, step * count + turn);
-        else
+        } else {
           run_call(entry, own_phase, step * count + turn);
+        }
       }
     }
   }
@@ -23996,8 +24005,9 @@ class pipeline_reader {
     const std::string key(entry["call"].string());
     if (!models_.contains(key)) fail_to_find(entry["call"], key, "model", models_);
     composer::tensors inputs;
-    for (const json_view name : entry.items_of("inputs"))
+    for (const json_view name : entry.items_of("inputs")) {
       inputs.push_back(tensor_named(name, step));
+    }
     const auto results = at(entry, [&] {
       if (!made_.models.has(key)) define(key, inputs);
       return within(concat("step ", step),
@@ -24065,10 +24075,12 @@ class pipeline_reader {
       for (std::size_t axis = 0; axis < given->size(); ++axis) {
         const dim& varying = (*wanted.shape)[axis];
         const auto size = (*given)[axis].size;
-        if (!size || std::ranges::count(source.symbols, varying.symbol, &symbol::name) == 0)
+        if (!size || std::ranges::count(source.symbols, varying.symbol, &symbol::name) == 0) {
           continue;
-        if (reading.dims.emplace(varying.symbol, *size).second && size != varying.size)
+        }
+        if (reading.dims.emplace(varying.symbol, *size).second && size != varying.size) {
           has_changed = true;
+        }
       }
     }
     return has_changed;
@@ -24079,8 +24091,9 @@ class pipeline_reader {
     for (const json_view name : root_["outputs"].items()) {
       const std::string text(name.string());
       if (const auto series = series_.find(text); series != series_.end()) {
-        for (const auto& [step, tensor] : series->second)
+        for (const auto& [step, tensor] : series->second) {
           named.emplace_back(at_step(text, step), tensor);
+        }
       } else {
         if (!tensors_.contains(text)) fail_to_find(name, text, "tensor", tensors_);
         named.emplace_back(text, tensors_.at(text));
@@ -24832,8 +24845,9 @@ std::string run_analysis(const registry<Entries...>& base, const analysis_reques
   }
   auto [of_graphs, of_samples] = detail::choose_analyzers(known, request);
   if (request.files.empty()) throw input_error("name a file to analyze, or give --list");
-  if (of_graphs.empty() && of_samples.empty())
+  if (of_graphs.empty() && of_samples.empty()) {
     throw input_error(request.config, " is an empty list");
+  }
 
   json findings = json::array();
   const auto analyze_file = [&](const analyzer_list<>& chosen, const std::string& path) {
@@ -25352,8 +25366,9 @@ class tensor_lister {
       tensor_size* row = add(loaded, weight, first_reader[id]);
       if (row == nullptr || (source.nodes.empty() && source.outputs.empty())) continue;
       used.storages.insert(&links_->resolve(loaded.storages[weight.storage->id]));
-      if (row->methods.empty() || row->methods.back() != owner.name)
+      if (row->methods.empty() || row->methods.back() != owner.name) {
         row->methods.push_back(owner.name);
+      }
     }
   }
 
@@ -25636,8 +25651,9 @@ inline std::optional<std::string> likeness_key(const tensor_size& row, likeness 
   if (!wanted.name && !wanted.storage && !row.shape) return std::nullopt;
   std::string key = wanted.name ? concat(row.name.size(), " ", row.name) : "";
   if (wanted.shape) key += row.shape ? format_shape(*row.shape) : "?";
-  if (wanted.storage)
+  if (wanted.storage) {
     key += concat(name_of(row.dtype), " ", row.stored_bytes.value_or(max_bytes), " ");
+  }
   if (wanted.sample) {
     const byte_count length = std::min<byte_count>(row.raw->size(), 64);
     key += row.raw->slice(0, length, "").copy() +
@@ -25727,18 +25743,21 @@ using change_table = std::map<std::string, size_change>;
 
 /// The section of tensors is left with what no listed tensor is charged for.
 inline void add_section_changes(const size_report& report, std::int64_t sign, change_table& rows) {
-  for (const auto& [label, bytes] : report.sections)
+  for (const auto& [label, bytes] : report.sections) {
     rows[label].bytes += sign * static_cast<std::int64_t>(bytes);
-  for (const tensor_size& row : report.tensors)
+  }
+  for (const tensor_size& row : report.tensors) {
     rows[std::string(section::tensors)].bytes -= sign * stored_in(&row);
+  }
 }
 
 inline void add_call_counts(const std::vector<operator_use>& uses, std::string size_change::*side,
                             change_table& rows) {
   std::map<std::string, std::size_t> counts;
   for (const operator_use& use : uses) counts[use.op] += use.count;
-  for (const auto& [op, count] : counts)
+  for (const auto& [op, count] : counts) {
     rows[op].*side = concat(count, count == 1 ? " call" : " calls");
+  }
 }
 
 inline std::vector<size_change> changed_rows(const change_table& rows) {
@@ -25868,8 +25887,9 @@ inline std::string table_markdown(const table& cells) {
         return detail::concat("| ", detail::markdown_escaped(cell), " ");
       });
   std::string rule;
-  for (const column& heading : cells.columns)
+  for (const column& heading : cells.columns) {
     rule += heading.align == align::right ? "|--:" : "|---";
+  }
   lines.insert(lines.begin() + 1, rule);
   std::string text;
   for (const std::string& line : lines) text += line + "|\n";
@@ -25943,8 +25963,9 @@ inline table change_cells(const diff_report& report, const diff_list& list, std:
                           format_change(folded_bytes)});
   }
   for (const size_change& row : report.*list.rows) {
-    if (row.is_section)
+    if (row.is_section) {
       cells.rows.push_back({concat("(", row.name, ")"), format_change(row.bytes)});
+    }
   }
   return cells;
 }
@@ -26528,8 +26549,9 @@ class operator_graph_builder {
       for (const value_id each : call.inputs) {
         // It may hold a tied weight under another name.
         if (values_[each].vertex == state.vertex ||
-            boxed_.contains({state.vertex, storages_.leader(each)}))
+            boxed_.contains({state.vertex, storages_.leader(each)})) {
           continue;
+        }
         if (linked_.emplace(state.vertex, each).second) read(each, {});
       }
       return;
@@ -26903,8 +26925,9 @@ inline std::string operator_graph_graphml(const operator_graph& drawn) {
                                             boost::no_property, operator_graph::edge>;
   boost_graph links(drawn.vertices.size());
   for (std::size_t id = 0; id < drawn.vertices.size(); ++id) {
-    for (const arrow& link : drawn.vertices[id].inputs)
+    for (const arrow& link : drawn.vertices[id].inputs) {
       boost::add_edge(link.source, id, link, links);
+    }
   }
 
   // One type of map for each kind of key and value keeps Boost's templates few.
@@ -27236,8 +27259,9 @@ class explorer_writer {
       add_attribute(list, "receives " + tensor.name, format_size(tensor.bytes));
     }
     if (item.call == nullptr) return list;
-    for (const attribute& given : item.call->attributes)
+    for (const attribute& given : item.call->attributes) {
       add_attribute(list, given.name, given.text);
+    }
     if (const attribute* handle = find_note(*item.call, note::debug_handle)) {
       add_attribute(list, handle->name, handle->text);
     }
@@ -28121,8 +28145,9 @@ inline std::string tensor_notes(const tensor_size& row, bool names_methods) {
         first_few(row.aliases, "name", [](const std::string& name) { return "also " + name; }));
   }
   if (!row.delegate.empty() && !row.is_anonymous) notes.push_back("of " + row.delegate);
-  if (names_methods && !row.methods.empty())
+  if (names_methods && !row.methods.empty()) {
     notes.push_back("in " + first_few(row.methods, "method", std::identity()));
+  }
   return joined(notes);
 }
 
@@ -28130,8 +28155,9 @@ inline std::string tensor_notes(const tensor_size& row, bool names_methods) {
 table first_rows(table cells, const auto& items, std::size_t most, std::string_view noun,
                  auto row_of) {
   for (const auto& item : items | ranges::views::take(most)) cells.rows.push_back(row_of(item));
-  if (items.size() > most)
+  if (items.size() > most) {
     cells.rows.push_back({concat("(", counted(items.size() - most, concat("more ", noun)), ")")});
+  }
   return cells;
 }
 
@@ -28161,8 +28187,9 @@ inline table tensor_table(const size_report& report, std::size_t most) {
   }
   if (report.tensors.size() <= most) return tensors;
   byte_total rest;
-  for (const tensor_size& row : report.tensors | ranges::views::drop(most))
+  for (const tensor_size& row : report.tensors | ranges::views::drop(most)) {
     rest.add(row.stored_bytes);
+  }
   tensors.rows.push_back({"(" + counted(report.tensors.size() - most, "more tensor") + ")", "", "",
                           format_total(rest), share(rest.bytes)});
   return tensors;

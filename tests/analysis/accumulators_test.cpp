@@ -144,3 +144,9 @@ TEST_CASE("an unknown measure is refused, left out or counted apart, and never t
   CHECK(analyze(model, each_value.measure(of::bytes, fxgraph::byte_total{})) ==
         fxgraph::byte_total{8, 1});
 }
+
+TEST_CASE("modules are grouped by their first components") {
+  const fxgraph::graph model{.nodes = {{.module = "a.b.c"}, {.module = "a.b"}, {.module = "a"}}};
+  CHECK(fxgraph::analyze(model, fxgraph::each_node.group_by(of::module_at(2)).count()) ==
+        fxgraph::grouped<std::string, std::size_t>{{"a", 1}, {"a.b", 2}});
+}

@@ -40,7 +40,9 @@ TEST_CASE("an object is as large as its content") {
 TEST_CASE("the wrapper measures only while it is on, and keeps its settings when cleared") {
   fxgraph::analyzable sizes(fxgraph::file_size_analyzer{fxgraph::size_unit::B});
   sizes.analyze("before");
+  CHECK_FALSE(sizes.is_active());
   sizes.activate();
+  CHECK(sizes.is_active());
   sizes.analyze("ab");
   sizes.analyze(std::vector<char>(6));
   sizes.deactivate();

@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <string>
 
+#include <fxgraph/formats/pipeline/composer.hpp>
 #include <fxgraph/formats/write_split.hpp>
 #include <fxgraph/split/split.hpp>
 
@@ -104,4 +105,25 @@ TEST_CASE("a source that is too old is refused before anything is written") {
   CHECK_REFUSES(write_at(support::load(support::fixture("torch-2.5.pt2")), 1_MiB, top / "out"),
                 input_error, "too old");
   CHECK(std::filesystem::is_empty(top.path()));
+}
+
+TEST_CASE("a composer keeps the first model of a key, and writes it once for two calls") {
+  composer models;
+  const auto define = [&](const char* file) {
+    model loaded = support::load(support::fixture(file));
+    partition parts = split(loaded.select().graph, 64_KiB, greedy{});
+    models.define("lm", std::move(loaded), "", std::move(parts));
+  };
+  define("tiny_lm.pt2");
+  CHECK_REFUSES(define("tied.pt2"), input_error, "is taken");
+  const tensor_id tokens = models.external("tokens");
+  models.call("lm", {tokens});
+  const tensor_id logits = models.call("lm", {tokens}, "main", 1).at(0);
+
+  const support::scratch_folder out;
+  const plan steps = models.finish({{"logits", logits}});
+  write_plan(models.prepare(steps), out.path());
+  CHECK(steps.actions.size() == 6);
+  CHECK(contents_of(out.path()).size() == 3 + 1);
+  CHECK(support::read_file(out / "plan.json") == json_text(plan_json(steps)));
 }

@@ -106,8 +106,9 @@ std::string run_analysis(const registry<Entries...>& base, const analysis_reques
   }
   auto [of_graphs, of_samples] = detail::choose_analyzers(known, request);
   if (request.files.empty()) throw input_error("name a file to analyze, or give --list");
-  if (of_graphs.empty() && of_samples.empty())
+  if (of_graphs.empty() && of_samples.empty()) {
     throw input_error(request.config, " is an empty list");
+  }
 
   json findings = json::array();
   const auto analyze_file = [&](const analyzer_list<>& chosen, const std::string& path) {

@@ -59,18 +59,21 @@ using change_table = std::map<std::string, size_change>;
 
 /// The section of tensors is left with what no listed tensor is charged for.
 inline void add_section_changes(const size_report& report, std::int64_t sign, change_table& rows) {
-  for (const auto& [label, bytes] : report.sections)
+  for (const auto& [label, bytes] : report.sections) {
     rows[label].bytes += sign * static_cast<std::int64_t>(bytes);
-  for (const tensor_size& row : report.tensors)
+  }
+  for (const tensor_size& row : report.tensors) {
     rows[std::string(section::tensors)].bytes -= sign * stored_in(&row);
+  }
 }
 
 inline void add_call_counts(const std::vector<operator_use>& uses, std::string size_change::*side,
                             change_table& rows) {
   std::map<std::string, std::size_t> counts;
   for (const operator_use& use : uses) counts[use.op] += use.count;
-  for (const auto& [op, count] : counts)
+  for (const auto& [op, count] : counts) {
     rows[op].*side = concat(count, count == 1 ? " call" : " calls");
+  }
 }
 
 inline std::vector<size_change> changed_rows(const change_table& rows) {

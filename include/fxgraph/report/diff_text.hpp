@@ -56,8 +56,9 @@ inline table change_cells(const diff_report& report, const diff_list& list, std:
                           format_change(folded_bytes)});
   }
   for (const size_change& row : report.*list.rows) {
-    if (row.is_section)
+    if (row.is_section) {
       cells.rows.push_back({concat("(", row.name, ")"), format_change(row.bytes)});
+    }
   }
   return cells;
 }

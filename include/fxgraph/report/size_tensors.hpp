@@ -124,8 +124,9 @@ class tensor_lister {
       tensor_size* row = add(loaded, weight, first_reader[id]);
       if (row == nullptr || (source.nodes.empty() && source.outputs.empty())) continue;
       used.storages.insert(&links_->resolve(loaded.storages[weight.storage->id]));
-      if (row->methods.empty() || row->methods.back() != owner.name)
+      if (row->methods.empty() || row->methods.back() != owner.name) {
         row->methods.push_back(owner.name);
+      }
     }
   }
 

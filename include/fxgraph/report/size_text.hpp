@@ -48,8 +48,9 @@ inline std::string tensor_notes(const tensor_size& row, bool names_methods) {
         first_few(row.aliases, "name", [](const std::string& name) { return "also " + name; }));
   }
   if (!row.delegate.empty() && !row.is_anonymous) notes.push_back("of " + row.delegate);
-  if (names_methods && !row.methods.empty())
+  if (names_methods && !row.methods.empty()) {
     notes.push_back("in " + first_few(row.methods, "method", std::identity()));
+  }
   return joined(notes);
 }
 
@@ -57,8 +58,9 @@ inline std::string tensor_notes(const tensor_size& row, bool names_methods) {
 table first_rows(table cells, const auto& items, std::size_t most, std::string_view noun,
                  auto row_of) {
   for (const auto& item : items | ranges::views::take(most)) cells.rows.push_back(row_of(item));
-  if (items.size() > most)
+  if (items.size() > most) {
     cells.rows.push_back({concat("(", counted(items.size() - most, concat("more ", noun)), ")")});
+  }
   return cells;
 }
 
@@ -88,8 +90,9 @@ inline table tensor_table(const size_report& report, std::size_t most) {
   }
   if (report.tensors.size() <= most) return tensors;
   byte_total rest;
-  for (const tensor_size& row : report.tensors | ranges::views::drop(most))
+  for (const tensor_size& row : report.tensors | ranges::views::drop(most)) {
     rest.add(row.stored_bytes);
+  }
   tensors.rows.push_back({"(" + counted(report.tensors.size() - most, "more tensor") + ")", "", "",
                           format_total(rest), share(rest.bytes)});
   return tensors;

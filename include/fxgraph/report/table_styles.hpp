@@ -81,8 +81,9 @@ inline std::string table_markdown(const table& cells) {
         return detail::concat("| ", detail::markdown_escaped(cell), " ");
       });
   std::string rule;
-  for (const column& heading : cells.columns)
+  for (const column& heading : cells.columns) {
     rule += heading.align == align::right ? "|--:" : "|---";
+  }
   lines.insert(lines.begin() + 1, rule);
   std::string text;
   for (const std::string& line : lines) text += line + "|\n";

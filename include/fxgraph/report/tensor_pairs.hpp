@@ -46,8 +46,9 @@ inline std::optional<std::string> likeness_key(const tensor_size& row, likeness 
   if (!wanted.name && !wanted.storage && !row.shape) return std::nullopt;
   std::string key = wanted.name ? concat(row.name.size(), " ", row.name) : "";
   if (wanted.shape) key += row.shape ? format_shape(*row.shape) : "?";
-  if (wanted.storage)
+  if (wanted.storage) {
     key += concat(name_of(row.dtype), " ", row.stored_bytes.value_or(max_bytes), " ");
+  }
   if (wanted.sample) {
     const byte_count length = std::min<byte_count>(row.raw->size(), 64);
     key += row.raw->slice(0, length, "").copy() +

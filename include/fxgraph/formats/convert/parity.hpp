@@ -30,10 +30,12 @@ inline bool is_real(dtype type) { return type >= dtype::float16 && type <= dtype
 inline double read_real(dtype type, binary_reader& elements) {
   using enum dtype;
   if (type == float16 || type == complex32) return half_value(elements.read<std::uint16_t>());
-  if (type == bfloat16)
+  if (type == bfloat16) {
     return std::bit_cast<float>(std::uint32_t{elements.read<std::uint16_t>()} << 16);
-  if (type == float32 || type == complex64)
+  }
+  if (type == float32 || type == complex64) {
     return std::bit_cast<float>(elements.read<std::uint32_t>());
+  }
   return std::bit_cast<double>(elements.read<std::uint64_t>());
 }
 

@@ -48,9 +48,10 @@ inline plan plan_to_convert(const pending_plan& pending) {
     for (port& output : step.outputs) fix_size(output);
   }
   for (const port& output : steps.outputs) {
-    if (is_empty(output))
+    if (is_empty(output)) {
       throw input_error("the result '", output.name,
                         "' has no elements, so it cannot be converted");
+    }
   }
   return steps;
 }

@@ -98,8 +98,9 @@ inline model_entry declared_model(json_view entry, const std::filesystem::path& 
   if (const auto budget = entry.find("budget")) options.budgets = {declared_bytes(*budget)};
   if (const auto shards = entry.find("shards")) options.shards = shards->count();
   for (const json_view path : entry.items_of("keep")) options.keep.emplace_back(path.string());
-  for (const json_view name : entry.items_of("cut_after"))
+  for (const json_view name : entry.items_of("cut_after")) {
     options.cut_after.emplace_back(name.string());
+  }
   return wanted;
 }
 

@@ -105,8 +105,9 @@ class pipeline_reader {
 
   void add_constant(json_view entry) {
     allow_fields(entry, {"dtype", "shape", "value"});
-    if (has_step(entry.key()))
+    if (has_step(entry.key())) {
       entry.fail("a constant is the same in every step; give each its own name");
+    }
     const port type = declared_type(entry);
     if (!bytes_of(type)) entry.fail("a constant needs a dtype and a shape");
     const byte_source elements = declared_elements(entry["value"], type, folder_);
@@ -118,10 +119,11 @@ class pipeline_reader {
   void run_steps(json_view steps, const std::optional<std::string>& phase, std::size_t step) {
     for (const json_view entry : steps.items()) {
       const auto inner = entry.find("steps");
-      if (inner)
+      if (inner) {
         allow_fields(entry, {"steps", "repeat", "phase"});
-      else
+      } else {
         allow_fields(entry, {"call", "inputs", "outputs", "repeat", "phase"});
+      }
       const auto named = entry.find("phase");
       const auto own_phase = named ? std::optional<std::string>(named->string()) : phase;
       const auto repeat = entry.find("repeat");
@@ -129,10 +131,11 @@ class pipeline_reader {
       if (count > max_pipeline_actions) refuse_length(entry);
       for (std::size_t turn = 0; turn < count; ++turn) {
         if (++turns_ > 16 * max_pipeline_actions) refuse_length(entry);
-        if (inner)
+        if (inner) {
           run_steps(*inner, own_phase, step * count + turn);
-        else
+        } else {
           run_call(entry, own_phase, step * count + turn);
+        }
       }
     }
   }
@@ -145,8 +148,9 @@ class pipeline_reader {
     const std::string key(entry["call"].string());
     if (!models_.contains(key)) fail_to_find(entry["call"], key, "model", models_);
     composer::tensors inputs;
-    for (const json_view name : entry.items_of("inputs"))
+    for (const json_view name : entry.items_of("inputs")) {
       inputs.push_back(tensor_named(name, step));
+    }
     const auto results = at(entry, [&] {
       if (!made_.models.has(key)) define(key, inputs);
       return within(concat("step ", step),
@@ -214,10 +218,12 @@ class pipeline_reader {
       for (std::size_t axis = 0; axis < given->size(); ++axis) {
         const dim& varying = (*wanted.shape)[axis];
         const auto size = (*given)[axis].size;
-        if (!size || std::ranges::count(source.symbols, varying.symbol, &symbol::name) == 0)
+        if (!size || std::ranges::count(source.symbols, varying.symbol, &symbol::name) == 0) {
           continue;
-        if (reading.dims.emplace(varying.symbol, *size).second && size != varying.size)
+        }
+        if (reading.dims.emplace(varying.symbol, *size).second && size != varying.size) {
           has_changed = true;
+        }
       }
     }
     return has_changed;
@@ -228,8 +234,9 @@ class pipeline_reader {
     for (const json_view name : root_["outputs"].items()) {
       const std::string text(name.string());
       if (const auto series = series_.find(text); series != series_.end()) {
-        for (const auto& [step, tensor] : series->second)
+        for (const auto& [step, tensor] : series->second) {
           named.emplace_back(at_step(text, step), tensor);
+        }
       } else {
         if (!tensors_.contains(text)) fail_to_find(name, text, "tensor", tensors_);
         named.emplace_back(text, tensors_.at(text));

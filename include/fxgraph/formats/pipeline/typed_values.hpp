@@ -21,8 +21,9 @@ inline void append_integer(json_view number, dtype type, std::string& elements) 
   const std::int64_t overhang = given >> (type == dtype::boolean    ? 1
                                           : is_signed || bits == 64 ? bits - 1
                                                                     : bits);
-  if (overhang != 0 && (!is_signed || overhang != -1))
+  if (overhang != 0 && (!is_signed || overhang != -1)) {
     number.fail(given, " does not fit ", name_of(type));
+  }
   append_fields<std::uint64_t>(elements, given);
   elements.resize(elements.size() - 8 + bits / 8);
 }
@@ -32,8 +33,9 @@ inline void append_elements(json_view given, dtype type, std::string& elements) 
   if (given.is(json_kind::array)) {
     for (const json_view item : given.items()) append_elements(item, type, elements);
   } else if (type == float32) {
-    if (std::abs(given.real()) > std::numeric_limits<float>::max())
+    if (std::abs(given.real()) > std::numeric_limits<float>::max()) {
       given.fail("it does not fit float32");
+    }
     append_fields<std::uint32_t>(elements,
                                  std::bit_cast<std::uint32_t>(static_cast<float>(given.real())));
   } else if (type == float64) {

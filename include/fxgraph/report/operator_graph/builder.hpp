@@ -221,8 +221,9 @@ class operator_graph_builder {
       for (const value_id each : call.inputs) {
         // It may hold a tied weight under another name.
         if (values_[each].vertex == state.vertex ||
-            boxed_.contains({state.vertex, storages_.leader(each)}))
+            boxed_.contains({state.vertex, storages_.leader(each)})) {
           continue;
+        }
         if (linked_.emplace(state.vertex, each).second) read(each, {});
       }
       return;

@@ -33,8 +33,9 @@ inline std::string operator_graph_graphml(const operator_graph& drawn) {
                                             boost::no_property, operator_graph::edge>;
   boost_graph links(drawn.vertices.size());
   for (std::size_t id = 0; id < drawn.vertices.size(); ++id) {
-    for (const arrow& link : drawn.vertices[id].inputs)
+    for (const arrow& link : drawn.vertices[id].inputs) {
       boost::add_edge(link.source, id, link, links);
+    }
   }
 
   // One type of map for each kind of key and value keeps Boost's templates few.

@@ -150,8 +150,9 @@ class explorer_writer {
       add_attribute(list, "receives " + tensor.name, format_size(tensor.bytes));
     }
     if (item.call == nullptr) return list;
-    for (const attribute& given : item.call->attributes)
+    for (const attribute& given : item.call->attributes) {
       add_attribute(list, given.name, given.text);
+    }
     if (const attribute* handle = find_note(*item.call, note::debug_handle)) {
       add_attribute(list, handle->name, handle->text);
     }
