@@ -1,10 +1,16 @@
 """Makes a model of a plain function."""
 
+import pytest
 import torch
 from torch import nn
 
 WIDTH = 8
 LAYER_BYTES = (WIDTH + 1) * WIDTH * 4
+FORMS = pytest.mark.parametrize("decomposed", [False, True], ids=["default", "decomposed"])
+
+
+def in_form(program, decomposed):
+    return program.run_decompositions() if decomposed else program
 
 
 def batch(rows=4):
