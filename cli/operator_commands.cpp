@@ -50,6 +50,10 @@ void run_ops(const ops_arguments& given) {
   kernel_list kernels;
   for (const std::string& path : given.against) kernels.add(byte_source::open(path));
   const model loaded = open_model(given.file);
+  if (!given.against.empty() && loaded.format == "etrecord") {
+    throw input_error(given.file, ": an ETRecord holds the stages of an export, which do not show ",
+                      "the kernels that its program calls; give --against the .pte");
+  }
   const std::vector<operator_use> uses = count_operators(loaded, given.method);
   const std::vector<operator_use> missing =
       given.against.empty() ? std::vector<operator_use>() : kernels.missing(uses);
