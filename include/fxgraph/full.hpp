@@ -75,6 +75,7 @@
 #include <fxgraph/formats/convert/signature.hpp>
 #include <fxgraph/formats/convert/write_converted.hpp>
 #include <fxgraph/formats/diagnose.hpp>
+#include <fxgraph/formats/executorch/byte_ledger.hpp>
 #include <fxgraph/formats/executorch/container.hpp>
 #include <fxgraph/formats/executorch/data_store.hpp>
 #include <fxgraph/formats/executorch/dataflow.hpp>
@@ -150,7 +151,9 @@
 #include <fxgraph/formats/pt2/formula.hpp>
 #include <fxgraph/formats/pt2/graph_reader.hpp>
 #include <fxgraph/formats/pt2/node_effects.hpp>
+#include <fxgraph/formats/pt2/non_finite.hpp>
 #include <fxgraph/formats/pt2/operators.hpp>
+#include <fxgraph/formats/pt2/payload.hpp>
 #include <fxgraph/formats/pt2/payloads.hpp>
 #include <fxgraph/formats/pt2/products.hpp>
 #include <fxgraph/formats/pt2/program.hpp>
@@ -160,6 +163,7 @@
 #include <fxgraph/formats/pt2/size_carrier.hpp>
 #include <fxgraph/formats/pt2/state.hpp>
 #include <fxgraph/formats/pt2/symbol_table.hpp>
+#include <fxgraph/formats/pt2/wrapped_tensors.hpp>
 #include <fxgraph/formats/pt2/writer.hpp>
 #include <fxgraph/formats/safetensors/format.hpp>
 #include <fxgraph/formats/safetensors/header.hpp>

@@ -12069,6 +12069,7 @@ inline constexpr std::uint16_t deflated = 8;
 /// The most that a compressed entry may take in memory. Weights are never inflated to be copied.
 inline constexpr byte_count max_inflated_bytes = 1_GiB;
 
+/// The CRC-32 of a zip entry with this content.
 inline std::uint32_t checksum(std::string_view bytes) {
   return static_cast<std::uint32_t>(
       crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
@@ -12101,13 +12102,36 @@ struct blob {
     if (!whole) throw input_error("it does not inflate to its stated ", size, " bytes");
     return byte_source::own(packed.name(), std::move(bytes));
   }
+};
 
-  /// `unpacked`, and checked against its checksum, which reads every byte.
-  byte_source verified() const {
-    byte_source content = unpacked();
-    if (checksum(content.bytes()) != crc) throw input_error("its checksum is wrong; it is damaged");
-    return content;
+/// Unpacks the entries that reading one file needs, those of archives inside it too. Together they
+/// may inflate to 64 MiB plus 64 times the file's length, so a small file cannot fill the memory.
+class inflater {
+ public:
+  explicit inflater(const byte_source& file) : allowance_(64_MiB + 64 * file.size()) {}
+
+  /// `data.unpacked()`. Also throws `input_error` past the allowance.
+  byte_source unpack(const blob& data) {
+    if (data.method != stored) {
+      if (data.size > allowance_) {
+        throw input_error("the archive inflates to over 64 MiB plus 64 times its length; ",
+                          "store its entries without compression");
+      }
+      allowance_ -= data.size;
+    }
+    return data.unpacked();
   }
+
+  /// `unpack`, and compared with its checksum, which reads every byte. A checksum of zero stands
+  /// for none, which is what torch writes after `set_crc32_options(False)`.
+  byte_source verify(const blob& data) {
+    byte_source content = unpack(data);
+    if (data.crc == 0 || checksum(content.bytes()) == data.crc) return content;
+    throw input_error("its checksum is wrong; it is damaged");
+  }
+
+ private:
+  byte_count allowance_;
 };
 
 }  // namespace fxgraph::zip
@@ -12133,6 +12157,7 @@ struct entry {
 /// The directory of a zip file, which may lie inside another. Every fault throws `input_error`.
 class archive {
  public:
+  /// Whether it begins with an entry, as torch requires.
   static bool has_signature(const byte_source& source) {
     return source.bytes().starts_with(local_signature);
   }
@@ -12140,16 +12165,24 @@ class archive {
   /// Linear in the directory; no entry is touched.
   explicit archive(byte_source source) : source_(std::move(source)) {
     binary_reader lines(find_directory().bytes(), "the zip directory");
+    byte_count room = source_.size();
     while (!lines.rest().empty()) {
       entries_.push_back(read_entry(lines));
+      // Entries that share their bytes would let a small file be read many times over.
+      if (entries_.back().packed_size > room) {
+        throw input_error("the zip's entries overlap or pass its end, from ", entries_.back().name);
+      }
+      room -= entries_.back().packed_size;
       if (!index_.emplace(entries_.back().name, entries_.size() - 1).second) {
         throw input_error("the zip has two entries called ", entries_.back().name);
       }
     }
   }
 
+  /// In the order of the directory.
   const std::vector<entry>& entries() const { return entries_; }
 
+  /// The entry of this name. If there is none, `find` gives null and `at` throws.
   const entry* find(std::string_view name) const {
     const auto found = index_.find(name);
     return found == index_.end() ? nullptr : &entries_[found->second];
@@ -12180,16 +12213,28 @@ class archive {
  private:
   static constexpr std::uint64_t local_header_size = 30;
 
-  byte_source find_directory() {
+  /// Where the end record begins. Its signature may recur in its own fields and in its comment, so
+  /// the one whose comment ends the file is chosen, and failing that the last.
+  std::size_t find_end_record() const {
     constexpr std::size_t end_size = 22;
     const std::string_view bytes = source_.bytes();
     const std::size_t tail = bytes.size() - std::min(bytes.size(), end_size + UINT16_MAX);
-    const std::size_t found = bytes.substr(tail).rfind(end_signature);
-    if (found == std::string_view::npos) {
-      throw input_error("the zip archive is cut off: it ends after ", bytes.size(),
-                        " bytes without its directory; was the download interrupted?");
+    std::optional<std::size_t> last;
+    for (std::size_t after = bytes.size(); after >= tail + end_size; --after) {
+      const std::size_t at = after - end_size;
+      if (!bytes.substr(at).starts_with(end_signature)) continue;
+      const auto comment_size = binary_reader(bytes.substr(after - 2), "").read<std::uint16_t>();
+      if (after + comment_size == bytes.size()) return at;
+      last = last.value_or(at);
     }
-    const std::size_t end = tail + found;
+    if (last) return *last;
+    throw input_error("the zip archive is cut off: it ends after ", bytes.size(),
+                      " bytes without its directory; was the download interrupted?");
+  }
+
+  byte_source find_directory() {
+    const std::string_view bytes = source_.bytes();
+    const std::size_t end = find_end_record();
     binary_reader record(bytes.substr(end), "the zip's end record");
     record.take(12);
     std::uint64_t size = record.read<std::uint32_t>();
@@ -12199,10 +12244,10 @@ class archive {
     if (end >= 20 && bytes.substr(end - 20).starts_with(locator_signature)) {
       const auto offset = binary_reader(bytes.substr(end - 12), "").read<std::uint64_t>();
       binary_reader wide(source_.slice(offset, 56, "the zip64 end record").bytes(), "");
-      if (wide.take(4) != wide_end_signature)
-        throw input_error(
-            "the zip archive is cut off or damaged: its zip64 end record is not where it should "
-            "be");
+      if (wide.take(4) != wide_end_signature) {
+        throw input_error("the zip archive is cut off or damaged: its zip64 end record is not ",
+                          "where it should be");
+      }
       wide.take(36);
       size = wide.read<std::uint64_t>();
       directory_offset_ = wide.read<std::uint64_t>();
@@ -12798,6 +12843,7 @@ class writer {
  public:
   explicit writer(output_file& out) : out_(&out) {}
 
+  /// Stores `content` without compression.
   void add(std::string_view name, std::string_view content) {
     write_header(name, stored, checksum(content), content.size(), content.size());
     out_->write(content);
@@ -13719,6 +13765,57 @@ inline std::string diagnose(std::string_view bytes) {
 
 }  // namespace fxgraph::detail
 
+// ---- fxgraph/formats/executorch/byte_ledger.hpp
+
+namespace fxgraph::executorch {
+
+/// Makes a `byte_map` of parts that lie inside one another.
+class byte_ledger {
+ public:
+  /// Labels a part. `label` must outlive the ledger.
+  void claim(std::string_view label, const byte_source& part) {
+    add(label, part.offset(), part.offset() + part.size());
+  }
+
+  /// Labels what is not yet claimed of `outer`, and returns how much that was. Throws
+  /// `input_error` once the claims have been passed over 16 times each, which no sound file needs.
+  byte_count fill(std::string_view label, const byte_source& outer) {
+    const std::uint64_t end = outer.offset() + outer.size();
+    byte_count filled = 0;
+    auto next = claims_.lower_bound(outer.offset());
+    for (std::uint64_t at = outer.offset(); at < end; ++next) {
+      if (++steps_ > 16 * claims_.size() + 1024) throw input_error("the file's parts overlap");
+      const bool is_last = next == claims_.end() || next->first >= end;
+      filled += add(label, at, is_last ? end : next->first);
+      if (is_last) break;
+      at = std::max(at, next->second.end);
+    }
+    return filled;
+  }
+
+  /// Adds the claims to `map`, whose `tile` finds any that overlap.
+  void copy_to(byte_map& map) const {
+    for (const auto& [start, part] : claims_) map.add(part.label, start, part.end - start);
+  }
+
+ private:
+  struct claimed {
+    std::uint64_t end;
+    std::string_view label;
+  };
+
+  byte_count add(std::string_view label, std::uint64_t start, std::uint64_t end) {
+    if (end <= start) return 0;
+    claims_.emplace(start, claimed{end, label});
+    return end - start;
+  }
+
+  std::multimap<std::uint64_t, claimed> claims_;
+  std::size_t steps_ = 0;
+};
+
+}  // namespace fxgraph::executorch
+
 // ---- fxgraph/formats/executorch/schema.hpp
 
 // The slots that are read of ExecuTorch's program.fbs, bundled_program_schema.fbs and
@@ -13823,7 +13920,7 @@ enum class evalue_kind : std::uint8_t {
 /// The members of the union InstructionArguments.
 enum class opcode : std::uint8_t { none, kernel, delegate, move, jump_if_false, free };
 
-/// These are the codes of torch's runtime, not those of a .pt2.
+/// The dtype of a ScalarType. These are the codes of torch's runtime, not those of a .pt2.
 inline dtype dtype_of_code(std::size_t code) {
   using enum dtype;
   static constexpr std::array<dtype, 30> types{
@@ -13837,9 +13934,8 @@ inline dtype dtype_of_code(std::size_t code) {
   return code < types.size() ? types[code] : unknown;
 }
 
-inline constexpr std::size_t max_rank = 64;
-
-inline shape read_shape(const flat::table& owner, flat::field sizes) {
+/// Reads a list of sizes. Throws `input_error` past `max_rank` of them.
+inline shape read_shape(const flat::table& owner, flat::field sizes, std::size_t max_rank = 64) {
   const auto numbers = owner.numbers<std::int32_t>(sizes);
   if (numbers.size() > max_rank) owner.fail("a tensor has over ", max_rank, " dimensions");
   return {numbers.begin(), numbers.end()};
@@ -13868,49 +13964,10 @@ auto& item_at(auto& list, std::size_t index, const flat::table& owner, const cha
 
 namespace fxgraph::executorch {
 
+/// Bytes 4 to 7 of a program, a bundle and a data file.
 inline constexpr std::string_view program_identifier = "ET12";
 inline constexpr std::string_view bundle_identifier = "BP08";
 inline constexpr std::string_view data_identifier = "FT01";
-
-/// Makes a `byte_map` of parts that lie inside one another.
-class byte_ledger {
- public:
-  void claim(std::string_view label, const byte_source& part) {
-    add(label, part.offset(), part.offset() + part.size());
-  }
-
-  /// Labels what is not yet claimed of `outer`, and returns how much that was.
-  byte_count fill(std::string_view label, const byte_source& outer) {
-    const std::uint64_t end = outer.offset() + outer.size();
-    byte_count filled = 0;
-    auto next = claims_.lower_bound(outer.offset());
-    for (std::uint64_t at = outer.offset(); at < end; ++next) {
-      const bool is_last = next == claims_.end() || next->first >= end;
-      filled += add(label, at, is_last ? end : next->first);
-      if (is_last) break;
-      at = std::max(at, next->second.end);
-    }
-    return filled;
-  }
-
-  void copy_to(byte_map& map) const {
-    for (const auto& [start, part] : claims_) map.add(part.label, start, part.end - start);
-  }
-
- private:
-  struct claimed {
-    std::uint64_t end;
-    std::string_view label;
-  };
-
-  byte_count add(std::string_view label, std::uint64_t start, std::uint64_t end) {
-    if (end <= start) return 0;
-    claims_.emplace(start, claimed{end, label});
-    return end - start;
-  }
-
-  std::multimap<std::uint64_t, claimed> claims_;
-};
 
 /// The parts of a program or a data file.
 struct container {
@@ -13919,7 +13976,7 @@ struct container {
   byte_source tables{};  ///< The flatbuffer, from the first byte of `whole`.
   std::uint64_t segment_base = 0;
 
-  /// Throws `input_error` if one is not in the file.
+  /// The segments that `list` names. Throws `input_error` if one is not in the file.
   std::vector<byte_source> segments(const flat::table& root, flat::field list) const {
     std::vector<byte_source> found;
     std::uint64_t end = 0;
@@ -13971,6 +14028,7 @@ inline byte_source unbundle(const byte_source& bundle) {
   return root.bytes(slot::bundled_program);
 }
 
+/// Whether it has the identifier of a program or a bundle.
 inline bool is_program(const byte_source& source) {
   return flat::has_identifier(source.bytes(), program_identifier) ||
          flat::has_identifier(source.bytes(), bundle_identifier);
@@ -14050,6 +14108,7 @@ class data_store {
     return names_.try_emplace(id, made_up).first->second;
   }
 
+  /// Claims every storage that the file holds.
   void label(byte_ledger& ledger) const {
     for (const stored_data& storage : *storages_) {
       if (storage.raw) ledger.claim(section::tensors, *storage.raw);
@@ -14131,6 +14190,7 @@ inline value weight_of(const delegate_constant& constant, std::string name, std:
           .storage = storage_info{storage}};
 }
 
+/// Marks a node as a call of the delegate at `index` of `model::delegates`.
 inline void note_delegate(node& call, const delegate_blob& blob, std::size_t index) {
   call.metadata.push_back({"backend_id", blob.backend_id});
   call.metadata.push_back({std::string(note::delegate), std::to_string(index)});
@@ -14145,11 +14205,13 @@ inline void note_delegate(node& call, const delegate_blob& blob, std::size_t ind
 
 namespace fxgraph::executorch {
 
+/// An index into a method's table of values.
 using evalue_id = std::uint32_t;
 
 /// An arena of planned memory, and an offset in it.
 using address = std::pair<std::uint32_t, std::uint64_t>;
 
+/// An entry of that table: a tensor, a scalar or a list.
 struct evalue {
   flat::table fields;
   evalue_kind kind = evalue_kind::none;
@@ -14165,13 +14227,14 @@ struct evalue {
   bool is_scalar() const { return kind >= evalue_kind::integer && kind <= evalue_kind::real; }
 };
 
+/// One step of a method.
 struct instruction {
   opcode code = opcode::none;
   std::size_t target = 0;         ///< An operator, a delegate, or the instruction to jump to.
   std::vector<evalue_id> args{};  ///< A move has its source and target; a jump its condition.
 };
 
-/// Every index in it has been checked. Its buffer must outlive it.
+/// One method. Every index in it has been checked. Its buffer must outlive it.
 class execution_plan {
  public:
   /// Throws `input_error`.
@@ -14183,6 +14246,7 @@ class execution_plan {
     for (const flat::table& entry : entries) values.push_back(read_value(entry));
     inputs = indices(fields, fields.numbers<std::int32_t>(slot::inputs));
     outputs = indices(fields, fields.numbers<std::int32_t>(slot::outputs));
+    count_operands(fields, outputs);
     for (const flat::table& entry : fields.tables(slot::operators)) {
       const std::string_view overload = read_name(entry, slot::overload);
       operators.push_back(detail::concat(read_name(entry, slot::operator_name),
@@ -14282,14 +14346,14 @@ class execution_plan {
       } else if (made.code != opcode::free) {
         entry.fail("no instruction has the code ", entry.choice(slot::action));
       }
-      count_operands(fields, made);
+      count_operands(fields, made.args);
       instructions.push_back(std::move(made));
     }
   }
 
   /// Calls may share a list, so a small file could otherwise ask for quadratic work.
-  void count_operands(const flat::table& fields, const instruction& call) {
-    for (const evalue_id id : call.args) listed_operands_ += values[id].items.size();
+  void count_operands(const flat::table& fields, const std::vector<evalue_id>& operands) {
+    for (const evalue_id id : operands) listed_operands_ += values[id].items.size();
     if (listed_operands_ <= 64 * value_count_ + (1U << 16)) return;
     fields.fail("the lists that are passed hold each value over 64 times");
   }
@@ -14298,6 +14362,7 @@ class execution_plan {
   std::size_t listed_operands_ = 0;
 };
 
+/// The table of each method. Throws `input_error` if there is none.
 inline std::vector<flat::table> plans_of(const flat::table& program) {
   std::vector<flat::table> plans = program.tables(slot::plans);
   if (plans.empty()) program.fail("the program has no methods");
@@ -14315,6 +14380,7 @@ struct known_delegate {
   std::size_t blob = 0;  ///< In `model::delegates`.
   std::optional<graph> body{};
   std::vector<value> weights{};
+  std::size_t copy_cost = 0;  ///< Its weights, and the nodes and values of its body.
 };
 
 /// What ties a plan to the rest of its file.
@@ -14330,6 +14396,7 @@ struct plan_links {
 /// it, so it stands for whatever was last written at its address. O(n log n) in the arguments.
 class dataflow {
  public:
+  /// What one instruction reads and writes.
   struct step {
     std::vector<evalue_id> operands{};  ///< The arguments, without those that are only written.
     std::vector<evalue_id> results{};
@@ -14494,8 +14561,8 @@ namespace fxgraph {
 /// What a node does to memory that its inputs and outputs do not show.
 struct memory_effects {
   std::vector<value_id> writes{};  ///< Inputs that it changes in place.
-  std::vector<std::pair<value_id, value_id>>
-      views{};                      ///< An output, and an input that it may alias.
+  /// An output, and an input that it may alias.
+  std::vector<std::pair<value_id, value_id>> views{};
   bool writes_are_assumed = false;  ///< Its operator is not known, so it is taken to write.
   bool depends_on_layout = false;   ///< It sees strides or offsets, which a copy does not keep.
   bool has_odd_strides = false;     ///< Its outputs may not be contiguous.
@@ -14593,10 +14660,12 @@ class in_place_analysis {
       for (const value_id output : graph_->nodes[id].outputs) {
         names_[output] = {.writer = id, .is_dense = !(*effects_)[id].has_odd_strides};
       }
+      std::vector<value_id> written = (*effects_)[id].writes;
+      std::ranges::sort(written);
       for (const auto& [view, source] : (*effects_)[id].views) {
         if (std::exchange(names_[view].parent, source) != no_id) tangled.push_back(view);
         memory_.join(view, source);
-        const bool is_same_tensor = std::ranges::count((*effects_)[id].writes, source) > 0;
+        const bool is_same_tensor = std::ranges::binary_search(written, source);
         names_[view].is_dense = is_same_tensor && names_[source].is_dense;
       }
     }
@@ -14735,6 +14804,31 @@ class in_place_analysis {
   std::unordered_map<value_id, block> blocks_;
 };
 
+/// A `graph_builder` whose nodes come with their effects.
+class in_place_builder : graph_builder {
+ public:
+  using graph_builder::add_value;
+  using graph_builder::draft;
+  using graph_builder::output;
+
+  /// Nodes must come in order. `effects` may list a write more than once.
+  void add_node(node made, memory_effects effects) {
+    std::ranges::sort(effects.writes);
+    effects.writes.erase(std::ranges::unique(effects.writes).begin(), effects.writes.end());
+    graph_builder::add_node(std::move(made));
+    effects_.push_back(std::move(effects));
+  }
+
+  /// Applies `in_place_analysis`, and hands over the graph. Throws what `graph_builder` throws.
+  std::pair<graph, effect_summary> finish() {
+    const effect_summary summary = in_place_analysis::apply(draft(), effects_);
+    return {build(), summary};
+  }
+
+ private:
+  std::vector<memory_effects> effects_;
+};
+
 }  // namespace fxgraph
 
 // ---- fxgraph/formats/pt2/operators.hpp
@@ -14838,6 +14932,7 @@ inline constexpr std::array<std::pair<op_family, std::string_view>, 15> family_l
      "square sub tanh where"},
 }};
 
+/// Whether `name` matches one of a list's patterns.
 constexpr bool is_listed(std::string_view name, std::string_view patterns) {
   while (!patterns.empty()) {
     const std::size_t end = std::min(patterns.find(' '), patterns.size());
@@ -14862,6 +14957,7 @@ struct operator_facts {
   bool has_effect = false;
 };
 
+/// The family of an operator such as "add_", given the rest of its facts.
 constexpr op_family family_of(std::string_view name, const operator_facts& facts) {
   if (facts.writes_first && !name.ends_with("__")) name.remove_suffix(1);
   if (name.ends_with("_copy")) name.remove_suffix(5);
@@ -14952,11 +15048,8 @@ class effect_finder {
     effects_.is_ordered |= body.is_ordered;
   }
 
-  memory_effects result() {
-    std::ranges::sort(effects_.writes);
-    effects_.writes.erase(std::ranges::unique(effects_.writes).begin(), effects_.writes.end());
-    return std::move(effects_);
-  }
+  /// Call it last.
+  memory_effects result() { return std::move(effects_); }
 
  private:
   bool has_argument(std::string_view name) const {
@@ -15009,6 +15102,474 @@ class effect_finder {
 
 }  // namespace fxgraph::pt2
 
+// ---- fxgraph/formats/torch_save/pickle.hpp
+
+// Reads a Python pickle as inert data. A class is only its name, and a call is only a record of
+// what would have been called, so nothing is ever run.
+
+namespace fxgraph::pickle {
+
+/// A pickle with more objects, or with containers nested deeper, is refused.
+inline constexpr std::size_t max_objects = std::size_t{1} << 23;
+inline constexpr std::size_t max_nesting = 256;
+
+/// What an `object` is, which decides the fields of it that are in use.
+enum class kind : std::uint8_t {
+  none,
+  boolean,
+  integer,
+  opaque,  ///< A float, or an integer of over 64 bits.
+  text,
+  bytes,
+  global,      ///< `module` and `text` name a class or function.
+  sequence,    ///< A tuple, list or set, of `items`.
+  dict,        ///< Keys and values alternate in `entries`.
+  call,        ///< `callee(*arguments)`, which may then be given items, entries and a state.
+  persistent,  ///< `arguments` is the id of something stored outside the pickle.
+};
+
+/// An object's index in its `document`.
+using object_id = std::uint32_t;
+
+/// Objects refer to each other by id, since a pickle may share them and fill them in later.
+struct object {
+  pickle::kind kind = pickle::kind::none;
+  std::uint16_t nesting = 0;  ///< Of the items that it was made with.
+  object_id callee = 0;       // Object 0 is always None.
+  object_id arguments = 0;
+  object_id state = 0;
+  std::int64_t number = 0;
+  std::string_view text{};
+  std::string_view module{};
+  std::vector<object_id> items{};
+  std::vector<object_id> entries{};
+};
+
+/// The objects of one pickle of protocol 1 to 5. The bytes must outlive it.
+class document {
+ public:
+  /// Linear, and without recursion. Throws `input_error` for damage, and past the limits.
+  explicit document(std::string_view bytes) : in_(bytes, "the pickle"), objects_(1) {
+    for (auto code = in_.read<std::uint8_t>(); code != '.'; code = in_.read<std::uint8_t>()) {
+      if (!read_scalar(code) && !read_container(code) && !read_call(code) && !read_control(code)) {
+        fail(detail::concat("has the unknown opcode ", code));
+      }
+      if (stack_.size() + marks_.size() + memo_.size() + references_ > 4 * max_objects) {
+        fail("holds over 2^25 references");
+      }
+    }
+    root_ = pop();
+  }
+
+  const object& root() const { return objects_[root_]; }
+  const object& operator[](object_id id) const { return objects_[id]; }
+  object_id root_id() const { return root_; }
+  std::size_t size() const { return objects_.size(); }
+  /// How many bytes the pickle took.
+  std::size_t length() const { return in_.position(); }
+
+ private:
+  bool read_scalar(std::uint8_t code) {
+    switch (code) {
+      case 'N': return push({});
+      case 0x88: return push({.kind = kind::boolean, .number = 1});
+      case 0x89: return push({.kind = kind::boolean});
+      case 'J': return push_integer(in_.read<std::int32_t>());
+      case 'K': return push_integer(in_.read<std::uint8_t>());
+      case 'M': return push_integer(in_.read<std::uint16_t>());
+      case 0x8a: return push_long(in_.take(in_.read<std::uint8_t>()));
+      case 0x8b: return push_long(in_.take(in_.read<std::uint32_t>()));
+      case 'I':
+      case 'L': return push_decimal(read_line());
+      case 'G': return push({.kind = kind::opaque, .text = in_.take(8)});
+      case 'U':
+      case 0x8c: return push_string<std::uint8_t>(kind::text);
+      case 'T':
+      case 'X': return push_string<std::uint32_t>(kind::text);
+      case 0x8d: return push_string<std::uint64_t>(kind::text);
+      case 'C': return push_string<std::uint8_t>(kind::bytes);
+      case 'B': return push_string<std::uint32_t>(kind::bytes);
+      case 0x8e:
+      case 0x96: return push_string<std::uint64_t>(kind::bytes);
+      default: return false;
+    }
+  }
+
+  bool read_container(std::uint8_t code) {
+    switch (code) {
+      case ')':
+      case ']':
+      case 0x8f: return push({.kind = kind::sequence});
+      case '}': return push({.kind = kind::dict});
+      case 0x85:
+      case 0x86:
+      case 0x87: return push({.kind = kind::sequence, .items = pop_last(code - 0x84U)});
+      case 't':
+      case 'l':
+      case 0x91: return push({.kind = kind::sequence, .items = pop_marked()});
+      case 'a': return extend(&object::items, pop_last(1));
+      case 'e':
+      case 0x90: return extend(&object::items, pop_marked());
+      case 's': return extend(&object::entries, pop_last(2));
+      case 'u': return extend(&object::entries, pop_marked());
+      default: return false;
+    }
+  }
+
+  bool read_call(std::uint8_t code) {
+    switch (code) {
+      case 'c': {
+        const std::string_view module = read_line();
+        return push({.kind = kind::global, .text = read_line(), .module = module});
+      }
+      case 0x93: {
+        const auto names = pop_last(2);
+        return push({.kind = kind::global,
+                     .text = objects_[names[1]].text,
+                     .module = objects_[names[0]].text});
+      }
+      case 0x82:  // A class that goes by a number, which only the loading program can look up.
+      case 0x83:
+      case 0x84:
+        in_.take(1U << (code - 0x82U));
+        return push({.kind = kind::global, .text = "(extension)", .module = "copyreg"});
+      case 'R':
+      case 0x81: return push_call(pop_last(2));
+      case 0x92: {
+        const object_id keywords = pop();
+        return push_call(pop_last(2)) && extend(&object::entries, objects_[keywords].entries);
+      }
+      case 'o': {  // Python 2's old kind of class, and then its arguments.
+        std::vector<object_id> parts = pop_marked();
+        if (parts.empty()) fail("takes from an empty stack");
+        push({.kind = kind::sequence, .items = {parts.begin() + 1, parts.end()}});
+        return push_call({parts[0], pop()});
+      }
+      case 'b': {
+        const object_id state = pop();
+        objects_[top()].state = state;
+        return true;
+      }
+      case 'Q': return push({.kind = kind::persistent, .arguments = pop()});
+      default: return false;
+    }
+  }
+
+  bool read_control(std::uint8_t code) {
+    switch (code) {
+      case 0x80: in_.take(1); break;
+      case 0x95: in_.take(8); break;
+      case '(': marks_.push_back(stack_.size()); break;
+      case '0': pop(); break;
+      case '1': pop_marked(); break;
+      case '2': stack_.push_back(top()); break;
+      case 'q': memo_[in_.read<std::uint8_t>()] = top(); break;
+      case 'r': memo_[in_.read<std::uint32_t>()] = top(); break;
+      case 0x94: memo_.emplace(static_cast<std::uint32_t>(memo_.size()), top()); break;
+      case 'h': recall(in_.read<std::uint8_t>()); break;
+      case 'j': recall(in_.read<std::uint32_t>()); break;
+      default: return false;
+    }
+    return true;
+  }
+
+  [[noreturn]] void fail(std::string_view cause) const {
+    throw input_error("the pickle ", cause, " at its byte ", in_.position() - 1);
+  }
+
+  bool push(object made) {
+    if (objects_.size() == max_objects) fail("holds over 2^23 objects");
+    for (const object_id item : made.items) {
+      if (objects_[item].nesting == max_nesting) fail("nests over 256 deep");
+      made.nesting = std::max(made.nesting, static_cast<std::uint16_t>(objects_[item].nesting + 1));
+    }
+    references_ += made.items.size();
+    stack_.push_back(static_cast<object_id>(objects_.size()));
+    objects_.push_back(std::move(made));
+    return true;
+  }
+  bool push_integer(std::int64_t number) { return push({.kind = kind::integer, .number = number}); }
+
+  bool push_call(const std::vector<object_id>& parts) {
+    return push({.kind = kind::call, .callee = parts[0], .arguments = parts[1]});
+  }
+
+  /// Protocol 1 writes booleans and large integers so, and Python 2 did in every protocol.
+  bool push_decimal(std::string_view digits) {
+    object made{.kind = digits == "00" || digits == "01" ? kind::boolean : kind::integer};
+    const auto read = std::from_chars(digits.data(), digits.data() + digits.size(), made.number);
+    if (read.ec == std::errc::invalid_argument) fail("has a number without digits");
+    if (read.ec != std::errc()) made = {.kind = kind::opaque, .text = digits};
+    return push(std::move(made));
+  }
+
+  template <class Length>
+  bool push_string(kind type) {
+    return push({.kind = type, .text = in_.take(in_.read<Length>())});
+  }
+
+  bool push_long(std::string_view digits) {
+    if (digits.size() > 8) return push({.kind = kind::opaque, .text = digits});
+    const bool negative = !digits.empty() && (digits.back() & 0x80) != 0;
+    std::string extended(digits);
+    extended.resize(8, negative ? '\xff' : '\0');
+    return push_integer(binary_reader(extended, "").read<std::int64_t>());
+  }
+
+  bool extend(std::vector<object_id> object::*list, const std::vector<object_id>& more) {
+    if (list == &object::entries && more.size() % 2 != 0) fail("has a key without a value");
+    auto& target = objects_[top()].*list;
+    target.insert(target.end(), more.begin(), more.end());
+    references_ += more.size();
+    return true;
+  }
+
+  std::string_view read_line() {
+    const std::string_view line = in_.take(std::min(in_.rest().find('\n'), in_.rest().size()));
+    in_.take(1);
+    return line;
+  }
+
+  void recall(std::uint32_t key) {
+    const auto found = memo_.find(key);
+    if (found == memo_.end()) fail("refers to an object that it never stored");
+    stack_.push_back(found->second);
+  }
+
+  object_id top() const {
+    if (stack_.empty()) fail("takes from an empty stack");
+    return stack_.back();
+  }
+  object_id pop() { return pop_last(1)[0]; }
+
+  std::vector<object_id> pop_last(std::size_t count) {
+    if (count > stack_.size()) fail("takes from an empty stack");
+    std::vector<object_id> taken(stack_.end() - static_cast<std::ptrdiff_t>(count), stack_.end());
+    stack_.resize(stack_.size() - count);
+    return taken;
+  }
+
+  std::vector<object_id> pop_marked() {
+    if (marks_.empty()) fail("lacks a mark");
+    const std::size_t mark = marks_.back();
+    marks_.pop_back();
+    return pop_last(stack_.size() - mark);
+  }
+
+  binary_reader in_;
+  std::deque<object> objects_;  // A vector would need thrice the memory as it grew.
+  std::vector<object_id> stack_;
+  std::vector<std::size_t> marks_;
+  std::unordered_map<std::uint32_t, object_id> memo_;
+  std::size_t references_ = 0;
+  object_id root_ = 0;
+};
+
+}  // namespace fxgraph::pickle
+
+// ---- fxgraph/formats/torch_save/tensor.hpp
+
+namespace fxgraph::torch_save {
+
+/// A stored tensor with more dimensions is refused.
+inline constexpr std::size_t max_rank = 64;
+
+/// How a tensor's elements lie in its storage. Strides and the offset count elements.
+struct tensor_layout {
+  fxgraph::dtype dtype = fxgraph::dtype::unknown;
+  std::vector<std::uint64_t> sizes{};
+  std::vector<std::uint64_t> strides{};
+  std::uint64_t offset = 0;
+
+  shape dims() const { return {sizes.begin(), sizes.end()}; }
+  byte_count offset_bytes() const { return tensor_bytes(dtype, {dim(offset)}).value_or(0); }
+
+  /// The least size of a storage that holds it; zero if the dtype is unknown.
+  byte_count extent() const {
+    if (sizes.size() != strides.size()) throw input_error("its sizes and strides differ in number");
+    if (std::ranges::count(sizes, 0U) > 0) return 0;
+    std::uint64_t elements = checked_sum(offset, 1);
+    for (std::size_t i = 0; i < sizes.size(); ++i) {
+      elements = checked_sum(elements, checked_product(sizes[i] - 1, strides[i]));
+    }
+    return tensor_bytes(dtype, {dim(elements)}).value_or(0);
+  }
+};
+
+/// A plain, dense tensor in a pickle. It views the pickle's bytes.
+struct tensor {
+  tensor_layout layout{};
+  std::string_view storage_key{};  ///< Its bytes are the entry "data/KEY".
+  std::string_view device{};
+  bool is_parameter = false;
+  bool requires_grad = false;
+  pickle::object_id identity = 0;  ///< Of a meta tensor, which has no storage to show a tie.
+};
+
+/// The dtype of "FloatStorage" and its like.
+inline dtype dtype_of_storage(std::string_view name) {
+  using enum dtype;
+  static constexpr std::array<std::pair<std::string_view, dtype>, 17> classes{{
+      // clang-format off
+      {"Float", float32}, {"Double", float64}, {"Half", float16}, {"BFloat16", bfloat16},
+      {"Long", int64}, {"Int", int32}, {"Short", int16}, {"Char", int8}, {"Byte", uint8},
+      {"Bool", boolean}, {"ComplexFloat", complex64}, {"ComplexDouble", complex128},
+      {"QInt8", qint8}, {"QInt32", qint32}, {"QUInt8", quint8}, {"QUInt4x2", quint4x2},
+      {"QUInt2x4", quint2x4},
+      // clang-format on
+  }};
+  for (const auto& [prefix, type] : classes) {
+    if (name.starts_with(prefix) && name.substr(prefix.size()) == "Storage") return type;
+  }
+  return unknown;
+}
+
+/// An integer that is not negative. Throws `input_error` for anything else.
+inline std::uint64_t count_in(const pickle::object& number) {
+  if (number.kind == pickle::kind::integer && number.number >= 0) {
+    return static_cast<std::uint64_t>(number.number);
+  }
+  throw input_error("a tensor's size, stride or offset is not a count");
+}
+
+/// Sizes or strides. Throws `input_error`.
+inline std::vector<std::uint64_t> counts_in(const pickle::document& objects,
+                                            pickle::object_id list) {
+  if (objects[list].items.size() > max_rank) throw input_error("a tensor has over 64 dimensions");
+  std::vector<std::uint64_t> counts;
+  for (const auto id : objects[list].items) counts.push_back(count_in(objects[id]));
+  return counts;
+}
+
+/// The arguments, if `call` is to this function of torch's and has at least `least` of them.
+inline const std::vector<pickle::object_id>* arguments_to(const pickle::document& objects,
+                                                          const pickle::object& call,
+                                                          std::string_view function,
+                                                          std::size_t least) {
+  const pickle::object& callee = objects[call.callee];
+  const auto& arguments = objects[call.arguments].items;
+  const bool matches = call.kind == pickle::kind::call && callee.module == "torch._utils" &&
+                       callee.text == function && arguments.size() >= least;
+  return matches ? &arguments : nullptr;
+}
+
+/// A storage's key or device. A pickle can repeat a text at no cost, so a long one throws
+/// `input_error`.
+inline std::string_view label_in(const pickle::object& text) {
+  if (text.text.size() > 200) throw input_error("a storage's key or device is over 200 bytes long");
+  return text.text;
+}
+
+/// A storage, as a flat tensor of all its elements. Throws `input_error`.
+inline std::optional<tensor> as_storage(const pickle::document& objects,
+                                        const pickle::object& candidate) {
+  const auto& id = objects[candidate.arguments].items;  // "storage", class, key, device, count
+  if (candidate.kind != pickle::kind::persistent || id.size() < 5) return std::nullopt;
+  const std::string_view kind = objects[id[1]].text;
+  const dtype type = kind == "UntypedStorage" ? dtype::uint8 : dtype_of_storage(kind);
+  return tensor{.layout = {type, {count_in(objects[id[4]])}, {1}},
+                .storage_key = label_in(objects[id[2]]),
+                .device = label_in(objects[id[3]])};
+}
+
+/// The tensor that four or more arguments describe: a storage, an offset, sizes and strides.
+inline std::optional<tensor> as_view(const pickle::document& objects,
+                                     const std::vector<pickle::object_id>* arguments) {
+  auto view = arguments ? as_storage(objects, objects[(*arguments)[0]]) : std::nullopt;
+  if (!view) return std::nullopt;
+  view->layout = {view->layout.dtype, counts_in(objects, (*arguments)[2]),
+                  counts_in(objects, (*arguments)[3]), count_in(objects[(*arguments)[1]])};
+  return view;
+}
+
+/// The tensor that a call rebuilds, if it is a plain one and nothing more. Throws `input_error`.
+inline std::optional<tensor> as_bare_tensor(const pickle::document& objects,
+                                            const pickle::object& candidate) {
+  const auto* typed = arguments_to(objects, candidate, "_rebuild_tensor_v3", 7);
+  const auto* found = typed ? typed : arguments_to(objects, candidate, "_rebuild_tensor_v2", 5);
+  if (found == nullptr) {  // As before torch 0.4.
+    return as_view(objects, arguments_to(objects, candidate, "_rebuild_tensor", 4));
+  }
+  auto read = as_view(objects, found);
+  if (!read) return std::nullopt;
+  if (typed) read->layout.dtype = dtype_named(objects[(*typed)[6]].text).value_or(dtype::unknown);
+  read->requires_grad = objects[(*found)[4]].number != 0;
+  return read;
+}
+
+/// Whether it is a tensor with attributes: (function, class, arguments, attributes).
+inline bool has_attributes(const pickle::document& objects, const pickle::object& call) {
+  const auto& arguments = objects[call.arguments].items;
+  return objects[call.callee].module == "torch._tensor" && arguments.size() == 4 &&
+         objects[call.callee].text == "_rebuild_from_type_v2" &&
+         objects[arguments[0]].module == "torch._utils";
+}
+
+/// The call that rebuilds the tensor itself.
+inline pickle::object without_attributes(const pickle::document& objects,
+                                         const pickle::object& call) {
+  const auto& arguments = objects[call.arguments].items;
+  return {.kind = pickle::kind::call, .callee = arguments[0], .arguments = arguments[2]};
+}
+
+/// The tensor or parameter that an object stands for, if it is a plain one. Throws `input_error`.
+inline std::optional<tensor> as_tensor(const pickle::document& objects,
+                                       const pickle::object& candidate) {
+  for (const char* function : {"_rebuild_parameter", "_rebuild_parameter_with_state"}) {
+    const auto* arguments = arguments_to(objects, candidate, function, 2);
+    if (arguments == nullptr) continue;
+    auto found = as_bare_tensor(objects, objects[(*arguments)[0]]);
+    if (!found) return std::nullopt;
+    found->is_parameter = true;
+    found->requires_grad = objects[(*arguments)[1]].number != 0;
+    return found;
+  }
+  return as_bare_tensor(objects, has_attributes(objects, candidate)
+                                     ? without_attributes(objects, candidate)
+                                     : candidate);
+}
+
+}  // namespace fxgraph::torch_save
+
+// ---- fxgraph/formats/pt2/payload.hpp
+
+namespace fxgraph::pt2 {
+
+/// Names are copied for each of their uses, so a longer one is refused.
+inline constexpr std::size_t max_name_bytes = 4096;
+
+/// Where a parameter, buffer or constant is stored.
+struct payload {
+  bool is_constant = false;  ///< torch keeps constants in a folder apart from weights.
+  storage_info storage{};
+  std::optional<torch_save::tensor_layout> layout{};  ///< Absent for a pickled object.
+  std::string file_name{};                            ///< Of its blob, in that folder.
+  zip::blob blob{};
+  std::string config{};                     ///< Its entry for the folder's config file, as JSON.
+  std::string obstacle{};                   ///< Why a shard cannot hold it, if that is so.
+  std::optional<byte_count> inner_bytes{};  ///< Of the plain tensors in a tensor subclass.
+};
+
+/// Payloads by their dotted names.
+using payload_table = std::map<std::string, payload, std::less<>>;
+
+/// Puts a weight on its payload's storage. Where the graph gives it no type, it gets the payload's.
+inline void attach(const payload& stored, value& weight) {
+  weight.storage = stored.storage;
+  if (stored.layout && !weight.shape) {
+    weight.dtype = stored.layout->dtype;
+    weight.shape = stored.layout->dims();
+    weight.bytes = tensor_bytes(weight.dtype, *weight.shape);
+  }
+  // A quantised subclass poses as the float tensor that it stands for.
+  if (stored.inner_bytes && stored.inner_bytes != weight.bytes) {
+    weight.dtype = dtype::unknown;
+    weight.bytes = stored.inner_bytes;
+  }
+}
+
+}  // namespace fxgraph::pt2
+
 // ---- fxgraph/formats/pt2/products.hpp
 
 namespace fxgraph::pt2 {
@@ -15052,9 +15613,9 @@ using bindings = std::map<std::string, double, std::less<>>;
 struct formula {
   static constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
 
-  double value = unknown;  ///< NaN if a symbol is unbound or a function is not known.
-  std::string text{};      ///< As a person would write it.
-  std::vector<std::string> symbols{};
+  double value = unknown;              ///< NaN if a symbol is unbound or a function is not known.
+  std::string text{};                  ///< As a person would write it.
+  std::vector<std::string> symbols{};  ///< Each once, sorted.
 
   bool is_symbol() const { return symbols.size() == 1 && symbols[0] == text; }
 };
@@ -15062,13 +15623,14 @@ struct formula {
 /// Reads both forms that torch has written: "2*s0 - 1" and "Add(Symbol('s0'), Integer(-1))".
 class formula_parser {
  public:
-  /// Throws `input_error` for a syntax error, and past 64 KiB or 100 levels of nesting.
+  /// Throws `input_error` for a syntax error, and past 64 KiB, 100 levels of nesting or 100 infix
+  /// factors.
   static formula parse(std::string_view text, const bindings& sizes) {
     formula_parser parser(text, sizes);
     if (text.size() > 65536) parser.fail();
     term whole = parser.sum();
     if (!parser.rest_.empty()) parser.fail();
-    return {whole.value, std::move(whole.text), std::move(parser.symbols_)};
+    return {whole.value, std::move(whole.text), {parser.symbols_.begin(), parser.symbols_.end()}};
   }
 
  private:
@@ -15098,21 +15660,16 @@ class formula_parser {
   }
 
   term sum() {
-    term left = product();
-    while (true) {
-      if (accept("+")) {
-        left = apply("Add", {left, product()});
-      } else if (accept("-")) {
-        left = apply("Add", {left, negated(product())});
-      } else {
-        return left;
-      }
+    std::vector<term> terms{product()};
+    for (bool adds = accept("+"); adds || accept("-"); adds = accept("+")) {
+      terms.push_back(adds ? product() : negated(product()));
     }
+    return terms.size() == 1 ? std::move(terms[0]) : apply("Add", terms);
   }
 
   term product() {
     term left = power();
-    while (true) {
+    for (int factors = 1; factors <= 100; ++factors) {  // Each copies the text so far.
       const char* function = accept("//")  ? "FloorDiv"
                              : accept("/") ? "Rational"
                              : accept("*") ? "Mul"
@@ -15120,6 +15677,7 @@ class formula_parser {
       if (function == nullptr) return left;
       left = apply(function, {left, power()});
     }
+    fail();
   }
 
   term power() {
@@ -15146,7 +15704,7 @@ class formula_parser {
     const std::string name(take(word_characters));
     if (name.empty()) fail();
     if (accept("(")) return apply(name, arguments());
-    if (std::ranges::count(symbols_, name) == 0) symbols_.push_back(name);
+    symbols_.insert(name);
     const auto bound = sizes_->find(name);
     return {bound == sizes_->end() ? formula::unknown : bound->second, name};
   }
@@ -15229,7 +15787,7 @@ class formula_parser {
   std::string_view whole_;
   std::string_view rest_;
   const bindings* sizes_;
-  std::vector<std::string> symbols_;
+  std::set<std::string> symbols_;
   int depth_ = 0;
 };
 
@@ -15241,6 +15799,7 @@ class formula_parser {
 
 namespace fxgraph::pt2 {
 
+/// The schema's ScalarType.
 inline constexpr std::array<std::pair<std::int64_t, dtype>, 24> dtype_codes{{
     // clang-format off
     {1, dtype::uint8}, {2, dtype::int8}, {3, dtype::int16}, {4, dtype::int32}, {5, dtype::int64},
@@ -15254,12 +15813,14 @@ inline constexpr std::array<std::pair<std::int64_t, dtype>, 24> dtype_codes{{
     // clang-format on
 }};
 
+/// The dtype of a ScalarType; `unknown` if it has none.
 inline dtype dtype_of_code(std::int64_t code) {
   const auto* found =
       std::ranges::find(dtype_codes, code, [](const auto& row) { return row.first; });
   return found == dtype_codes.end() ? dtype::unknown : found->second;
 }
 
+/// The ScalarType that torch has for a dtype, if any.
 inline std::optional<std::int64_t> code_of_dtype(dtype type) {
   const auto* found =
       std::ranges::find(dtype_codes, type, [](const auto& row) { return row.second; });
@@ -15274,15 +15835,21 @@ inline json_view alternative(json_view choice) {
   choice.fail("expected one alternative of a union");
 }
 
+/// The value that a SymExpr had when the model was exported, if that is recorded.
+inline std::optional<json_view> hint_of(json_view expression) {
+  const auto hint = expression.find("hint");
+  return hint && hint->is(json_kind::object) ? alternative(*hint) : hint;
+}
+
 /// A SymInt as it was when the model was exported, if that is recorded.
 inline std::optional<std::uint64_t> exported_size(json_view size) {
   const json_view chosen = alternative(size);
   if (chosen.key() != "as_expr") return chosen.count();
-  const auto hint = chosen.find("hint");
-  if (!hint) return std::nullopt;
-  return (hint->is(json_kind::object) ? alternative(*hint) : *hint).count();
+  const auto hint = hint_of(chosen);
+  return hint ? std::optional(hint->count()) : std::nullopt;
 }
 
+/// The Layout of a dense tensor, and the two values of ArgumentKind.
 inline constexpr int strided_layout = 7;
 inline constexpr int by_position = 1;
 inline constexpr int by_keyword = 2;
@@ -15368,30 +15935,6 @@ inline std::string literal_text(json_view argument) {
   return "[" + items + "]";
 }
 
-/// torch 2.6 and earlier wrote Infinity and NaN bare, which is not JSON. Returns the text with them
-/// in quotes, as later versions write them; or nothing, if there are none.
-inline std::optional<std::string> quote_non_finite(std::string_view text) {
-  constexpr auto absent = std::string_view::npos;
-  if (text.find("Infinity") == absent && text.find("NaN") == absent) return std::nullopt;
-  std::string quoted;
-  std::size_t done = 0;
-  for (auto at = text.find_first_of("\"IN"); at != absent;
-       at = text.find_first_of("\"IN", at + 1)) {
-    if (text[at] == '"') {
-      for (++at; at < text.size() && text[at] != '"'; ++at) at += text[at] == '\\' ? 1U : 0U;
-      continue;
-    }
-    const std::string_view word = text[at] == 'I' ? "Infinity" : "NaN";
-    if (!text.substr(at).starts_with(word)) continue;
-    const std::size_t start = at > done && text[at - 1] == '-' ? at - 1 : at;
-    quoted.append(text, done, start - done);
-    done = at + word.size();
-    quoted.append("\"").append(text, start, done - start).append("\"");
-    at = done - 1;
-  }
-  return done == 0 ? std::nullopt : std::optional(std::move(quoted.append(text, done)));
-}
-
 /// The path of the innermost module in an `nn_module_stack`: items "key,path,type" joined by ';'.
 inline std::string_view innermost_module(std::string_view stack) {
   return parse_frame(stack.substr(stack.rfind(';') + 1)).path;
@@ -15423,10 +15966,8 @@ class symbol_table {
     const std::string_view text = chosen["expr_str"].string();
     if (const auto known = dims_.find(text); known != dims_.end()) return known->second;
 
-    double hint = formula::unknown;
-    if (const auto given = chosen.find("hint")) {
-      hint = (given->is(json_kind::object) ? alternative(*given) : *given).real();
-    }
+    const auto given = hint_of(chosen);
+    const double hint = given ? given->real() : formula::unknown;
     formula parsed = formula_parser::parse(text, sizes_);
     if (std::isnan(parsed.value) && solve(text, parsed, hint)) {
       parsed = formula_parser::parse(text, sizes_);
@@ -15437,12 +15978,14 @@ class symbol_table {
     }
     for (const std::string& name : parsed.symbols) {
       if (origins_.contains(name)) continue;
-      origins_[name] = parsed.is_symbol() ? origin() : parsed.text + " is " + origin();
+      origins_[name] =
+          parsed.is_symbol() ? origin() : parsed.text.substr(0, 100) + " is " + origin();
     }
     if (parsed.symbols.empty()) parsed.text.clear();
     return dims_[text] = dim(parsed.text, as_size(parsed.value));
   }
 
+  /// Those that `read` has met, by name.
   std::vector<symbol> symbols() const {
     std::vector<symbol> list;
     for (const auto& [name, origin] : origins_) {
@@ -15511,7 +16054,7 @@ struct program_context {
   std::set<std::string_view> distrusted{};  ///< Operators that were assumed to write everything.
 };
 
-/// Reads one serialised graph. Node `n` is the n-th of the file.
+/// Reads one serialised graph. Node `n` is the n-th of the file. Every fault throws `input_error`.
 class graph_reader {
  public:
   /// Where a value came from: its name in the file, and its entry in a table such as tensor_values.
@@ -15521,7 +16064,17 @@ class graph_reader {
     std::string_view table{};
   };
 
-  graph_reader(json_view fields, program_context& context) : fields_(fields), context_(&context) {
+  /// Reads a graph that has no signature, so that all its inputs are the caller's.
+  static std::pair<graph, effect_summary> read_body(json_view fields, program_context& context) {
+    graph_reader body(fields, context);
+    for (const json_view argument : fields["inputs"].items()) body.add_input(argument);
+    body.read_nodes();
+    for (const json_view argument : fields["outputs"].items()) body.add_output(argument);
+    return body.finish();
+  }
+
+  graph_reader(json_view fields, program_context& context)
+      : fields_(fields), context_(&context), is_of_2023_(fields.find("constants").has_value()) {
     for (const char* table : {"tensor_values", "sym_int_values", "sym_bool_values",
                               "sym_float_values", "custom_obj_values"}) {
       for (const json_view meta : fields.members_of(table)) {
@@ -15535,6 +16088,7 @@ class graph_reader {
 
   /// Adds the value that `name` stands for, with the type that the file gives it.
   value_id define(json_view name, value_kind kind) {
+    if (name.string().size() > max_name_bytes) name.fail("the name is over 4 KiB long");
     entry& known = scope_[name.string()];
     if (known.id != no_id) name.fail("'", name.string(), "' is defined twice");
     known.from.name = name.string();
@@ -15549,6 +16103,7 @@ class graph_reader {
     return known.id = add(std::move(made), known.from);
   }
 
+  /// Adds a value that no name in the file leads to.
   value_id add(value made, const origin& from) {
     origins_.push_back(from);
     return builder_.add_value(std::move(made));
@@ -15559,6 +16114,7 @@ class graph_reader {
   /// Lets nodes name `name` without there being a value for it.
   void ignore(json_view name) { scope_[name.string()].is_ignored = true; }
 
+  /// The value that was defined for `name`.
   value_id resolve(json_view name) const {
     const auto found = scope_.find(name.string());
     if (found == scope_.end() || found->second.id == no_id) {
@@ -15574,6 +16130,7 @@ class graph_reader {
     if (origins_.size() == before) add_literal(argument, value_kind::input, literal_name);
   }
 
+  /// Adds a graph output: a named value, or a literal.
   void add_output(json_view argument) {
     const std::size_t before = draft().outputs.size();
     for_each_name(argument, [&](json_view name) { builder_.output(resolve(name)); });
@@ -15581,20 +16138,18 @@ class graph_reader {
     builder_.output(add_literal(argument, value_kind::activation, "literal"));
   }
 
+  /// Call it after the inputs, and before the outputs.
   void read_nodes() {
     for (const json_view call : fields_["nodes"].items()) read_node(call);
   }
 
+  /// Adds a node that the file does not list.
   void add_node(node made, memory_effects effects) {
-    builder_.add_node(std::move(made));
-    effects_.push_back(std::move(effects));
+    builder_.add_node(std::move(made), std::move(effects));
   }
 
   /// Applies the rules for in-place operators, and hands over the graph.
-  std::pair<graph, effect_summary> finish() {
-    const effect_summary summary = in_place_analysis::apply(draft(), effects_);
-    return {builder_.build(), summary};
-  }
+  std::pair<graph, effect_summary> finish() { return builder_.finish(); }
 
  private:
   struct entry {
@@ -15615,8 +16170,9 @@ class graph_reader {
         meta["layout"].integer() == strided_layout;  // A plan has only dense tensors.
     shape& dims = tensor.shape.emplace();
     for (const json_view size : meta["sizes"].items()) {
-      dims.push_back(context_->symbols.read(
-          size, [&] { return detail::concat("dimension ", dims.size(), " of ", tensor.name); }));
+      dims.push_back(context_->symbols.read(size, [&] {
+        return detail::concat("dimension ", dims.size(), " of ", tensor.name.substr(0, 100));
+      }));
     }
   }
 
@@ -15668,14 +16224,13 @@ class graph_reader {
     const json_view given = argument["arg"];
     if (const json_view chosen = alternative(given); chosen.key() == "as_graph") {
       if (read.name.empty()) read.name = chosen["name"].string();
-      auto [body, summary] = read_body(chosen["graph"]);
+      auto [body, summary] = read_body(chosen["graph"], *context_);
       call.bodies.push_back(std::move(body));
       summaries.push_back(summary);
       return read;
     }
     for_each_name(given, [&](json_view name) {
-      // In 2023, when graphs had this field, a call could name a stored tensor that is no input.
-      if (!has_name(name.string()) && fields_.find("constants")) {
+      if (is_of_2023_ && !has_name(name.string())) {
         draft().values[define(name, value_kind::weight)].may_cross = true;
       }
       const auto found = scope_.find(name.string());
@@ -15698,14 +16253,6 @@ class graph_reader {
     return kind->integer() == by_keyword && !is_listed(read.name, read_only_keywords);
   }
 
-  std::pair<graph, effect_summary> read_body(json_view fields) {
-    graph_reader body(fields, *context_);
-    for (const json_view argument : fields["inputs"].items()) body.add_input(argument);
-    body.read_nodes();
-    for (const json_view argument : fields["outputs"].items()) body.add_output(argument);
-    return body.finish();
-  }
-
   void describe(json_view call, node& made) {
     if (const auto name = call.find("name")) {
       made.name = name->string();
@@ -15717,18 +16264,48 @@ class graph_reader {
     for (const json_view note : call.members_of("metadata")) {
       if (!note.is(json_kind::string)) continue;
       made.metadata.push_back({std::string(note.key()), std::string(note.string())});
-      if (note.key() == "nn_module_stack") made.module = innermost_module(note.string());
+      if (note.key() == note::module_stack) made.module = innermost_module(note.string());
     }
     if (made.op == "memory.alloc") made.metadata.push_back({std::string(note::allocates), "true"});
   }
 
   json_view fields_;
   program_context* context_;
-  graph_builder builder_;
+  bool is_of_2023_;  // Then a call could name a stored tensor that is no input.
+  in_place_builder builder_;
   std::unordered_map<std::string_view, entry> scope_;
   std::vector<origin> origins_;
-  std::vector<memory_effects> effects_;
 };
+
+}  // namespace fxgraph::pt2
+
+// ---- fxgraph/formats/pt2/non_finite.hpp
+
+namespace fxgraph::pt2 {
+
+/// torch 2.6 and earlier wrote Infinity and NaN bare, which is not JSON. Returns the text with them
+/// in quotes, as later versions write them; or nothing, if there are none.
+inline std::optional<std::string> quote_non_finite(std::string_view text) {
+  constexpr auto absent = std::string_view::npos;
+  if (text.find("Infinity") == absent && text.find("NaN") == absent) return std::nullopt;
+  std::string quoted;
+  std::size_t done = 0;
+  for (auto at = text.find_first_of("\"IN"); at != absent;
+       at = text.find_first_of("\"IN", at + 1)) {
+    if (text[at] == '"') {
+      for (++at; at < text.size() && text[at] != '"'; ++at) at += text[at] == '\\' ? 1U : 0U;
+      continue;
+    }
+    const std::string_view word = text[at] == 'I' ? "Infinity" : "NaN";
+    if (!text.substr(at).starts_with(word)) continue;
+    const std::size_t start = at > done && text[at - 1] == '-' ? at - 1 : at;
+    quoted.append(text, done, start - done);
+    done = at + word.size();
+    quoted.append("\"").append(text, start, done - start).append("\"");
+    at = done - 1;
+  }
+  return done == 0 ? std::nullopt : std::optional(std::move(quoted.append(text, done)));
+}
 
 }  // namespace fxgraph::pt2
 
@@ -15739,6 +16316,7 @@ class graph_reader {
 
 namespace fxgraph::executorch {
 
+/// The bytes that a string encodes. Throws `input_error`.
 inline std::string decode_base64(json_view field) {
   constexpr std::string_view digits =
       "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
@@ -15788,6 +16366,8 @@ class lowered_reader {
   /// it stands in the file as it is. Runs must be claimed in the order of the file.
   byte_count claim(std::string_view label, std::string_view text) {
     if (entry_.method != zip::stored || !is_in_step_) return 0;
+    if (text.find('"') != std::string_view::npos)
+      throw input_error("its ", label, " are not base64");
     const std::string_view bytes = entry_.packed.bytes();
     // Only a string's start can match, which keeps the search linear.
     for (auto at = bytes.find('"', cursor_); at != std::string_view::npos;
@@ -15827,12 +16407,7 @@ class lowered_reader {
   static graph read_original(json_view program) {
     const read_options options;
     pt2::program_context context{pt2::symbol_table(program, options), true};
-    const json_view fields = program["graph_module"]["graph"];
-    pt2::graph_reader reader(fields, context);
-    for (const json_view argument : fields["inputs"].items()) reader.add_input(argument);
-    reader.read_nodes();
-    for (const json_view argument : fields["outputs"].items()) reader.add_output(argument);
-    return reader.finish().first;
+    return pt2::graph_reader::read_body(program["graph_module"]["graph"], context).first;
   }
 
   void add_named_data(json_view store, const delegate_contents& contents, const std::string& name,
@@ -15879,843 +16454,6 @@ class lowered_reader {
 
 }  // namespace fxgraph::executorch
 
-// ---- fxgraph/formats/torch_save/pickle.hpp
-
-// Reads a Python pickle as inert data. A class is only its name, and a call is only a record of
-// what would have been called, so nothing is ever run.
-
-namespace fxgraph::pickle {
-
-inline constexpr std::size_t max_objects = std::size_t{1} << 23;
-inline constexpr std::size_t max_nesting = 256;
-
-enum class kind : std::uint8_t {
-  none,
-  boolean,
-  integer,
-  opaque,  ///< A float, or an integer of over 64 bits.
-  text,
-  bytes,
-  global,      ///< `module` and `text` name a class or function.
-  sequence,    ///< A tuple, list or set, of `items`.
-  dict,        ///< Keys and values alternate in `entries`.
-  call,        ///< `callee(*arguments)`, which may then be given items, entries and a state.
-  persistent,  ///< `arguments` is the id of something stored outside the pickle.
-};
-
-using object_id = std::uint32_t;
-
-/// Objects refer to each other by id, since a pickle may share them and fill them in later.
-struct object {
-  pickle::kind kind = pickle::kind::none;
-  std::uint16_t nesting = 0;  ///< Of the items that it was made with.
-  object_id callee = 0;       // Object 0 is always None.
-  object_id arguments = 0;
-  object_id state = 0;
-  std::int64_t number = 0;
-  std::string_view text{};
-  std::string_view module{};
-  std::vector<object_id> items{};
-  std::vector<object_id> entries{};
-};
-
-/// The objects of one pickle of protocol 2 to 5. The bytes must outlive it.
-class document {
- public:
-  /// Linear, and without recursion. Throws `input_error` for damage, and past the limits.
-  explicit document(std::string_view bytes) : in_(bytes, "the pickle"), objects_(1) {
-    for (auto code = in_.read<std::uint8_t>(); code != '.'; code = in_.read<std::uint8_t>()) {
-      if (!read_scalar(code) && !read_container(code) && !read_call(code) && !read_control(code)) {
-        fail(detail::concat("has the unknown opcode ", code));
-      }
-      if (stack_.size() + marks_.size() + memo_.size() + references_ > 4 * max_objects) {
-        fail("holds over 2^25 references");
-      }
-    }
-    root_ = pop();
-  }
-
-  const object& root() const { return objects_[root_]; }
-  const object& operator[](object_id id) const { return objects_[id]; }
-  object_id root_id() const { return root_; }
-  std::size_t size() const { return objects_.size(); }
-  /// How many bytes the pickle took.
-  std::size_t length() const { return in_.position(); }
-
- private:
-  bool read_scalar(std::uint8_t code) {
-    switch (code) {
-      case 'N': return push({});
-      case 0x88: return push({.kind = kind::boolean, .number = 1});
-      case 0x89: return push({.kind = kind::boolean});
-      case 'J': return push_integer(in_.read<std::int32_t>());
-      case 'K': return push_integer(in_.read<std::uint8_t>());
-      case 'M': return push_integer(in_.read<std::uint16_t>());
-      case 0x8a: return push_long(in_.take(in_.read<std::uint8_t>()));
-      case 0x8b: return push_long(in_.take(in_.read<std::uint32_t>()));
-      case 'G': return push({.kind = kind::opaque, .text = in_.take(8)});
-      case 'U':
-      case 0x8c: return push_string<std::uint8_t>(kind::text);
-      case 'T':
-      case 'X': return push_string<std::uint32_t>(kind::text);
-      case 0x8d: return push_string<std::uint64_t>(kind::text);
-      case 'C': return push_string<std::uint8_t>(kind::bytes);
-      case 'B': return push_string<std::uint32_t>(kind::bytes);
-      case 0x8e:
-      case 0x96: return push_string<std::uint64_t>(kind::bytes);
-      default: return false;
-    }
-  }
-
-  bool read_container(std::uint8_t code) {
-    switch (code) {
-      case ')':
-      case ']':
-      case 0x8f: return push({.kind = kind::sequence});
-      case '}': return push({.kind = kind::dict});
-      case 0x85:
-      case 0x86:
-      case 0x87: return push({.kind = kind::sequence, .items = pop_last(code - 0x84U)});
-      case 't':
-      case 'l':
-      case 0x91: return push({.kind = kind::sequence, .items = pop_marked()});
-      case 'a': return extend(&object::items, pop_last(1));
-      case 'e':
-      case 0x90: return extend(&object::items, pop_marked());
-      case 's': return extend(&object::entries, pop_last(2));
-      case 'u': return extend(&object::entries, pop_marked());
-      default: return false;
-    }
-  }
-
-  bool read_call(std::uint8_t code) {
-    switch (code) {
-      case 'c': {
-        const std::string_view module = read_line();
-        return push({.kind = kind::global, .text = read_line(), .module = module});
-      }
-      case 0x93: {
-        const auto names = pop_last(2);
-        return push({.kind = kind::global,
-                     .text = objects_[names[1]].text,
-                     .module = objects_[names[0]].text});
-      }
-      case 'R':
-      case 0x81:
-      case 0x92: {
-        const auto parts = pop_last(code == 0x92 ? 3 : 2);
-        return push({.kind = kind::call, .callee = parts[0], .arguments = parts[1]});
-      }
-      case 'b': {
-        const object_id state = pop();
-        objects_[top()].state = state;
-        return true;
-      }
-      case 'Q': return push({.kind = kind::persistent, .arguments = pop()});
-      default: return false;
-    }
-  }
-
-  bool read_control(std::uint8_t code) {
-    switch (code) {
-      case 0x80: in_.take(1); break;
-      case 0x95: in_.take(8); break;
-      case '(': marks_.push_back(stack_.size()); break;
-      case '0': pop(); break;
-      case '1': pop_marked(); break;
-      case '2': stack_.push_back(top()); break;
-      case 'q': memo_[in_.read<std::uint8_t>()] = top(); break;
-      case 'r': memo_[in_.read<std::uint32_t>()] = top(); break;
-      case 0x94: memo_.emplace(static_cast<std::uint32_t>(memo_.size()), top()); break;
-      case 'h': recall(in_.read<std::uint8_t>()); break;
-      case 'j': recall(in_.read<std::uint32_t>()); break;
-      default: return false;
-    }
-    return true;
-  }
-
-  [[noreturn]] void fail(std::string_view cause) const {
-    throw input_error("the pickle ", cause, " at its byte ", in_.position() - 1);
-  }
-
-  bool push(object made) {
-    if (objects_.size() == max_objects) fail("holds over 2^23 objects");
-    for (const object_id item : made.items) {
-      if (objects_[item].nesting == max_nesting) fail("nests over 256 deep");
-      made.nesting = std::max(made.nesting, static_cast<std::uint16_t>(objects_[item].nesting + 1));
-    }
-    references_ += made.items.size();
-    stack_.push_back(static_cast<object_id>(objects_.size()));
-    objects_.push_back(std::move(made));
-    return true;
-  }
-  bool push_integer(std::int64_t number) { return push({.kind = kind::integer, .number = number}); }
-
-  template <class Length>
-  bool push_string(kind type) {
-    return push({.kind = type, .text = in_.take(in_.read<Length>())});
-  }
-
-  bool push_long(std::string_view digits) {
-    if (digits.size() > 8) return push({.kind = kind::opaque, .text = digits});
-    const bool negative = !digits.empty() && (digits.back() & 0x80) != 0;
-    std::string extended(digits);
-    extended.resize(8, negative ? '\xff' : '\0');
-    return push_integer(binary_reader(extended, "").read<std::int64_t>());
-  }
-
-  bool extend(std::vector<object_id> object::*list, const std::vector<object_id>& more) {
-    if (list == &object::entries && more.size() % 2 != 0) fail("has a key without a value");
-    auto& target = objects_[top()].*list;
-    target.insert(target.end(), more.begin(), more.end());
-    references_ += more.size();
-    return true;
-  }
-
-  std::string_view read_line() {
-    const std::string_view line = in_.take(std::min(in_.rest().find('\n'), in_.rest().size()));
-    in_.take(1);
-    return line;
-  }
-
-  void recall(std::uint32_t key) {
-    const auto found = memo_.find(key);
-    if (found == memo_.end()) fail("refers to an object that it never stored");
-    stack_.push_back(found->second);
-  }
-
-  object_id top() const {
-    if (stack_.empty()) fail("takes from an empty stack");
-    return stack_.back();
-  }
-  object_id pop() { return pop_last(1)[0]; }
-
-  std::vector<object_id> pop_last(std::size_t count) {
-    if (count > stack_.size()) fail("takes from an empty stack");
-    std::vector<object_id> taken(stack_.end() - static_cast<std::ptrdiff_t>(count), stack_.end());
-    stack_.resize(stack_.size() - count);
-    return taken;
-  }
-
-  std::vector<object_id> pop_marked() {
-    if (marks_.empty()) fail("lacks a mark");
-    const std::size_t mark = marks_.back();
-    marks_.pop_back();
-    return pop_last(stack_.size() - mark);
-  }
-
-  binary_reader in_;
-  std::deque<object> objects_;  // A vector would need thrice the memory as it grew.
-  std::vector<object_id> stack_;
-  std::vector<std::size_t> marks_;
-  std::unordered_map<std::uint32_t, object_id> memo_;
-  std::size_t references_ = 0;
-  object_id root_ = 0;
-};
-
-}  // namespace fxgraph::pickle
-
-// ---- fxgraph/formats/torch_save/tensor.hpp
-
-namespace fxgraph::torch_save {
-
-/// How a tensor's elements lie in its storage. Strides and the offset count elements.
-struct tensor_layout {
-  fxgraph::dtype dtype = fxgraph::dtype::unknown;
-  std::vector<std::uint64_t> sizes{};
-  std::vector<std::uint64_t> strides{};
-  std::uint64_t offset = 0;
-
-  byte_count offset_bytes() const { return tensor_bytes(dtype, {dim(offset)}).value_or(0); }
-
-  /// The least size of a storage that holds it; zero if the dtype is unknown.
-  byte_count extent() const {
-    if (sizes.size() != strides.size()) throw input_error("its sizes and strides differ in number");
-    if (std::ranges::count(sizes, 0U) > 0) return 0;
-    std::uint64_t elements = checked_sum(offset, 1);
-    for (std::size_t i = 0; i < sizes.size(); ++i) {
-      elements = checked_sum(elements, checked_product(sizes[i] - 1, strides[i]));
-    }
-    return tensor_bytes(dtype, {dim(elements)}).value_or(0);
-  }
-};
-
-/// A plain, dense tensor in a pickle.
-struct tensor {
-  tensor_layout layout{};
-  std::string_view storage_key{};  ///< Its bytes are the entry "data/KEY".
-  std::string_view device{};
-  bool is_parameter = false;
-  bool requires_grad = false;
-};
-
-/// The dtype of "FloatStorage" and its like.
-inline dtype dtype_of_storage(std::string_view name) {
-  using enum dtype;
-  static constexpr std::array<std::pair<std::string_view, dtype>, 17> classes{{
-      // clang-format off
-      {"Float", float32}, {"Double", float64}, {"Half", float16}, {"BFloat16", bfloat16},
-      {"Long", int64}, {"Int", int32}, {"Short", int16}, {"Char", int8}, {"Byte", uint8},
-      {"Bool", boolean}, {"ComplexFloat", complex64}, {"ComplexDouble", complex128},
-      {"QInt8", qint8}, {"QInt32", qint32}, {"QUInt8", quint8}, {"QUInt4x2", quint4x2},
-      {"QUInt2x4", quint2x4},
-      // clang-format on
-  }};
-  for (const auto& [prefix, type] : classes) {
-    if (name.starts_with(prefix) && name.substr(prefix.size()) == "Storage") return type;
-  }
-  return unknown;
-}
-
-inline std::uint64_t count_in(const pickle::object& number) {
-  if (number.kind == pickle::kind::integer && number.number >= 0) {
-    return static_cast<std::uint64_t>(number.number);
-  }
-  throw input_error("a tensor's size, stride or offset is not a count");
-}
-
-inline std::vector<std::uint64_t> counts_in(const pickle::document& objects,
-                                            pickle::object_id list) {
-  constexpr std::size_t max_rank = 64;
-  if (objects[list].items.size() > max_rank) throw input_error("a tensor has over 64 dimensions");
-  std::vector<std::uint64_t> counts;
-  for (const auto id : objects[list].items) counts.push_back(count_in(objects[id]));
-  return counts;
-}
-
-/// The arguments, if `call` is to this function of torch's and has at least `least` of them.
-inline const std::vector<pickle::object_id>* arguments_to(const pickle::document& objects,
-                                                          const pickle::object& call,
-                                                          std::string_view function,
-                                                          std::size_t least) {
-  const pickle::object& callee = objects[call.callee];
-  const auto& arguments = objects[call.arguments].items;
-  const bool matches = call.kind == pickle::kind::call && callee.module == "torch._utils" &&
-                       callee.text == function && arguments.size() >= least;
-  return matches ? &arguments : nullptr;
-}
-
-inline std::optional<tensor> as_bare_tensor(const pickle::document& objects,
-                                            const pickle::object& candidate) {
-  const auto* typed = arguments_to(objects, candidate, "_rebuild_tensor_v3", 7);
-  const auto* found = typed ? typed : arguments_to(objects, candidate, "_rebuild_tensor_v2", 5);
-  if (found == nullptr) return std::nullopt;
-  const auto& arguments = *found;
-  const pickle::object& storage = objects[arguments[0]];
-  const auto& id = objects[storage.arguments].items;  // "storage", class, key, device, count
-  if (storage.kind != pickle::kind::persistent || id.size() < 5) return std::nullopt;
-  const dtype type = typed ? dtype_named(objects[arguments[6]].text).value_or(dtype::unknown)
-                           : dtype_of_storage(objects[id[1]].text);
-  return tensor{.layout = {type, counts_in(objects, arguments[2]), counts_in(objects, arguments[3]),
-                           count_in(objects[arguments[1]])},
-                .storage_key = objects[id[2]].text,
-                .device = objects[id[3]].text,
-                .requires_grad = objects[arguments[4]].number != 0};
-}
-
-/// Whether it is a tensor with attributes: (function, class, arguments, attributes).
-inline bool has_attributes(const pickle::document& objects, const pickle::object& call) {
-  const auto& arguments = objects[call.arguments].items;
-  return objects[call.callee].module == "torch._tensor" && arguments.size() == 4 &&
-         objects[call.callee].text == "_rebuild_from_type_v2" &&
-         objects[arguments[0]].module == "torch._utils";
-}
-
-/// The call that rebuilds the tensor itself.
-inline pickle::object without_attributes(const pickle::document& objects,
-                                         const pickle::object& call) {
-  const auto& arguments = objects[call.arguments].items;
-  return {.kind = pickle::kind::call, .callee = arguments[0], .arguments = arguments[2]};
-}
-
-/// The tensor or parameter that an object stands for, if it is a plain one. Throws `input_error`.
-inline std::optional<tensor> as_tensor(const pickle::document& objects,
-                                       const pickle::object& candidate) {
-  for (const char* function : {"_rebuild_parameter", "_rebuild_parameter_with_state"}) {
-    const auto* arguments = arguments_to(objects, candidate, function, 2);
-    if (arguments == nullptr) continue;
-    auto found = as_bare_tensor(objects, objects[(*arguments)[0]]);
-    if (!found) return std::nullopt;
-    found->is_parameter = true;
-    found->requires_grad = objects[(*arguments)[1]].number != 0;
-    return found;
-  }
-  return as_bare_tensor(objects, has_attributes(objects, candidate)
-                                     ? without_attributes(objects, candidate)
-                                     : candidate);
-}
-
-}  // namespace fxgraph::torch_save
-
-// ---- fxgraph/formats/torch_save/archive.hpp
-
-namespace fxgraph::torch_save {
-
-/// The folder, with its slash, that holds an entry called `name` at the top of a zip.
-inline std::optional<std::string> folder_holding(const zip::archive& files, std::string_view name) {
-  for (const zip::entry& file : files.entries()) {
-    const auto slash = file.name.find('/');
-    if (slash != std::string_view::npos && file.name.substr(slash + 1) == name) {
-      return std::string(file.name.substr(0, slash + 1));
-    }
-  }
-  return std::nullopt;
-}
-
-/// What `torch.save` writes: a zip of one pickle and the storages that it refers to.
-class archive {
- public:
-  /// Reads the pickle and no storage. Throws `input_error`.
-  explicit archive(const byte_source& source)
-      : files_(source), root_(find_root()), pickled_(read_pickle()), objects_(pickled_.bytes()) {}
-
-  const zip::archive& files() const { return files_; }
-  const pickle::document& objects() const { return objects_; }
-
-  /// The key of the storage in an entry, if it holds one.
-  std::optional<std::string_view> storage_key(const zip::entry& file) const {
-    if (!file.name.starts_with(root_ + "data/") || file.name.ends_with('/')) return std::nullopt;
-    return file.name.substr(root_.size() + 5);
-  }
-
-  /// The content of a storage. Throws `input_error` if it is missing.
-  byte_source storage(std::string_view key) const {
-    return files_.open(files_.at(detail::concat(root_, "data/", key))).unpacked();
-  }
-
- private:
-  std::string find_root() const {
-    if (auto root = folder_holding(files_, "data.pkl")) return std::move(*root);
-    throw input_error("the archive lacks data.pkl");
-  }
-
-  byte_source read_pickle() const {
-    return within("data.pkl",
-                  [&] { return files_.open(files_.at(root_ + "data.pkl")).verified(); });
-  }
-
-  zip::archive files_;
-  std::string root_;
-  byte_source pickled_;
-  pickle::document objects_;
-};
-
-}  // namespace fxgraph::torch_save
-
-// ---- fxgraph/formats/pt2/payloads.hpp
-
-namespace fxgraph::pt2 {
-
-/// Where a parameter, buffer or constant is stored.
-struct payload {
-  bool is_constant = false;  ///< torch keeps constants in a folder apart from weights.
-  storage_info storage{};
-  std::optional<torch_save::tensor_layout> layout{};  ///< Absent for a pickled object.
-  std::string file_name{};                            ///< Of its blob, in that folder.
-  zip::blob blob{};
-  std::string config{};    ///< Its entry for the folder's config file, as JSON.
-  std::string obstacle{};  ///< Why a shard cannot hold it, if that is so.
-};
-
-/// Payloads by their dotted names.
-using payload_table = std::map<std::string, payload, std::less<>>;
-
-/// Finds the payloads of an archive, and adds their storages to a model.
-class payload_reader {
- public:
-  payload_reader(const zip::archive& files, model& loaded) : files_(&files), model_(&loaded) {}
-
-  /// From torch 2.9: a config file beside one raw blob for each storage.
-  void read_config(const zip::entry& config, bool is_constant, payload_table& table) {
-    const byte_source text = files_->open(config).verified();
-    const json_document document(text.bytes());
-    const std::string folder(config.name.substr(0, config.name.rfind('/') + 1));
-    for (const json_view fields : document.root()["config"].members()) {
-      payload& found = table[std::string(fields.key())];
-      found.is_constant = is_constant;
-      found.file_name = fields["path_name"].string();
-      found.config = fields.text();
-      std::optional<torch_save::tensor_layout> layout;
-      if (!fields["use_pickle"].boolean()) layout = layout_of(fields["tensor_meta"]);
-      const zip::entry& file = files_->at(folder + found.file_name);
-      within(fields.key(), [&] { attach(found, files_->open(file), layout); });
-      stored_entries_.emplace(file.name, nullptr);
-    }
-  }
-
-  /// Up to torch 2.8: a `torch.save` of one dict.
-  void read_pickled(const zip::entry& file, bool is_constant, payload_table& table) {
-    const zip::blob outer = files_->open(file);
-    if (outer.size == 0) return;
-    const auto saved = std::make_shared<const torch_save::archive>(outer.unpacked());
-    stored_entries_.emplace(file.name, outer.method == zip::stored ? saved : nullptr);
-    const pickle::document& objects = saved->objects();
-    std::map<std::string_view, const zip::entry*> blobs;
-    for (const zip::entry& inner : saved->files().entries()) {
-      if (const auto key = saved->storage_key(inner)) blobs[*key] = &inner;
-    }
-
-    const auto& entries = objects.root().entries;
-    for (std::size_t i = 0; i < entries.size(); i += 2) {
-      const std::string name(objects[entries[i]].text);
-      payload& found = table[name];
-      found.is_constant = is_constant;
-      const auto tensor = torch_save::as_tensor(objects, objects[entries[i + 1]]);
-      if (!tensor || !code_of_dtype(tensor->layout.dtype)) {
-        found.storage = {add_storage({})};
-        found.obstacle = "is not a plain tensor; export the model again with torch 2.9 or later";
-        continue;
-      }
-      const auto blob = blobs.find(tensor->storage_key);
-      if (blob == blobs.end()) throw input_error("the storage of ", name, " is missing");
-      found.file_name = detail::concat(is_constant ? "tensor_" : "weight_", tensor->storage_key);
-      found.config = config_of(*tensor, found.file_name);
-      within(name, [&] { attach(found, saved->files().open(*blob->second), tensor->layout); });
-    }
-  }
-
-  /// Labels an entry if it holds payloads, and returns whether it does.
-  bool map_bytes(const zip::entry& file, const zip::blob& data, byte_map& map) const {
-    const auto found = stored_entries_.find(file.name);
-    if (found == stored_entries_.end()) return false;
-    if (const auto& saved = found->second) {
-      saved->files().map_bytes(map, [&](const zip::entry& inner, const zip::blob& part) {
-        map.add(saved->storage_key(inner) ? section::tensors : "tensor_index", part.packed.offset(),
-                part.packed.size());
-      });
-    } else {
-      map.add(section::tensors, data.packed.offset(), data.packed.size());
-    }
-    return true;
-  }
-
- private:
-  static torch_save::tensor_layout layout_of(json_view meta) {
-    torch_save::tensor_layout layout{.dtype = dtype_of_code(meta["dtype"].integer()),
-                                     .offset = alternative(meta["storage_offset"]).count()};
-    for (const json_view size : meta["sizes"].items())
-      layout.sizes.push_back(alternative(size).count());
-    for (const json_view step : meta["strides"].items()) {
-      layout.strides.push_back(alternative(step).count());
-    }
-    return layout;
-  }
-
-  static std::string config_of(const torch_save::tensor& tensor, const std::string& file_name) {
-    const auto integers = [](const std::vector<std::uint64_t>& numbers) {
-      json list = json::array();
-      for (const auto number : numbers) list.push_back({{"as_int", number}});
-      return list;
-    };
-    const auto colon = tensor.device.find(':');
-    const json index = colon == std::string_view::npos
-                           ? json()
-                           : json::parse(tensor.device.substr(colon + 1), nullptr, false);
-
-    const json meta{
-        {"dtype", *code_of_dtype(tensor.layout.dtype)},
-        {"sizes", integers(tensor.layout.sizes)},
-        {"requires_grad", tensor.requires_grad},
-        {"device",
-         {{"type", tensor.device.substr(0, colon)}, {"index", index.is_number() ? index : json()}}},
-        {"strides", integers(tensor.layout.strides)},
-        {"storage_offset", {{"as_int", tensor.layout.offset}}},
-        {"layout", strided_layout}};
-    return json_text({{"path_name", file_name},
-                      {"is_param", tensor.is_parameter},
-                      {"use_pickle", false},
-                      {"tensor_meta", meta}},
-                     -1);
-  }
-
-  std::size_t add_storage(stored_data data) {
-    model_->storages.push_back(std::move(data));
-    return model_->storages.size() - 1;
-  }
-
-  void attach(payload& found, const zip::blob& blob,
-              const std::optional<torch_save::tensor_layout>& layout) {
-    found.blob = blob;
-    found.layout = layout;
-    if (found.file_name.find_first_of("/\\") != std::string::npos || found.file_name.size() > 255) {
-      throw input_error("its blob's name '", found.file_name, "' is not a plain file name");
-    }
-    const byte_count needed = layout ? layout->extent() : 0;
-    if (blob.size == 0 && needed > 0) {  // It can still be planned for, by its shape.
-      found.storage = {add_storage({0})};
-      found.obstacle = "has no data in the file, as happens with meta and fake tensors";
-      return;
-    }
-    if (needed > blob.size) {
-      throw input_error("it needs ", needed, " bytes, but its blob has only ", blob.size);
-    }
-    const auto [known, is_new] = storage_at_.try_emplace(blob.packed.bytes().data());
-    const bool is_raw = layout && blob.method == zip::stored;
-    if (is_new) {
-      known->second =
-          add_storage({blob.packed.size(), is_raw ? std::optional(blob.packed) : std::nullopt});
-      held_.push_back(blob.packed);
-    }
-    found.storage = {known->second, blob.size, layout ? layout->offset_bytes() : 0};
-  }
-
-  const zip::archive* files_;
-  model* model_;
-  std::map<const char*, std::size_t> storage_at_;
-  std::vector<byte_source> held_;  // So that no address in `storage_at_` is used again.
-  std::map<std::string_view, std::shared_ptr<const torch_save::archive>> stored_entries_;
-};
-
-}  // namespace fxgraph::pt2
-
-// ---- fxgraph/formats/torch_save/special_tensors.hpp
-
-// The tensors that a checkpoint may hold beside plain ones. Each function throws `input_error`.
-
-namespace fxgraph::torch_save {
-
-/// A storage, as a flat tensor of all its elements.
-inline std::optional<tensor> as_storage(const pickle::document& objects,
-                                        const pickle::object& candidate) {
-  const auto& id = objects[candidate.arguments].items;  // "storage", class, key, device, count
-  if (candidate.kind != pickle::kind::persistent || id.size() < 5) return std::nullopt;
-  const std::string_view kind = objects[id[1]].text;
-  const dtype type = kind == "UntypedStorage" ? dtype::uint8 : dtype_of_storage(kind);
-  return tensor{.layout = {type, {count_in(objects[id[4]])}, {1}},
-                .storage_key = objects[id[2]].text};
-}
-
-/// A tensor of the meta device, which has a shape and no storage.
-inline std::optional<tensor> as_meta_tensor(const pickle::document& objects,
-                                            const pickle::object& candidate) {
-  const auto* found = arguments_to(objects, candidate, "_rebuild_meta_tensor_no_storage", 3);
-  if (found == nullptr) return std::nullopt;
-  return tensor{.layout = {dtype_named(objects[(*found)[0]].text).value_or(dtype::unknown),
-                           counts_in(objects, (*found)[1]), counts_in(objects, (*found)[2])},
-                .device = "meta"};
-}
-
-/// The integers of a quantised tensor. Its fifth argument holds its scales and zero points.
-inline std::optional<tensor> as_quantised_tensor(const pickle::document& objects,
-                                                 const pickle::object& candidate) {
-  const auto* found = arguments_to(objects, candidate, "_rebuild_qtensor", 5);
-  auto read = found ? as_storage(objects, objects[(*found)[0]]) : std::nullopt;
-  if (!read) return std::nullopt;
-  read->layout = {read->layout.dtype, counts_in(objects, (*found)[2]),
-                  counts_in(objects, (*found)[3]), count_in(objects[(*found)[1]])};
-  return read;
-}
-
-/// The dtype of NumPy's "f4" and its like.
-inline dtype dtype_of_numpy(std::string_view code) {
-  if (code == "b1") return dtype::boolean;
-  constexpr std::array<std::string_view, 4> kinds{"int", "uint", "float", "complex"};
-  for (const std::string_view kind : kinds) {
-    for (const unsigned bytes : {1U, 2U, 4U, 8U, 16U}) {
-      if (code != detail::concat(kind.substr(0, 1), bytes)) continue;
-      return dtype_named(detail::concat(kind, bytes * 8)).value_or(dtype::unknown);
-    }
-  }
-  return dtype::unknown;
-}
-
-/// A NumPy array, whose elements are in the pickle itself. Those stand in place of a storage's key.
-inline std::optional<tensor> as_numpy_array(const pickle::document& objects,
-                                            const pickle::object& candidate) {
-  const pickle::object& callee = objects[candidate.callee];
-  const auto& state = objects[candidate.state].items;      // version, shape, dtype, order, data
-  const auto& given = objects[candidate.arguments].items;  // From protocol 5: data, dtype, shape
-  const bool has_state = callee.text == "_reconstruct" && state.size() == 5;
-  if (!callee.module.starts_with("numpy.")) return std::nullopt;
-  if (!has_state && (callee.text != "_frombuffer" || given.size() < 3)) return std::nullopt;
-  const auto text_in = [&](pickle::object_id id) {  // Protocol 2 wraps bytes in a call too.
-    const auto& arguments = objects[objects[id].arguments].items;
-    return objects[arguments.empty() ? id : arguments[0]].text;
-  };
-  return tensor{.layout = {dtype_of_numpy(text_in(has_state ? state[2] : given[1])),
-                           counts_in(objects, has_state ? state[1] : given[2])},
-                .storage_key = text_in(has_state ? state[4] : given[0]),
-                .device = "numpy"};
-}
-
-}  // namespace fxgraph::torch_save
-
-// ---- fxgraph/formats/torch_save/contents.hpp
-
-namespace fxgraph::torch_save {
-
-/// What a pickle holds, each thing under the dotted path that leads to it.
-struct contents {
-  std::vector<std::pair<std::string, tensor>> tensors{};
-  std::vector<stored_object> objects{};
-};
-
-/// Finds the tensors of a pickle, and lists what else is in it: every call that loading it would
-/// make, other than to rebuild a tensor or a dict, and the outermost plain data that holds neither.
-class content_finder {
- public:
-  /// A pickle may refer to one object many times over, so time and memory are capped at a multiple
-  /// of its length. Throws `input_error` past that, and past `pickle::max_nesting`.
-  static contents search(const pickle::document& objects) {
-    content_finder finder(objects);
-    finder.visit(objects.root_id(), "");
-    // A call is made even if its result is dropped, which is how code is hidden in a checkpoint.
-    for (auto object = static_cast<id>(objects.size()); object-- > 0;) {
-      if (finder.marks_[object] != mark::unseen || !finder.is_instance(objects[object])) continue;
-      finder.visit(object, "(unnamed)");
-    }
-    return std::move(finder.found_);
-  }
-
- private:
-  using id = pickle::object_id;
-  using kind = pickle::kind;
-  enum class mark : std::uint8_t { unseen, open, closed, without_tensors };
-
-  explicit content_finder(const pickle::document& objects)
-      : objects_(&objects), marks_(objects.size()), allowance_(64_MiB + 64 * objects.length()) {}
-
-  const pickle::object& at(id object) const { return (*objects_)[object]; }
-
-  /// Costs are in bytes, about as many as the work takes in memory.
-  void spend(byte_count cost) {
-    if (cost > allowance_) throw input_error("the pickle repeats its objects without bound");
-    allowance_ -= cost;
-  }
-
-  bool is_instance(const pickle::object& object) const {
-    const pickle::object& callee = at(object.callee);
-    return object.kind == kind::call &&
-           (callee.module != "collections" || callee.text != "OrderedDict");
-  }
-
-  std::string type_of(const pickle::object& object) const {
-    static constexpr std::array<std::string_view, 11> names{
-        "None", "bool", "int", "number", "str", "bytes", "", "list", "dict", "call", "reference"};
-    const pickle::object& named = object.kind == kind::call ? at(object.callee) : object;
-    if (named.kind == kind::global) return detail::concat(named.module, ".", named.text);
-    return std::string(names[static_cast<std::size_t>(object.kind)]);
-  }
-
-  std::string name() const { return path_.empty() ? "(root)" : path_; }
-
-  void list(const pickle::object& object) {
-    found_.objects.push_back({name(), type_of(object)});
-    spend(128 + path_.size() + found_.objects.back().type.size());
-  }
-
-  void visit(id object, std::string_view step, const char* joint = ".") {
-    spend(16 + step.size());
-    // An instance may well refer to its owner. Plain data that holds itself meets the limit.
-    const bool leads_back = marks_[object] == mark::open && open_instances_ > 0;
-    if (leads_back || marks_[object] == mark::without_tensors) return;
-    if (++depth_ > pickle::max_nesting) throw input_error("the pickle nests over 256 deep");
-    const std::size_t outer = path_.size();
-    path_.append(outer == 0 || step.empty() ? "" : joint).append(step);
-    const std::size_t tensors = found_.tensors.size();
-
-    marks_[object] = mark::open;
-    is_instance(at(object)) ? look_into_call(at(object)) : look_into_data(at(object));
-    const bool is_settled = is_instance(at(object)) && found_.tensors.size() == tensors;
-    marks_[object] = is_settled ? mark::without_tensors : mark::closed;
-    path_.resize(outer);
-    --depth_;
-  }
-
-  void look_into_data(const pickle::object& data) {
-    if (const auto storage = as_storage(*objects_, data)) return add(*storage);
-    const std::size_t listed = found_.objects.size();
-    const std::size_t notable = notable_;
-    visit_members(data);
-    if (const auto& given = at(data.arguments).items; !given.empty()) visit_pairs(at(given[0]));
-    const bool is_top_level_dict =
-        depth_ == 1 && found_.objects.size() > listed && data.items.empty();
-    if (notable_ > notable || open_instances_ > 0 || is_top_level_dict) return;
-    found_.objects.resize(listed);
-    list(data);
-  }
-
-  void look_into_call(const pickle::object& call) {
-    const pickle::document& objects = *objects_;
-    const auto& arguments = at(call.arguments).items;
-    for (const auto read : {as_bare_tensor, as_meta_tensor, as_quantised_tensor}) {
-      const auto found = within(name(), [&] { return read(objects, call); });
-      if (!found) continue;
-      add(*found);
-      if (read == as_quantised_tensor) visit_scales(at(arguments[4]).items);
-      return;
-    }
-    ++open_instances_;
-    if (arguments_to(objects, call, "_rebuild_parameter", 1) ||
-        arguments_to(objects, call, "_rebuild_parameter_with_state", 1)) {
-      visit(arguments[0], "");
-    } else if (has_attributes(objects, call)) {
-      look_into_call(without_attributes(objects, call));
-      visit(arguments[3], "");
-    } else {
-      if (const auto array = within(name(), [&] { return as_numpy_array(objects, call); }))
-        add(*array);
-      list(call);
-      ++notable_;
-      for (const id part : {call.arguments, call.state}) visit(part, "");
-      visit_members(call);
-    }
-    --open_instances_;
-  }
-
-  /// For each channel they are tensors; for a whole tensor, plain numbers.
-  void visit_scales(const std::vector<id>& scheme) {
-    if (scheme.size() < 3 || at(scheme[1]).kind != kind::call) return;
-    visit(scheme[1], "scales", "#");
-    visit(scheme[2], "zero_points", "#");
-  }
-
-  void visit_members(const pickle::object& holder) {
-    spend(holder.items.size());
-    for (std::size_t i = 0; i < holder.items.size(); ++i) {
-      if (at(holder.items[i]).kind >= kind::sequence) visit(holder.items[i], std::to_string(i));
-    }
-    for (std::size_t i = 0; i < holder.entries.size(); i += 2) {
-      visit(holder.entries[i + 1], step_for(at(holder.entries[i])));
-    }
-  }
-
-  /// Python 2 gave an OrderedDict its entries as an argument.
-  void visit_pairs(const pickle::object& pairs) {
-    spend(pairs.items.size());
-    for (const id pair : pairs.items) {
-      const auto& parts = at(pair).items;
-      if (parts.size() == 2) visit(parts[1], step_for(at(parts[0])));
-    }
-  }
-
-  /// A module that was saved whole gets the names of its state dict.
-  std::string step_for(const pickle::object& key) const {
-    if (key.kind == kind::integer) return std::to_string(key.number);
-    if (key.kind != kind::text) return "(" + type_of(key) + ")";
-    const bool is_table =
-        key.text == "_modules" || key.text == "_parameters" || key.text == "_buffers";
-    return std::string(is_table && open_instances_ > 0 ? "" : key.text);
-  }
-
-  void add(const tensor& found) {
-    spend(512 + 64 * found.layout.sizes.size() + 2 * path_.size());
-    found_.tensors.emplace_back(name(), found);
-    ++notable_;
-  }
-
-  const pickle::document* objects_;
-  std::vector<mark> marks_;
-  byte_count allowance_;
-  contents found_;
-  std::string path_;
-  std::size_t depth_ = 0;
-  std::size_t open_instances_ = 0;
-  std::size_t notable_ = 0;  // Tensors and calls so far.
-};
-
-}  // namespace fxgraph::torch_save
-
 // ---- fxgraph/formats/executorch/record_repairs.hpp
 
 // Where an ETRecord departs from what the reader of .pt2 programs expects.
@@ -16746,58 +16484,13 @@ inline byte_source without_stale_outputs(const byte_source& source) {
   return byte_source::own(source.name(), std::move(text));
 }
 
-/// Finds the data of the entries of `saved` that are pickled as objects: a tensor with attributes,
-/// as `nn.Buffer` makes, or a subclass that holds several.
-inline void find_wrapped_tensors(const zip::blob& saved, pt2::payload_table& table, model& loaded) {
-  const auto is_wrapped = [&](const auto& entry) {
-    return !loaded.storages[entry.second.storage.id].disk_bytes;
-  };
-  if (saved.size == 0 || std::ranges::none_of(table, is_wrapped)) return;
-  const torch_save::archive pickled(saved.unpacked());
-  std::map<std::string_view, zip::blob> blobs;
-  for (const zip::entry& file : pickled.files().entries()) {
-    if (const auto key = pickled.storage_key(file)) blobs.emplace(*key, pickled.files().open(file));
-  }
-  const torch_save::contents found = torch_save::content_finder::search(pickled.objects());
-  std::map<std::string_view, std::size_t> counted;
-  for (const auto& [path, tensor] : found.tensors) {
-    const auto plain = table.find(path);
-    if (plain != table.end() && plain->second.layout)
-      counted.emplace(tensor.storage_key, plain->second.storage.id);
-  }
-
-  for (const auto& [path, tensor] : found.tensors) {
-    std::string_view name = path;
-    while (!name.empty() && !table.contains(name)) name = parent_path(name);
-    const auto owner = table.find(name);
-    const auto blob = blobs.find(tensor.storage_key);
-    if (owner == table.end() || owner->second.layout || blob == blobs.end()) continue;
-    storage_info& storage = owner->second.storage;
-    stored_data& data = loaded.storages[storage.id];
-    const auto [first, is_new] = counted.emplace(tensor.storage_key, storage.id);
-    data.disk_bytes = data.disk_bytes.value_or(0) + (is_new ? blob->second.packed.size() : 0);
-    if (name != path) {
-      if (is_new) storage.bytes = storage.bytes.value_or(0) + blob->second.size;
-      continue;
-    }
-    if (is_new && blob->second.method == zip::stored) data.raw = blob->second.packed;
-    storage = {first->second, blob->second.size, tensor.layout.offset_bytes()};
-    owner->second.layout = tensor.layout;
-  }
-}
-
 /// A graph of 2023 reads stored tensors by name, and says nothing of their types.
 inline void attach_tensors(const pt2::payload_table& table, graph& target) {
   for (value& weight : target.values) {
     if (weight.kind != value_kind::weight || weight.storage) continue;
     const auto found = table.find(weight.name);
     if (found == table.end()) throw input_error("the archive does not hold '", weight.name, "'");
-    weight.storage = found->second.storage;
-    if (const auto& layout = found->second.layout) {
-      weight.dtype = layout->dtype;
-      weight.shape.emplace(layout->sizes.begin(), layout->sizes.end());
-      weight.bytes = tensor_bytes(weight.dtype, *weight.shape);
-    }
+    pt2::attach(found->second, weight);
   }
   for (node& call : target.nodes) {
     for (graph& body : call.bodies) attach_tensors(table, body);
@@ -16843,10 +16536,15 @@ inline constexpr field id{6, "XNNTensorValue.id_out"};
 
 }  // namespace slot
 
+/// Members of the unions XValueUnion and XNNQuantParams.
 inline constexpr unsigned quantised_value = 2;
 inline constexpr unsigned per_channel = 1;
 inline constexpr unsigned per_group = 4;
 
+/// A tensor with more dimensions is refused.
+inline constexpr std::size_t max_rank = 16;
+
+/// The dtype of an XNNDatatype's elements; `unknown` if it has none.
 inline dtype dtype_of_code(std::size_t code) {
   using enum dtype;
   static constexpr std::array<dtype, 15> types{unknown, float32, float16, int8,    uint8,
@@ -16905,9 +16603,13 @@ class blob_reader {
         entries_(root.tables(slot::constants)),
         buffers_(root.tables(slot::buffers)) {}
 
+  /// Call it once. Throws `input_error`.
   delegate_contents read() {
     const std::vector<flat::table> values = root_.tables(slot::values);
-    for (const flat::table& entry : values) tensors_.emplace(id_of(entry), tensor{plain(entry)});
+    for (const flat::table& entry : values) {
+      if (tensors_.emplace(id_of(entry), tensor{plain(entry)}).second) continue;
+      entry.fail("two values have the id ", id_of(entry));
+    }
     for (const std::uint32_t id : externals(slot::inputs)) define(at(id), value_kind::input);
     for (const flat::table& entry : values) add_constants(entry);
     for (const flat::table& entry : root_.tables(slot::nodes)) add_node(entry);
@@ -16958,7 +16660,7 @@ class blob_reader {
   value_id define(tensor& target, value_kind kind) {
     return target.current =
                add_value(kind, dtype_of_code(target.fields.scalar<std::uint16_t>(slot::type)),
-                         executorch::read_shape(target.fields, slot::dims));
+                         executorch::read_shape(target.fields, slot::dims, max_rank));
   }
 
   /// What a node of an unknown kind wrote has no writer here, so it enters as an input.
@@ -16975,7 +16677,7 @@ class blob_reader {
     const flat::table& entry = executorch::item_at(entries_, index, user, "constant");
     const auto size = entry.scalar<std::uint64_t>(slot::size);
     if (size > max_bytes) entry.fail("its size is over 1 EiB");
-    const std::string_view key = entry.string(slot::key);
+    const std::string_view key = executorch::read_name(entry, slot::key);
     if (!key.empty()) return {.key = std::string(key), .bytes = size};
     return {.data = data_.slice(entry.scalar<std::uint64_t>(slot::offset), size, "a constant"),
             .bytes = size};
@@ -17097,6 +16799,551 @@ using builtin_delegates = registry<xnnpack_deserializer>;
 
 }  // namespace fxgraph
 
+// ---- fxgraph/formats/torch_save/archive.hpp
+
+namespace fxgraph::torch_save {
+
+/// The folder, with its slash, that holds an entry called `name` at the top of a zip.
+inline std::optional<std::string> folder_holding(const zip::archive& files, std::string_view name) {
+  for (const zip::entry& file : files.entries()) {
+    const auto slash = file.name.find('/');
+    if (slash != std::string_view::npos && file.name.substr(slash + 1) == name) {
+      return std::string(file.name.substr(0, slash + 1));
+    }
+  }
+  return std::nullopt;
+}
+
+/// A pickle, with the bytes that its objects view.
+struct loaded_pickle {
+  /// Throws `input_error`.
+  explicit loaded_pickle(byte_source pickled) : bytes(std::move(pickled)), objects(bytes.bytes()) {}
+
+  byte_source bytes;
+  pickle::document objects;
+};
+
+/// What `torch.save` writes: a zip of "data.pkl" and, under "data/", the storages that it refers
+/// to. TorchScript adds a second such `part`, "constants". Every fault throws `input_error`.
+class archive {
+ public:
+  /// Reads only the directory.
+  explicit archive(const byte_source& source) : files_(source), root_(find_root()) {}
+
+  const zip::archive& files() const { return files_; }
+
+  /// The entry of a part's pickle; null if there is none.
+  const zip::entry* find_pickle(std::string_view part = "data") const {
+    return files_.find(detail::concat(root_, part, ".pkl"));
+  }
+
+  /// Reads a part's pickle, and no storage.
+  loaded_pickle read_pickle(zip::inflater& inflater, std::string_view part = "data") const {
+    const std::string name = detail::concat(part, ".pkl");
+    const zip::blob data = files_.open(files_.at(root_ + name));
+    return loaded_pickle(within(name, [&] { return inflater.verify(data); }));
+  }
+
+  /// Whether an entry is one of a part's storages.
+  bool is_storage(const zip::entry& file, std::string_view part = "data") const {
+    return file.name.starts_with(detail::concat(root_, part, "/")) && !file.name.ends_with('/');
+  }
+
+  /// A storage as it is stored.
+  zip::blob storage(std::string_view key) const {
+    const zip::entry* found = files_.find(detail::concat(root_, "data/", key));
+    if (found == nullptr) throw input_error("its storage '", key, "' is missing");
+    return files_.open(*found);
+  }
+
+ private:
+  std::string find_root() const {
+    if (auto root = folder_holding(files_, "data.pkl")) return std::move(*root);
+    throw input_error("the archive lacks data.pkl");
+  }
+
+  zip::archive files_;
+  std::string root_;
+};
+
+}  // namespace fxgraph::torch_save
+
+// ---- fxgraph/formats/torch_save/special_tensors.hpp
+
+// The tensors that a checkpoint may hold beside plain ones. Each function throws `input_error`.
+
+namespace fxgraph::torch_save {
+
+/// A tensor of the meta device, which has a shape and no storage.
+inline std::optional<tensor> as_meta_tensor(const pickle::document& objects,
+                                            const pickle::object& candidate) {
+  const auto* found = arguments_to(objects, candidate, "_rebuild_meta_tensor_no_storage", 3);
+  if (found == nullptr) return std::nullopt;
+  return tensor{.layout = {dtype_named(objects[(*found)[0]].text).value_or(dtype::unknown),
+                           counts_in(objects, (*found)[1]), counts_in(objects, (*found)[2])},
+                .device = "meta",
+                .identity = candidate.arguments};
+}
+
+/// The integers of a quantised tensor. Its fifth argument holds its scales and zero points.
+inline std::optional<tensor> as_quantised_tensor(const pickle::document& objects,
+                                                 const pickle::object& candidate) {
+  return as_view(objects, arguments_to(objects, candidate, "_rebuild_qtensor", 5));
+}
+
+/// The dtype of NumPy's "f4" and its like.
+inline dtype dtype_of_numpy(std::string_view code) {
+  if (code == "b1") return dtype::boolean;
+  constexpr std::array<std::string_view, 4> kinds{"int", "uint", "float", "complex"};
+  for (const std::string_view kind : kinds) {
+    for (const unsigned bytes : {1U, 2U, 4U, 8U, 16U}) {
+      if (code != detail::concat(kind.substr(0, 1), bytes)) continue;
+      return dtype_named(detail::concat(kind, bytes * 8)).value_or(dtype::unknown);
+    }
+  }
+  return dtype::unknown;
+}
+
+/// A NumPy array, whose elements are in the pickle itself. Those stand in place of a storage's key.
+inline std::optional<tensor> as_numpy_array(const pickle::document& objects,
+                                            const pickle::object& candidate) {
+  const pickle::object& callee = objects[candidate.callee];
+  const auto& state = objects[candidate.state].items;      // version, shape, dtype, order, data
+  const auto& given = objects[candidate.arguments].items;  // From protocol 5: data, dtype, shape
+  const bool has_state = callee.text == "_reconstruct" && state.size() == 5;
+  if (!callee.module.starts_with("numpy.")) return std::nullopt;
+  if (!has_state && (callee.text != "_frombuffer" || given.size() < 3)) return std::nullopt;
+  const auto text_in = [&](pickle::object_id id) {  // Protocol 2 wraps bytes in a call too.
+    const auto& arguments = objects[objects[id].arguments].items;
+    return objects[arguments.empty() ? id : arguments[0]].text;
+  };
+  return tensor{.layout = {dtype_of_numpy(text_in(has_state ? state[2] : given[1])),
+                           counts_in(objects, has_state ? state[1] : given[2])},
+                .storage_key = text_in(has_state ? state[4] : given[0]),
+                .device = "numpy"};
+}
+
+}  // namespace fxgraph::torch_save
+
+// ---- fxgraph/formats/torch_save/contents.hpp
+
+namespace fxgraph::torch_save {
+
+/// What a pickle holds, each thing under the dotted path that leads to it.
+struct contents {
+  std::vector<std::pair<std::string, tensor>> tensors{};
+  std::vector<stored_object> objects{};
+};
+
+/// Finds the tensors of a pickle, and lists what else is in it: every call that loading it would
+/// make, other than to rebuild a tensor or a dict, and the outermost plain data that holds neither.
+class content_finder {
+ public:
+  /// A pickle may refer to one object many times over, so time and memory are capped at a multiple
+  /// of its length. Throws `input_error` past that, and past `pickle::max_nesting`.
+  static contents search(const pickle::document& objects) {
+    content_finder finder(objects);
+    finder.visit(objects.root_id(), "");
+    // A call is made even if its result is dropped, which is how code is hidden in a checkpoint.
+    for (auto object = static_cast<id>(objects.size()); object-- > 0;) {
+      if (finder.marks_[object] != mark::unseen || !finder.is_instance(objects[object])) continue;
+      finder.visit(object, "(unnamed)");
+    }
+    return std::move(finder.found_);
+  }
+
+ private:
+  using id = pickle::object_id;
+  using kind = pickle::kind;
+  enum class mark : std::uint8_t { unseen, open, closed, without_tensors };
+
+  explicit content_finder(const pickle::document& objects)
+      : objects_(&objects), marks_(objects.size()), allowance_(64_MiB + 64 * objects.length()) {}
+
+  const pickle::object& at(id object) const { return (*objects_)[object]; }
+
+  /// Costs are in bytes, about as many as the work takes in memory.
+  void spend(byte_count cost) {
+    if (cost > allowance_) throw input_error("the pickle repeats its objects without bound");
+    allowance_ -= cost;
+  }
+
+  bool is_instance(const pickle::object& object) const {
+    const pickle::object& callee = at(object.callee);
+    return object.kind == kind::call &&
+           (callee.module != "collections" || callee.text != "OrderedDict");
+  }
+
+  /// The older layout stores a module's class as the reference ("module", class, file, source).
+  const pickle::object& class_of(const pickle::object& call) const {
+    const pickle::object& callee = at(call.callee);
+    const auto& parts = at(callee.arguments).items;
+    return callee.kind == kind::persistent && parts.size() > 1 ? at(parts[1]) : callee;
+  }
+
+  std::string type_of(const pickle::object& object) const {
+    static constexpr std::array<std::string_view, 11> names{
+        "None", "bool", "int", "number", "str", "bytes", "", "list", "dict", "call", "reference"};
+    const pickle::object& named = object.kind == kind::call ? class_of(object) : object;
+    if (named.kind == kind::global) return detail::concat(named.module, ".", named.text);
+    return std::string(names[static_cast<std::size_t>(object.kind)]);
+  }
+
+  std::string name() const { return path_.empty() ? "(root)" : path_; }
+
+  void list(const pickle::object& object) {
+    found_.objects.push_back({name(), type_of(object)});
+    spend(128 + path_.size() + found_.objects.back().type.size());
+  }
+
+  void visit(id object, std::string_view step, const char* joint = ".") {
+    spend(16 + step.size());
+    // An instance may well refer to its owner. Plain data that holds itself meets the limit.
+    const bool leads_back = marks_[object] == mark::open && open_instances_ > 0;
+    if (leads_back || marks_[object] == mark::without_tensors) return;
+    if (++depth_ > pickle::max_nesting) throw input_error("the pickle nests over 256 deep");
+    const std::size_t outer = path_.size();
+    path_.append(outer == 0 || step.empty() ? "" : joint).append(step);
+    const std::size_t tensors = found_.tensors.size();
+
+    marks_[object] = mark::open;
+    is_instance(at(object)) ? look_into_call(at(object)) : look_into_data(at(object));
+    const bool is_settled = is_instance(at(object)) && found_.tensors.size() == tensors;
+    marks_[object] = is_settled ? mark::without_tensors : mark::closed;
+    path_.resize(outer);
+    --depth_;
+  }
+
+  void look_into_data(const pickle::object& data) {
+    if (const auto storage = as_storage(*objects_, data)) return add(*storage);
+    const std::size_t listed = found_.objects.size();
+    const std::size_t notable = notable_;
+    visit_members(data);
+    if (const auto& given = at(data.arguments).items; !given.empty()) visit_pairs(at(given[0]));
+    const bool is_top_level_dict =
+        depth_ == 1 && found_.objects.size() > listed && data.items.empty();
+    if (notable_ > notable || open_instances_ > 0 || is_top_level_dict) return;
+    found_.objects.resize(listed);
+    list(data);
+  }
+
+  void look_into_call(const pickle::object& call) {
+    const pickle::document& objects = *objects_;
+    const auto& arguments = at(call.arguments).items;
+    spend(path_.size());
+    for (const auto read : {as_bare_tensor, as_meta_tensor, as_quantised_tensor}) {
+      const auto found = within(name(), [&] { return read(objects, call); });
+      if (!found) continue;
+      add(*found);
+      if (read == as_quantised_tensor) visit_scales(at(arguments[4]).items);
+      return;
+    }
+    ++open_instances_;
+    if (arguments_to(objects, call, "_rebuild_parameter", 1) ||
+        arguments_to(objects, call, "_rebuild_device_tensor_from_cpu_tensor", 1) ||
+        arguments_to(objects, call, "_rebuild_device_tensor_from_numpy", 1)) {
+      visit(arguments[0], "");
+    } else if (arguments_to(objects, call, "_rebuild_parameter_with_state", 4)) {
+      for (const id part : {arguments[0], arguments[3]}) visit(part, "");
+    } else if (has_attributes(objects, call)) {
+      look_into_call(without_attributes(objects, call));
+      visit(arguments[3], "");
+    } else {
+      if (const auto array = within(name(), [&] { return as_numpy_array(objects, call); }))
+        add(*array);
+      list(call);
+      ++notable_;
+      for (const id part : {call.arguments, call.state}) visit(part, "");
+      visit_members(call);
+    }
+    --open_instances_;
+  }
+
+  /// For each channel they are tensors; for a whole tensor, plain numbers.
+  void visit_scales(const std::vector<id>& scheme) {
+    if (scheme.size() < 3 || at(scheme[1]).kind != kind::call) return;
+    visit(scheme[1], "scales", "#");
+    visit(scheme[2], "zero_points", "#");
+  }
+
+  void visit_members(const pickle::object& holder) {
+    spend(holder.items.size());
+    for (std::size_t i = 0; i < holder.items.size(); ++i) {
+      if (at(holder.items[i]).kind >= kind::sequence) visit(holder.items[i], std::to_string(i));
+    }
+    for (std::size_t i = 0; i < holder.entries.size(); i += 2) {
+      visit(holder.entries[i + 1], step_for(at(holder.entries[i])));
+    }
+  }
+
+  /// Python 2 gave an OrderedDict its entries as an argument.
+  void visit_pairs(const pickle::object& pairs) {
+    spend(pairs.items.size());
+    for (const id pair : pairs.items) {
+      const auto& parts = at(pair).items;
+      if (parts.size() == 2) visit(parts[1], step_for(at(parts[0])));
+    }
+  }
+
+  /// A module that was saved whole gets the names of its state dict.
+  std::string step_for(const pickle::object& key) const {
+    if (key.kind == kind::integer) return std::to_string(key.number);
+    if (key.kind != kind::text) return "(" + type_of(key) + ")";
+    const bool is_table =
+        key.text == "_modules" || key.text == "_parameters" || key.text == "_buffers";
+    return std::string(is_table && open_instances_ > 0 ? "" : key.text);
+  }
+
+  void add(const tensor& found) {
+    spend(512 + 64 * found.layout.sizes.size() + 2 * path_.size());
+    found_.tensors.emplace_back(name(), found);
+    ++notable_;
+  }
+
+  const pickle::document* objects_;
+  std::vector<mark> marks_;
+  byte_count allowance_;
+  contents found_;
+  std::string path_;
+  std::size_t depth_ = 0;
+  std::size_t open_instances_ = 0;
+  std::size_t notable_ = 0;  // Tensors and calls so far.
+};
+
+}  // namespace fxgraph::torch_save
+
+// ---- fxgraph/formats/pt2/wrapped_tensors.hpp
+
+namespace fxgraph::pt2 {
+
+/// Finds the data of the entries of a saved dict that are not plain tensors, such as a subclass
+/// that holds several. `table` must have every entry. Throws `input_error`.
+inline void find_wrapped_tensors(const torch_save::archive& saved, const pickle::document& objects,
+                                 payload_table& table, model& loaded) {
+  const torch_save::contents found = torch_save::content_finder::search(objects);
+  std::map<std::string_view, std::size_t> counted;  // The storage that is charged for each key.
+  for (const auto& [path, tensor] : found.tensors) {
+    const auto plain = table.find(path);
+    if (plain == table.end() || !plain->second.layout) continue;
+    counted.emplace(tensor.storage_key, plain->second.storage.id);
+  }
+
+  for (const auto& [path, tensor] : found.tensors) {
+    std::string_view name = std::string_view(path).substr(0, max_name_bytes + 1);
+    while (!name.empty() && !table.contains(name)) name = parent_path(name);
+    const auto owner = table.find(name);
+    const bool is_stored = tensor.device != "meta" && tensor.device != "numpy";
+    if (owner == table.end() || owner->second.layout || !is_stored) continue;
+    payload& wrapper = owner->second;
+    const zip::blob blob = saved.storage(tensor.storage_key);
+    stored_data& data = loaded.storages[wrapper.storage.id];
+    const auto [first, is_new] = counted.emplace(tensor.storage_key, wrapper.storage.id);
+    data.disk_bytes = data.disk_bytes.value_or(0) + (is_new ? blob.packed.size() : 0);
+    if (name == path) {
+      if (is_new && blob.method == zip::stored) data.raw = blob.packed;
+      wrapper.storage = {first->second, blob.size, tensor.layout.offset_bytes()};
+      wrapper.layout = tensor.layout;
+    } else if (is_new) {
+      wrapper.inner_bytes = checked_sum(wrapper.inner_bytes.value_or(0), blob.size);
+      wrapper.storage.bytes = wrapper.inner_bytes;
+    }
+  }
+}
+
+}  // namespace fxgraph::pt2
+
+// ---- fxgraph/formats/pt2/payloads.hpp
+
+namespace fxgraph::pt2 {
+
+/// Finds the payloads of an archive, and adds their storages to a model. Every fault throws
+/// `input_error`.
+class payload_reader {
+ public:
+  /// All three must outlive it.
+  payload_reader(const zip::archive& files, zip::inflater& inflater, model& loaded)
+      : files_(&files), inflater_(&inflater), model_(&loaded) {}
+
+  /// From torch 2.9: a config file beside one blob for each storage, subclass or object.
+  void read_config(const zip::entry& config, bool is_constant, payload_table& table) {
+    const byte_source text = inflater_->verify(files_->open(config));
+    const json_document document(text.bytes());
+    const std::string folder(config.name.substr(0, config.name.rfind('/') + 1));
+    for (const json_view fields : document.root()["config"].members()) {
+      payload& found = table[std::string(fields.key())] = {.is_constant = is_constant};
+      found.file_name = fields["path_name"].string();
+      found.config = fields.text();
+      if (!fields["use_pickle"].boolean()) found.layout = layout_of(fields["tensor_meta"]);
+      const zip::entry& file = files_->at(folder + found.file_name);
+      within(fields.key(), [&] {
+        store(found, files_->open(file));
+        if (!found.layout && fields.find("tensor_meta")) measure_subclass(file, found);
+      });
+      holders_.try_emplace(file.name);
+    }
+  }
+
+  /// Up to torch 2.8, and in an ETRecord: a `torch.save` of one dict.
+  void read_pickled(const zip::entry& file, bool is_constant, payload_table& table) {
+    const zip::blob outer = files_->open(file);
+    if (outer.size == 0) return;
+    torch_save::archive saved(inflater_->unpack(outer));
+    const torch_save::loaded_pickle pickled = saved.read_pickle(*inflater_);
+    const pickle::document& objects = pickled.objects;
+
+    std::set<std::string_view> names;
+    bool has_objects = false;
+    const auto& entries = objects.root().entries;
+    for (std::size_t i = 0; i < entries.size(); i += 2) {
+      const std::string_view name = objects[entries[i]].text;
+      if (name.size() > max_name_bytes) throw input_error("a weight's name is over 4 KiB long");
+      if (!names.insert(name).second) throw input_error("two weights are called '", name, "'");
+      payload& found = table[std::string(name)] = {.is_constant = is_constant};
+      within(name, [&] { read_entry(saved, objects, objects[entries[i + 1]], found); });
+      has_objects |= !found.layout;
+    }
+    if (has_objects) find_wrapped_tensors(saved, objects, table, *model_);
+    holder& known = holders_[file.name];
+    if (outer.method == zip::stored) known.inside = std::move(saved);
+  }
+
+  /// Labels an entry if it holds payloads, and returns whether it does.
+  bool map_bytes(const zip::entry& file, const zip::blob& data, byte_map& map) const {
+    const auto found = holders_.find(file.name);
+    if (found == holders_.end()) return false;
+    if (const auto& saved = found->second.inside) {
+      saved->files().map_bytes(map, [&](const zip::entry& inner, const zip::blob& part) {
+        map.add(saved->is_storage(inner) ? section::tensors : "tensor_index", part.packed.offset(),
+                part.packed.size());
+      });
+    } else {
+      map.add(section::tensors, data.packed.offset(), data.packed.size());
+    }
+    return true;
+  }
+
+ private:
+  /// An entry that holds payloads.
+  struct holder {
+    std::optional<torch_save::archive> inside{};  ///< If it is a `torch.save`, and not compressed.
+    std::optional<byte_count> inner_bytes{};
+  };
+
+  /// A tensor subclass is a `torch.save` of its own, whose storages are what it weighs.
+  void measure_subclass(const zip::entry& file, payload& found) {
+    holder& known = holders_[file.name];
+    if (!known.inner_bytes) {
+      torch_save::archive saved(inflater_->unpack(found.blob));
+      byte_count bytes = 0;
+      byte_count packed_bytes = 0;
+      for (const zip::entry& inner : saved.files().entries()) {
+        if (!saved.is_storage(inner)) continue;
+        bytes = checked_sum(bytes, inner.size);
+        packed_bytes += inner.packed_size;
+      }
+      known.inner_bytes = bytes;
+      if (found.blob.method == zip::stored) {
+        model_->storages[found.storage.id].disk_bytes = packed_bytes;
+        known.inside = std::move(saved);
+      }
+    }
+    found.inner_bytes = known.inner_bytes;
+  }
+
+  void read_entry(const torch_save::archive& saved, const pickle::document& objects,
+                  const pickle::object& entry, payload& found) {
+    const auto tensor = torch_save::as_tensor(objects, entry);
+    if (!tensor || !code_of_dtype(tensor->layout.dtype)) {
+      found.storage = {add_storage({})};
+      found.obstacle = "is not a plain tensor; export the model again with torch 2.9 or later";
+      return;
+    }
+    found.file_name =
+        detail::concat(found.is_constant ? "tensor_" : "weight_", tensor->storage_key);
+    found.config = config_of(*tensor, found.file_name);
+    found.layout = tensor->layout;
+    store(found, saved.storage(tensor->storage_key));
+  }
+
+  static torch_save::tensor_layout layout_of(json_view meta) {
+    torch_save::tensor_layout layout{.dtype = dtype_of_code(meta["dtype"].integer()),
+                                     .offset = alternative(meta["storage_offset"]).count()};
+    for (const json_view size : meta["sizes"].items())
+      layout.sizes.push_back(alternative(size).count());
+    for (const json_view step : meta["strides"].items()) {
+      layout.strides.push_back(alternative(step).count());
+    }
+    if (layout.sizes.size() > torch_save::max_rank) meta.fail("it has over 64 dimensions");
+    return layout;
+  }
+
+  static std::string config_of(const torch_save::tensor& tensor, const std::string& file_name) {
+    const auto integers = [](const std::vector<std::uint64_t>& numbers) {
+      json list = json::array();
+      for (const auto number : numbers) list.push_back({{"as_int", number}});
+      return list;
+    };
+    const auto colon = tensor.device.find(':');
+    const json index = colon == std::string_view::npos
+                           ? json()
+                           : json::parse(tensor.device.substr(colon + 1), nullptr, false);
+
+    const json meta{
+        {"dtype", *code_of_dtype(tensor.layout.dtype)},
+        {"sizes", integers(tensor.layout.sizes)},
+        {"requires_grad", tensor.requires_grad},
+        {"device",
+         {{"type", tensor.device.substr(0, colon)}, {"index", index.is_number() ? index : json()}}},
+        {"strides", integers(tensor.layout.strides)},
+        {"storage_offset", {{"as_int", tensor.layout.offset}}},
+        {"layout", strided_layout}};
+    return json_text({{"path_name", file_name},
+                      {"is_param", tensor.is_parameter},
+                      {"use_pickle", false},
+                      {"tensor_meta", meta}},
+                     -1);
+  }
+
+  std::size_t add_storage(stored_data data) {
+    model_->storages.push_back(std::move(data));
+    return model_->storages.size() - 1;
+  }
+
+  void store(payload& found, const zip::blob& blob) {
+    const auto& layout = found.layout;
+    found.blob = blob;
+    if (found.file_name.find_first_of("/\\") != std::string::npos || found.file_name.size() > 255) {
+      throw input_error("its blob's name '", found.file_name, "' is not a plain file name");
+    }
+    const byte_count needed = layout ? layout->extent() : 0;
+    if (blob.size == 0 && needed > 0) {  // It can still be planned for, by its shape.
+      found.storage = {add_storage({0})};
+      found.obstacle = "has no data in the file, as happens with meta and fake tensors";
+      return;
+    }
+    if (needed > blob.size) {
+      throw input_error("it needs ", needed, " bytes, but its blob has only ", blob.size);
+    }
+    const auto [known, is_new] = storage_at_.try_emplace(blob.packed.bytes().data());
+    const bool is_raw = layout && blob.method == zip::stored;
+    if (is_new) {
+      known->second =
+          add_storage({blob.packed.size(), is_raw ? std::optional(blob.packed) : std::nullopt});
+      held_.push_back(blob.packed);
+    }
+    found.storage = {known->second, blob.size, layout ? layout->offset_bytes() : 0};
+  }
+
+  const zip::archive* files_;
+  zip::inflater* inflater_;
+  model* model_;
+  std::map<const char*, std::size_t> storage_at_;
+  std::vector<byte_source> held_;  // So that no address in `storage_at_` is used again.
+  std::map<std::string_view, holder> holders_;
+};
+
+}  // namespace fxgraph::pt2
+
 // ---- fxgraph/formats/pt2/size_carrier.hpp
 
 namespace fxgraph::pt2 {
@@ -17127,6 +17374,7 @@ struct size_carrier {
     return call.dump();
   }
 
+  /// The carrier as an argument.
   json tensor() const { return {{"as_tensor", {{"name", name}}}}; }
 
   /// Its entry in tensor_values, from the size's in sym_int_values.
@@ -17172,13 +17420,15 @@ class program {
     const json_view signature = root()["graph_module"]["signature"];
     graph_reader reader(fields, context);
 
-    auto argument = fields["inputs"].items().begin();
+    const auto arguments = fields["inputs"].items();
+    auto argument = arguments.begin();
     for (const json_view spec : signature["input_specs"].items()) {
-      if (argument == fields["inputs"].items().end()) spec.fail("the graph has no such input");
+      if (argument == arguments.end()) spec.fail("the graph has no such input");
       read_input(reader, spec, *argument++);
     }
     reader.read_nodes();
     for (const json_view call : fields["nodes"].items()) nodes.push_back(call);
+    call_count_ = nodes.size();
     for (const json_view spec : signature["output_specs"].items()) read_output(reader, spec);
     tie_effect_tokens(reader);
     add_unlisted_weights(reader);
@@ -17199,12 +17449,14 @@ class program {
 
   json_view root() const { return document_.root(); }
 
+  /// The version of the schema, which changes when old readers would fail.
   std::int64_t schema_major() const {
     const json_view version = root()["schema_version"];
     return (version.is(json_kind::object) ? version["major"] : version).integer();
   }
 
-  bool is_write_back(node_id id) const { return !nodes[id].find("target"); }
+  /// Whether a node stands for an output spec, and not for a call in the file.
+  bool is_write_back(node_id id) const { return id >= call_count_; }
 
   /// A graph input that the module supplies itself.
   struct lifted_input {
@@ -17254,11 +17506,12 @@ class program {
     const json_view path = chosen[detail::concat(chosen.key(), "_name")];
     const auto stored = payloads_.find(path.string());
     if (stored == payloads_.end()) path.fail("the archive does not hold '", path.string(), "'");
+    if (path.string().size() > max_name_bytes) path.fail("the name is over 4 KiB long");
     const value_id id = reader.define(name, value_kind::weight);
     value& weight = reader.draft().values[id];
     weight.name = path.string();
     weight.module = parent_path(weight.name);
-    weight.storage = stored->second.storage;
+    attach(stored->second, weight);
     weight.may_cross = true;
     weight.is_buffer = chosen.key() != "parameter";
     weights.emplace(id, lifted_input{argument, spec, &stored->second});
@@ -17297,11 +17550,8 @@ class program {
   void add_unlisted_weights(graph_reader& reader) const {
     for (const auto& [name, stored] : payloads_) {
       if (weight_named_.contains(name)) continue;
-      value weight{.name = name, .kind = value_kind::weight, .storage = stored.storage};
-      if (stored.layout) {
-        weight.dtype = stored.layout->dtype;
-        weight.shape.emplace(stored.layout->sizes.begin(), stored.layout->sizes.end());
-      }
+      value weight{.name = name, .kind = value_kind::weight};
+      attach(stored, weight);
       reader.add(std::move(weight), {});
     }
   }
@@ -17334,6 +17584,7 @@ class program {
   byte_source text_;
   json_document document_;
   payload_table payloads_;
+  std::size_t call_count_ = 0;
   std::unordered_map<std::string_view, value_id> weight_named_;
 };
 
@@ -17351,10 +17602,12 @@ class record_reader {
                 const delegate_readers& readers)
       : model_{.files = {{source}}},
         files_(source),
-        payloads_(files_, model_),
+        inflater_(source),
+        payloads_(files_, inflater_, model_),
         options_(&options),
         readers_(&readers) {}
 
+  /// Call it once. Throws `input_error`.
   model read() {
     for (const zip::entry& file : files_.entries()) {
       if (is_graph(file)) within(file.name, [&] { add_method(file); });
@@ -17377,13 +17630,10 @@ class record_reader {
     for (const std::string_view suffix : {"_state_dict", "_constants"}) {
       const zip::entry* saved = sibling(file, suffix);
       if (saved == nullptr) continue;
-      within(saved->name, [&] {
-        payloads_.read_pickled(*saved, suffix == "_constants", table);
-        find_wrapped_tensors(files_.open(*saved), table, model_);
-      });
+      within(saved->name, [&] { payloads_.read_pickled(*saved, suffix == "_constants", table); });
     }
     const zip::blob stored = files_.open(file);
-    pt2::program source(without_stale_outputs(stored.verified()), table);
+    pt2::program source(without_stale_outputs(inflater_.verify(stored)), table);
     method& added = model_.methods.emplace_back(source.read(std::string(file.name), *options_));
     attach_tensors(table, added.graph);
     lowered_reader(model_, stored, ledger_, *readers_)
@@ -17423,6 +17673,7 @@ class record_reader {
 
   model model_;
   zip::archive files_;
+  zip::inflater inflater_;
   pt2::payload_reader payloads_;
   const read_options* options_;
   const delegate_readers* readers_;
@@ -17458,6 +17709,7 @@ namespace fxgraph::executorch {
 /// By operator. One that a program lists and never calls has no key.
 using kernel_keys = std::map<std::string, std::set<std::string>>;
 
+/// One tensor's part of a key, such as "6;0,1".
 inline std::string key_part(const evalue& tensor) {
   const auto order = tensor.fields.numbers<std::uint8_t>(slot::dim_order);
   std::string part = detail::concat(unsigned{tensor.scalar_type}, ";");
@@ -17550,10 +17802,12 @@ inline json literal_of(const execution_plan& plan, evalue_id id, bool is_item = 
   return json_list(given.items, [&](evalue_id item) { return literal_of(plan, item, true); });
 }
 
+/// `literal_of`, as JSON text.
 inline std::string literal_text(const execution_plan& plan, evalue_id id) {
   return literal_of(plan, id).dump(-1, ' ', true, json::error_handler_t::replace);
 }
 
+/// Marks a node as one that needs no kernel.
 inline void note_built_in(node& call) {
   call.metadata.push_back({std::string(note::built_in), "true"});
 }
@@ -17587,10 +17841,12 @@ class scope {
     return made;
   }
 
+  /// Adds a value, which `id` holds from now on.
   value_id define(evalue_id id, value made) { return current_[id] = add(std::move(made)); }
   value_id write(evalue_id id) { return define(id, describe(id, value_kind::activation)); }
   value_id add(value made) { return builder_.add_value(std::move(made)); }
 
+  /// Whether this graph or one around it has a value for `id`.
   bool knows(evalue_id id) const {
     return current_.contains(id) || (outer_ != nullptr && outer_->knows(id));
   }
@@ -17614,6 +17870,7 @@ class scope {
     return known->second;
   }
 
+  /// Returns what `id` holds now.
   void output(evalue_id id) {
     const value_id result = read(id);
     builder_.output(result != no_id ? result
@@ -17622,16 +17879,14 @@ class scope {
                                            .literal = literal_text(*plan_, id)}));
   }
 
+  /// `effects` may list `no_id`, for a literal, among its writes.
   void add_node(node made, memory_effects effects) {
-    builder_.add_node(std::move(made));
-    effects_.push_back(std::move(effects));
+    std::erase(effects.writes, no_id);
+    builder_.add_node(std::move(made), std::move(effects));
   }
 
   /// Applies the rules for in-place operators, and hands over the graph.
-  std::pair<graph, effect_summary> finish() {
-    const effect_summary summary = in_place_analysis::apply(draft(), effects_);
-    return {builder_.build(), summary};
-  }
+  std::pair<graph, effect_summary> finish() { return builder_.finish(); }
 
  private:
   value_id capture(value_id outside) {
@@ -17659,8 +17914,7 @@ class scope {
   const execution_plan* plan_;
   const dataflow* flow_;
   scope* outer_;
-  graph_builder builder_;
-  std::vector<memory_effects> effects_;
+  in_place_builder builder_;
   std::unordered_map<evalue_id, value_id> current_;
   std::unordered_map<evalue_id, std::size_t> versions_;
   std::map<std::pair<std::size_t, dtype>, value_id> weights_;
@@ -17682,11 +17936,14 @@ constexpr bool is_primitive(std::string_view op) {
 /// Turns a plan into a graph. Jumps become the branches and loops that they were compiled from.
 class method_reader {
  public:
+  /// Of branches and loops.
   static constexpr std::size_t max_depth = 32;
 
+  /// Each call of a delegate copies its graph. `room` is how many more nodes and values the whole
+  /// program may copy.
   method_reader(const execution_plan& plan, const plan_links& links,
-                const std::vector<delegate_blob>& blobs)
-      : plan_(&plan), links_(&links), blobs_(&blobs), flow_(plan, links) {
+                const std::vector<delegate_blob>& blobs, std::size_t& room)
+      : plan_(&plan), links_(&links), blobs_(&blobs), room_(&room), flow_(plan, links) {
     for (const std::string& op : plan.operators) kernels_.push_back(kernel_called(op));
     for (std::size_t at = 0; at < plan.instructions.size(); ++at) {
       const instruction& jump = plan.instructions[at];
@@ -17694,6 +17951,7 @@ class method_reader {
     }
   }
 
+  /// Call it once. Throws `input_error`.
   method read() {
     scope top(*plan_, flow_);
     for (const auto& [id, weight] : links_->weights) {
@@ -17819,7 +18077,7 @@ class method_reader {
       effects.is_ordered |= summary.is_ordered;
     }
     for (const evalue_id id : results) made.outputs.push_back(into.write(id));
-    add_node(into, std::move(made), std::move(effects));
+    into.add_node(std::move(made), std::move(effects));
   }
 
   void add_operand(scope& into, evalue_id arg, node& made) const {
@@ -17861,7 +18119,7 @@ class method_reader {
       }
     }
     made.pure = is_transparent && effects.writes.empty() && !effects.is_ordered;
-    add_node(into, std::move(made), std::move(effects));
+    into.add_node(std::move(made), std::move(effects));
   }
 
   /// Names the call. Returns whether it is known to write nothing but its results.
@@ -17891,11 +18149,10 @@ class method_reader {
     made.op = "executorch_call_delegate";
     made.family = op_family::delegate;
     note_delegate(made, blob, known.blob);
-    copied_ += known.weights.size() +
-               (known.body ? known.body->values.size() + known.body->nodes.size() : 0);
-    if (copied_ > max_delegated) {
-      throw input_error("its delegate calls unfold to over ", max_delegated, " nodes and values");
+    if (known.copy_cost > *room_) {
+      throw input_error("its delegate calls unfold to far more nodes than the file could hold");
     }
+    *room_ -= known.copy_cost;
     for (const value& weight : known.weights) made.inputs.push_back(into.weight(weight));
     if (known.body) {
       made.bodies.push_back(*known.body);
@@ -17906,23 +18163,14 @@ class method_reader {
     return false;
   }
 
-  static void add_node(scope& into, node made, memory_effects effects) {
-    std::erase(effects.writes, no_id);
-    std::ranges::sort(effects.writes);
-    effects.writes.erase(std::ranges::unique(effects.writes).begin(), effects.writes.end());
-    into.add_node(std::move(made), std::move(effects));
-  }
-
-  static constexpr std::size_t max_delegated = std::size_t{1} << 21;
-
   const execution_plan* plan_;
   const plan_links* links_;
   const std::vector<delegate_blob>* blobs_;
+  std::size_t* room_;
   dataflow flow_;
   std::vector<kernel> kernels_;
   std::set<std::pair<std::size_t, std::size_t>> loops_;  // Where each begins, and its jump back.
   std::set<std::string> notes_;
-  std::size_t copied_ = 0;
 };
 
 }  // namespace fxgraph::executorch
@@ -17938,6 +18186,7 @@ class data_reader {
   explicit data_reader(const byte_source& source)
       : model_{.files = {{source}}}, file_(open_data(source)), store_(model_) {}
 
+  /// Call it once. Throws `input_error`.
   model read() {
     flat::buffer tables(file_.tables);
     const flat::table root = tables.root();
@@ -18036,8 +18285,11 @@ class program_reader {
         constant_buffers_(root_.tables(slot::constant_buffers)),
         inline_blobs_(root_.tables(slot::inline_blobs)),
         store_(model_),
-        readers_(&readers) {}
+        readers_(&readers),
+        room_for_blobs_(4 * source.size()),
+        room_for_copies_((std::size_t{1} << 19) + file_.tables.size() / 4) {}
 
+  /// Call it once. Throws `input_error`.
   model read() {
     if (const auto constants = root_.find(slot::constant_segment)) constants_ = divide(*constants);
     for (const flat::table& entry : root_.tables(slot::mutable_segments)) {
@@ -18101,7 +18353,7 @@ class program_reader {
     const auto index = tensor.fields.scalar<std::uint32_t>(slot::data_index);
     const bool is_external = extra && extra->scalar<std::uint8_t>(slot::is_external) != 0;
     if (!is_external && index == 0) return std::nullopt;
-    value weight{.name = std::string(extra ? extra->string(slot::tensor_name) : ""),
+    value weight{.name = std::string(extra ? read_name(*extra, slot::tensor_name) : ""),
                  .bytes = tensor.bytes,
                  .kind = value_kind::weight,
                  .dtype = dtype_of_code(tensor.scalar_type),
@@ -18128,6 +18380,9 @@ class program_reader {
     const auto [found, is_new] = delegates_.try_emplace({blob.offset(), backend_id});
     if (!is_new) return found->second;
 
+    if (blob.size() > room_for_blobs_) reference.fail("the delegates' blobs overlap");
+    room_for_blobs_ -= blob.size();
+
     const std::string name = detail::concat("delegate_", blobs_.size());
     delegate_contents contents = within(name, [&] { return readers_->read(backend_id, blob); });
     known_delegate& known = found->second = {blobs_.size(), std::move(contents.body)};
@@ -18137,6 +18392,9 @@ class program_reader {
       known.weights.push_back(executorch::weight_of(constant, store_.name(id, made_up), id));
       claimed_.insert(id);
     }
+    const std::size_t parts = known.body ? known.body->values.size() + known.body->nodes.size() : 0;
+    known.copy_cost = known.weights.size() + parts;
+    room_for_copies_ += known.copy_cost;
     blobs_.push_back(blob);
     model_.delegates.push_back(
         {.name = name, .backend_id = backend_id, .details = std::move(contents.details)});
@@ -18151,7 +18409,7 @@ class program_reader {
       if (weight) links.weights.emplace(id, std::move(*weight));
     }
     for (const flat::table& entry : plan.delegates) links.delegates.push_back(&delegate_of(entry));
-    model_.methods.push_back(method_reader(plan, links, model_.delegates).read());
+    model_.methods.push_back(method_reader(plan, links, model_.delegates, room_for_copies_).read());
   }
 
   /// Named data that only an opaque blob refers to.
@@ -18194,6 +18452,8 @@ class program_reader {
   data_store store_;
   std::set<std::size_t> claimed_;
   const delegate_readers* readers_;
+  byte_count room_for_blobs_;  // Backends may share a blob, which is then read for each.
+  std::size_t room_for_copies_;
   std::map<std::pair<std::uint64_t, std::string>, known_delegate> delegates_;
   std::vector<byte_source> blobs_;
 };
@@ -22453,16 +22713,17 @@ struct carried_buffer {
 /// under one name, so a buffer that is strided or tied stays inside its shard.
 inline std::vector<carried_buffer> carried_buffers(const program& source, const graph& whole,
                                                    const shard& part) {
+  if (source.written_weights.empty()) return {};
+  std::unordered_map<std::size_t, std::size_t> names_on;
+  for (const value_id id : part.weights) ++names_on[whole.values[id].storage->id];
   std::vector<carried_buffer> carried;
   for (const value_id id : part.weights) {
     const value& buffer = whole.values[id];
     if (!buffer.is_buffer || !std::ranges::binary_search(source.written_weights, id)) continue;
-    const auto is_tied = [&](value_id other) {
-      return other != id && whole.values[other].storage->id == buffer.storage->id;
-    };
-    const bool is_plain = source.weights.at(id).stored->layout && buffer.shape && buffer.bytes &&
-                          is_contiguous(*source.origins[id].meta);
-    if (is_plain && std::ranges::none_of(part.weights, is_tied)) carried.push_back({id, id});
+    const graph_reader::origin& from = source.origins[id];
+    const bool is_plain = source.weights.at(id).stored->layout && buffer.bytes &&
+                          from.table == "tensor_values" && is_contiguous(*from.meta);
+    if (is_plain && names_on[buffer.storage->id] == 1) carried.push_back({id, id});
   }
   std::ranges::sort(carried, {}, &carried_buffer::buffer);
 
@@ -22501,17 +22762,22 @@ class shard_program {
  public:
   shard_program(const program& source, const graph& whole, const shard& part)
       : source_(&source), whole_(&whole), part_(part) {
+    std::unordered_set<value_id> carried;
+    std::unordered_set<node_id> write_backs;
     for (const carried_buffer& state : carried_buffers(source, whole, part)) {
-      std::erase(part_.weights, state.buffer);
-      if (state.write_back != no_id) std::erase(part_.nodes, state.write_back);
+      carried.insert(state.buffer);
+      write_backs.insert(state.write_back);
       part_.inputs.push_back(state.buffer);
       part_.outputs.push_back(state.next);
     }
+    std::erase_if(part_.weights, [&](value_id id) { return carried.contains(id); });
+    std::erase_if(part_.nodes, [&](node_id id) { return write_backs.contains(id); });
   }
 
   /// The weights that the shard's own file holds.
   const std::vector<value_id>& stored_weights() const { return part_.weights; }
 
+  /// The JSON. Call it once.
   std::string text() {
     const bool has_tokens = std::ranges::any_of(part_.nodes, [this](node_id id) {
       return whole_->nodes[id].op == "higher_order.with_effects";
@@ -22709,11 +22975,12 @@ class shard_program {
 
 namespace fxgraph::torch_save {
 
-/// A tensor's elements, row by row. Throws `input_error`, also past 1 GiB.
-inline byte_source gather(const tensor_layout& layout, const byte_source& storage) {
-  const auto bytes = tensor_bytes(layout.dtype, shape(layout.sizes.begin(), layout.sizes.end()));
+/// A tensor's elements, row by row. Throws `input_error`, also if they take over `room` bytes.
+inline byte_source gather(const tensor_layout& layout, const byte_source& storage,
+                          byte_count room) {
+  const auto bytes = tensor_bytes(layout.dtype, layout.dims());
   const std::size_t width = bits_of(layout.dtype).value_or(0) / 8;
-  if (width == 0 || bytes > 1_GiB) throw input_error("a tensor is not plain, or is over 1 GiB");
+  if (width == 0 || bytes > room) throw input_error("the tensors are not plain, or are too large");
   const std::string_view stored = storage.slice(0, layout.extent(), "a tensor").bytes();
   std::string elements;
   elements.reserve(*bytes);
@@ -22729,11 +22996,15 @@ inline byte_source gather(const tensor_layout& layout, const byte_source& storag
 }
 
 /// The elements of each tensor that `torch.save` wrote, in the order in which they are nested.
-inline std::vector<byte_source> elements_in(const byte_source& source) {
+/// Throws `input_error`, also past 1 GiB in all.
+inline std::vector<byte_source> elements_in(const byte_source& source, zip::inflater& inflater) {
   const archive saved(source);
+  const loaded_pickle pickled = saved.read_pickle(inflater);
   std::vector<byte_source> tensors;
-  for (const auto& [name, held] : content_finder::search(saved.objects()).tensors) {
-    tensors.push_back(gather(held.layout, saved.storage(held.storage_key)));
+  byte_count room = 1_GiB;
+  for (const auto& [name, held] : content_finder::search(pickled.objects).tensors) {
+    tensors.push_back(gather(held.layout, inflater.unpack(saved.storage(held.storage_key)), room));
+    room -= tensors.back().size();
   }
   return tensors;
 }
@@ -22747,9 +23018,12 @@ namespace fxgraph::pt2 {
 /// Writes shards as archives that torch 2.9 and later load.
 class writer final : public shard_writer {
  public:
-  writer(std::shared_ptr<const program> source, std::string byte_order, zip::blob examples)
+  /// `examples` names the entry of `file` with the example inputs, which need not exist.
+  writer(std::shared_ptr<const program> source, std::string_view byte_order, byte_source file,
+         std::string examples)
       : source_(std::move(source)),
-        byte_order_(std::move(byte_order)),
+        byte_order_(byte_order),
+        file_(std::move(file)),
         examples_(std::move(examples)) {}
 
   std::string_view extension() const override { return ".pt2"; }
@@ -22796,9 +23070,13 @@ class writer final : public shard_writer {
   }
 
   std::vector<byte_source> example_inputs() const override {
-    if (examples_.size == 0) return {};
-    return within("its example inputs",
-                  [&] { return torch_save::elements_in(examples_.unpacked()); });
+    const zip::archive files(file_);
+    const zip::entry* saved = files.find(examples_);
+    if (saved == nullptr || saved->size == 0) return {};
+    zip::inflater inflater(file_);
+    return within("its example inputs", [&] {
+      return torch_save::elements_in(inflater.unpack(files.open(*saved)), inflater);
+    });
   }
 
   void write(const graph& whole, const shard& part, output_file& out) const override {
@@ -22834,7 +23112,8 @@ class writer final : public shard_writer {
 
   std::shared_ptr<const program> source_;
   std::string byte_order_;
-  zip::blob examples_;
+  byte_source file_;
+  std::string examples_;
 };
 
 }  // namespace fxgraph::pt2
@@ -22853,9 +23132,11 @@ class archive_reader {
   archive_reader(const byte_source& source, const read_options& options)
       : model_{.files = {{source}}},
         files_(source),
-        payloads_(files_, model_),
+        inflater_(source),
+        payloads_(files_, inflater_, model_),
         options_(&options) {}
 
+  /// Call it once. Throws `input_error`.
   model read() {
     if (const zip::entry* flat = files_.find(flat_graph_name)) {
       read_flat(*flat);
@@ -22873,19 +23154,24 @@ class archive_reader {
       if (file.name.starts_with("serialized_state_dict.")) read_pickled(file, false, table);
       if (file.name.starts_with("serialized_constants.")) read_pickled(file, true, table);
     }
-    add_method("model", graph_file, std::move(table));
+    add_method("model", graph_file, std::move(table), "serialized_example_inputs.pt");
   }
 
   void read_foldered() {
     root_ = torch_save::folder_holding(files_, "archive_format").value_or("");
+    if (const zip::entry* stated = files_.find(root_ + "byteorder")) {
+      const auto text =
+          within(stated->name, [&] { return inflater_.verify(files_.open(*stated)); });
+      byte_order_ = text.bytes() == "big" ? "big" : "little";
+    }
+    const std::string folder = root_ + "models/";
     for (const zip::entry& file : files_.entries()) {
-      const std::string folder = root_ + "models/";
       if (!file.name.starts_with(folder) || !file.name.ends_with(".json")) continue;
       const std::string name(file.name.substr(folder.size(), file.name.size() - folder.size() - 5));
       payload_table table;
       read_payloads(name, "weights", table);
       read_payloads(name, "constants", table);
-      add_method(name, file, std::move(table));
+      add_method(name, file, std::move(table), root_ + "data/sample_inputs/" + name + ".pt");
     }
     if (!model_.methods.empty()) return;
     throw input_error("the archive holds no exported program; compiled packages have no graph");
@@ -22904,22 +23190,22 @@ class archive_reader {
     within(file.name, [&] { payloads_.read_pickled(file, is_constant, table); });
   }
 
-  void add_method(std::string name, const zip::entry& file, payload_table table) {
-    std::string byte_order = "little";
-    if (const zip::entry* stated = files_.find(root_ + "byteorder")) {
-      byte_order = within(stated->name, [&] { return files_.open(*stated).verified().copy(); });
-    }
-    const zip::entry* examples = files_.find(root_ + "data/sample_inputs/" + name + ".pt");
-    if (examples == nullptr) examples = files_.find("serialized_example_inputs.pt");
+  void add_method(std::string name, const zip::entry& file, payload_table table,
+                  std::string examples) {
     within(file.name, [&] {
-      const auto source = std::make_shared<program>(files_.open(file).verified(), std::move(table));
+      const auto source =
+          std::make_shared<program>(inflater_.verify(files_.open(file)), std::move(table));
       method& added = model_.methods.emplace_back(source->read(std::move(name), *options_));
+      for (const value& each : added.graph.values) {
+        if (each.kind != value_kind::weight || each.storage) continue;
+        throw input_error("'", each.name, "' is used before anything defines it");
+      }
       const shard written{.weights = source->written_weights};
       if (carried_buffers(*source, added.graph, written).size() < written.weights.size()) {
         added.side_effect = "writes to a parameter, or to a buffer that is tied or strided";
       }
-      added.writer = std::make_shared<writer>(source, byte_order,
-                                              examples ? files_.open(*examples) : zip::blob{});
+      added.writer = std::make_shared<writer>(source, byte_order_, model_.files.front().source,
+                                              std::move(examples));
     });
   }
 
@@ -22946,9 +23232,11 @@ class archive_reader {
 
   model model_;
   zip::archive files_;
+  zip::inflater inflater_;
   payload_reader payloads_;
   const read_options* options_;
   std::string root_;
+  std::string_view byte_order_ = "little";
 };
 
 }  // namespace pt2
@@ -22979,8 +23267,10 @@ namespace fxgraph::safetensors {
 
 /// The format's own limit.
 inline constexpr byte_count max_header_bytes = 100'000'000;
+/// The member of a header that holds text about the file, and is no tensor.
 inline constexpr std::string_view notes_key = "__metadata__";
 
+/// The dtype of "F32" and its like; `unknown` for a code that is not the format's.
 inline dtype dtype_of_code(std::string_view code) {
   using enum dtype;
   static constexpr std::array<std::pair<std::string_view, dtype>, 22> codes{{
@@ -22997,6 +23287,7 @@ inline dtype dtype_of_code(std::string_view code) {
   return found == codes.end() ? unknown : found->second;
 }
 
+/// An entry of a header, with its bytes in place.
 struct tensor {
   std::string name{};
   std::string code{};  ///< Its dtype, as the file spells it.
@@ -23004,6 +23295,7 @@ struct tensor {
   byte_source data{};
 };
 
+/// What a file says of itself.
 struct header {
   byte_count size = 0;            ///< With the field that gives its length.
   std::vector<tensor> tensors{};  ///< In the order of their bytes.
@@ -23015,9 +23307,11 @@ inline bool has_signature(std::string_view bytes) {
   return bytes.size() > 8 && bytes.substr(4, 5) == std::string_view("\0\0\0\0{", 5);
 }
 
+/// An entry whose offsets count from byte `start` of `file`. Throws `input_error`.
 inline tensor read_tensor(json_view fields, const byte_source& file, byte_count start) {
   tensor read{std::string(fields.key()), std::string(fields["dtype"].string())};
   for (const json_view size : fields["shape"].items()) read.shape.emplace_back(size.count());
+  if (read.shape.size() > 64) fields.fail("it has over 64 dimensions");
   std::vector<std::uint64_t> ends;
   for (const json_view end : fields["data_offsets"].items()) ends.push_back(end.count());
   if (ends.size() != 2 || ends[0] > ends[1]) fields["data_offsets"].fail("expected [begin, end]");
@@ -23117,7 +23411,7 @@ namespace safetensors {
 /// Gathers the tensors of one or more files into a model.
 class reader {
  public:
-  /// Throws `input_error`.
+  /// Reads the header of one file. Throws `input_error`.
   void add_part(const byte_source& source) {
     if (!has_signature(source.bytes())) {
       const std::string cause = detail::diagnose(source.bytes());
@@ -23147,7 +23441,11 @@ class reader {
         entry.fail("'", entry.string(), "' is not inside the index's folder");
       }
     }
+    std::set<std::filesystem::path> opened;
     for (const std::string_view part : parts) {
+      if (!opened.insert(std::filesystem::path(part).lexically_normal()).second) {
+        throw input_error("the index names ", part, " in two ways");
+      }
       const auto file = byte_source::open(folder / part);
       within(part, [&] { add_part(file); });
     }
@@ -23161,6 +23459,7 @@ class reader {
     }
   }
 
+  /// Hands over the model. Call it once.
   model finish() {
     add_dropped_names();
     model_.methods.push_back({.name = "main", .graph = builder_.build(), .writer = writer_});
@@ -23238,18 +23537,30 @@ class reader {
  public:
   explicit reader(const byte_source& source) : model_{.files = {{source}}} {}
 
+  /// The layout from torch 1.6 on, which TorchScript archives share.
   model read_zip() {
     const archive saved(file().source);
+    const zip::entry* constants = saved.find_pickle("constants");
+    const zip::entry* index = saved.find_pickle();
     saved.files().map_bytes(file().map, [&](const zip::entry& entry, const zip::blob& data) {
-      if (const auto key = saved.storage_key(entry)) {
-        blobs_.emplace(*key, stored_blob{data});
-      } else if (entry.name.ends_with("/data.pkl") && pickled_.size() == 0) {
+      if (saved.is_storage(entry) || (constants && saved.is_storage(entry, "constants"))) {
+        blobs_.emplace(entry.name.substr(entry.name.find('/') + 1), stored_blob{data});
+      } else if (&entry == index) {
         pickled_ = data.packed;
       } else {
-        file().map.add("extra_files", data.packed.offset(), data.packed.size());
+        file().map.add(&entry == constants ? "tensor_index" : "extra_files", data.packed.offset(),
+                       data.packed.size());
       }
     });
-    return finish(saved.objects());
+    zip::inflater inflater(file().source);
+    add_contents(saved.read_pickle(inflater).objects, "data/", "");
+    if (constants != nullptr) {  // A frozen module keeps all its weights here.
+      const loaded_pickle frozen = saved.read_pickle(inflater, "constants");
+      if (!frozen.objects.root().items.empty()) {
+        add_contents(frozen.objects, "constants/", "constants.");
+      }
+    }
+    return finish();
   }
 
   /// Three pickles of version marks, the objects, the storages' keys, and then each storage after
@@ -23274,7 +23585,7 @@ class reader {
       }
     }
     for (const pickle::object_id id : keys.root().items) {
-      const std::string_view key = keys[id].text;
+      const std::string_view key = label_in(keys[id]);
       const std::string what = detail::concat("storage '", key, "'");
       const auto bits = bits_of(types[key]);
       if (!bits) throw input_error(what, " has no known dtype");
@@ -23284,7 +23595,8 @@ class reader {
       blobs_.emplace(key, stored_blob{{data, data.size()}});
       at += 8 + data.size();
     }
-    return finish(objects);
+    add_contents(objects, "", "");
+    return finish();
   }
 
  private:
@@ -23295,27 +23607,31 @@ class reader {
 
   model_file& file() { return model_.files.front(); }
 
-  model finish(const pickle::document& objects) {
-    contents found = content_finder::search(objects);
-    graph_builder builder;
+  /// The pickle's storages are in `folder`, and its names get `prefix`.
+  void add_contents(const pickle::document& objects, std::string_view folder,
+                    const std::string& prefix) {
+    const contents found = content_finder::search(objects);
+    meta_storages_.clear();
     for (const auto& named : found.tensors) {
-      const tensor_layout& layout = named.second.layout;
-      within(named.first, [&] {
-        builder.add_value({.name = named.first,
-                           .kind = value_kind::weight,
-                           .dtype = layout.dtype,
-                           .shape = shape(layout.sizes.begin(), layout.sizes.end()),
-                           .storage = storage_of(named.second)});
+      within(prefix + named.first, [&] {
+        builder_.add_value({.name = prefix + named.first,
+                            .kind = value_kind::weight,
+                            .dtype = named.second.layout.dtype,
+                            .shape = named.second.layout.dims(),
+                            .storage = storage_of(named.second, folder)});
       });
     }
+    for (const auto& [name, type] : found.objects) model_.objects.push_back({prefix + name, type});
+  }
+
+  model finish() {
     for (const auto& [key, blob] : blobs_) {
       file().map.add(blob.storage ? section::tensors : section::unreferenced,
                      blob.data.packed.offset(), blob.data.packed.size());
     }
     map_pickle();
     file().map.tile(file().source.size(), section::unreferenced);
-    model_.objects = std::move(found.objects);
-    model_.methods.push_back({.name = "main", .graph = builder.build()});
+    model_.methods.push_back({.name = "main", .graph = builder_.build()});
     return std::move(model_);
   }
 
@@ -23346,13 +23662,14 @@ class reader {
     return {known->second};
   }
 
-  storage_info storage_of(const tensor& held) {
+  storage_info storage_of(const tensor& held, std::string_view folder) {
     if (held.device == "numpy") return storage_of_array(held.storage_key);
     if (held.device == "meta") {
-      model_.storages.push_back({0});
-      return {model_.storages.size() - 1, 0};
+      const auto [known, is_new] = meta_storages_.emplace(held.identity, model_.storages.size());
+      if (is_new) model_.storages.push_back({0});
+      return {known->second, 0};
     }
-    const auto found = blobs_.find(held.storage_key);
+    const auto found = blobs_.find(detail::concat(folder, held.storage_key));
     if (found == blobs_.end()) throw input_error("its storage '", held.storage_key, "' is missing");
     auto& [data, storage] = found->second;
     if (held.layout.extent() > data.size) {
@@ -23370,6 +23687,8 @@ class reader {
 
   byte_source pickled_;
   std::map<std::uint64_t, std::size_t> arrays_;  // The storage at each offset.
+  std::map<pickle::object_id, std::size_t> meta_storages_;
+  graph_builder builder_;
   model model_;
   std::map<std::string, stored_blob, std::less<>> blobs_;
 };
@@ -24133,6 +24452,7 @@ inline pipeline read_pipeline(const std::filesystem::path& path, const pipeline_
 
 namespace fxgraph::safetensors {
 
+/// The name under which transformers looks for an index.
 inline constexpr const char* index_name = "model.safetensors.index.json";
 
 /// Packs a checkpoint's tensors, in the order of their bytes, into the fewest parts that meet
@@ -26028,6 +26348,7 @@ inline json diff_json(const diff_report& report) {
 
 namespace fxgraph {
 
+/// A longer file is refused.
 inline constexpr byte_count max_yaml_bytes = 16_MiB;
 
 namespace detail {
@@ -27411,8 +27732,9 @@ namespace fxgraph {
 /// does not change it. Every `add` throws `input_error` with the place and the cause.
 class operator_list {
  public:
-  bool includes_all = false;
+  bool includes_all = false;  ///< The build is not selective.
 
+  /// The operators that a .pte calls, for the dtypes that it calls them with.
   void add_program(const byte_source& source) {
     for (auto& [op, keys] : executorch::read_kernel_keys(source)) {
       operators_[op].keys.merge(keys);
@@ -27449,6 +27771,7 @@ class operator_list {
     }
   }
 
+  /// The text of the file.
   std::string yaml() const {
     using namespace YAML;
     Emitter out;
@@ -27531,6 +27854,7 @@ class operator_list {
 
 namespace fxgraph {
 
+/// The table that `fxgraph ops` prints.
 inline table operator_table(const std::vector<operator_use>& uses) {
   table cells{{{"Operator"}, {"Calls", align::right}, {"Runs in"}, {"Types"}, {"Methods"}}};
   cells.bars_after = 1;
@@ -27544,6 +27868,7 @@ inline table operator_table(const std::vector<operator_use>& uses) {
   return cells;
 }
 
+/// One row of `fxgraph ops --json`.
 inline json operator_json(const operator_use& use) {
   return {{"op", use.op},
           {"count", use.count},

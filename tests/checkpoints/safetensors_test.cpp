@@ -77,6 +77,8 @@ TEST_CASE("a faulty safetensors file is refused with its cause") {
                 input_error, "overlap");
   CHECK_REFUSES(load(R"("a":{"dtype":"F32","shape":[2],"data_offsets":[0,2]})", "xy"), input_error,
                 "need 8 bytes");
+  CHECK_REFUSES(support::load_bytes(file_of({{"a", std::vector(65, 1), "x"}})), input_error,
+                "over 64 dimensions");
   CHECK(load(R"("a":{"dtype":"F4","shape":[4],"data_offsets":[0,2]})", "xy").storages.size() == 1);
 }
 
@@ -91,6 +93,7 @@ TEST_CASE("an index must stay in its folder, and agree with its parts") {
   CHECK_REFUSES(load(R"("a":"../part")"), input_error, "not inside the index's folder");
   CHECK_REFUSES(load(R"("b":"part")"), input_error, "weight_map.b: part does not hold");
   CHECK_REFUSES(load(R"("a":"index")"), input_error, "not a safetensors file");
+  CHECK_REFUSES(load(R"("a":"./part","b":"part")"), input_error, "in two ways");
   CHECK_REFUSES(load(R"("a":"gone")"), fxgraph::io_error, "gone");
 }
 

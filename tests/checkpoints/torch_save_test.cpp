@@ -79,6 +79,26 @@ TEST_CASE("a call is listed, even if the pickle drops its result") {
   CHECK(objects_of(load_pickle(call + "0}")).at("(unnamed)") == "posix.system");
 }
 
+TEST_CASE("what Python 2 wrote is read: decimal integers, old classes and extension codes") {
+  const auto found =
+      objects_of(load_pickle("}(I4294967296\nI01\nU\x03old(cm\nC\nL7L\noU\x04"
+                             "code\x82\x01)Ru"));
+  CHECK(found == std::map<std::string, std::string>{
+                     {"4294967296", "bool"}, {"old", "m.C"}, {"code", "copyreg.(extension)"}});
+  CHECK_REFUSES(load_pickle("Ix\n"), fxgraph::input_error, "without digits");
+  CHECK_REFUSES(load_pickle("(o"), fxgraph::input_error, "empty stack");
+}
+
+TEST_CASE("a long text that a pickle can repeat at no cost is refused") {
+  CHECK_REFUSES(load_pickle("(NNU\xff" + std::string(255, 'k') + "NK\x01tQ"), fxgraph::input_error,
+                "over 200 bytes");
+  const std::string long_key = "X\x00\x00\x01\x00"s + std::string(65536, 'k');
+  const std::string parameter = "h\x01N\x85R";
+  CHECK_REFUSES(load_pickle("ctorch._utils\n_rebuild_parameter\nq\x01}" + long_key + "(" +
+                            repeated(parameter, 2000) + "ts"),
+                fxgraph::input_error, "repeats");
+}
+
 TEST_CASE("a pickle that nests or repeats without bound is refused") {
   using fxgraph::input_error;
   CHECK_REFUSES(load_pickle("N" + repeated("\x85", 100'000)), input_error, "nests over 256");

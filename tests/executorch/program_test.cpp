@@ -253,6 +253,29 @@ TEST_CASE("names are recovered only for equal elements") {
   CHECK(report.tensors[0].is_anonymous);
 }
 
+TEST_CASE("a part that is labelled over and over is refused") {
+  const auto file = byte_source::own("", std::string(1000, ' '));
+  executorch::byte_ledger ledger;
+  for (std::uint64_t at = 0; at < 1000; at += 2) ledger.claim("tensors", file.slice(at, 1, ""));
+  CHECK(ledger.fill("padding", file) == 500);
+  const auto fill_again = [&] {
+    for (int i = 0; i < 100; ++i) ledger.fill("padding", file);
+  };
+  CHECK_REFUSES(fill_again(), input_error, "overlap");
+}
+
+TEST_CASE("a delegate that is called over and over unfolds only so far") {
+  const model loaded = programs::load("xnnpack.pte");
+  flat::buffer tables(executorch::open_program(loaded.files[0].source).tables);
+  const executorch::execution_plan plan(executorch::plans_of(tables.root()).at(0));
+  const executorch::known_delegate known{.copy_cost = 10};
+  const executorch::plan_links links{.delegates = {&known, &known}};
+  std::size_t room = 30;
+  const auto read = [&] { executorch::method_reader(plan, links, loaded.delegates, room).read(); };
+  read();
+  CHECK_REFUSES(read(), input_error, "unfold");  // The second method finds the room used up.
+}
+
 TEST_CASE("a cut-off ExecuTorch file is refused, and a damaged one never crashes") {
   std::mt19937 random(1);
   for (const auto& entry : std::filesystem::directory_iterator(programs::path(""))) {

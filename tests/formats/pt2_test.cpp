@@ -5,6 +5,7 @@
 #include <string>
 
 #include <fxgraph/formats/pt2/formula.hpp>
+#include <fxgraph/formats/pt2/non_finite.hpp>
 #include <fxgraph/formats/pt2/operators.hpp>
 #include <fxgraph/formats/pt2/schema.hpp>
 #include <fxgraph/formats/zip/archive.hpp>
@@ -31,7 +32,7 @@ std::string repacked(std::string_view fixture, auto change) {
   output_file out(scratch / "changed");
   zip::writer writer(out);
   for (const zip::entry& file : files.entries()) {
-    std::string content = files.open(file).verified().copy();
+    std::string content = files.open(file).unpacked().copy();
     change(file.name, content);
     writer.add(file.name, content);
   }
@@ -92,6 +93,11 @@ TEST_CASE("both notations for a symbolic size are worked out") {
   CHECK(parse("FloorDiv(Add(Symbol('s0'), Integer(1)), Integer(2))").text == "(s0 + 1)//2");
   CHECK(std::isnan(parse("Max(2, u0)").value));
   CHECK(std::isnan(parse("Mystery(s0, 2)").value));
+  std::string terms = "1";
+  for (int i = 0; i < 200; ++i) terms += "+1";
+  CHECK(parse(terms).value == 201);
+  std::ranges::replace(terms, '+', '*');
+  CHECK_REFUSES(parse(terms), input_error, "cannot read");
   CHECK_REFUSES(parse("s0 +"), input_error, "cannot read");
   CHECK_REFUSES(parse(std::string(5000, '(')), input_error, "cannot read");
 }
@@ -139,6 +145,28 @@ TEST_CASE("damage to an archive is reported with its cause") {
     if (name.ends_with("weight_0")) content.resize(4);
   };
   CHECK_REFUSES(support::load_bytes(repacked("tied.pt2", shorten)), input_error, "has only 4");
+}
+
+TEST_CASE("entries that share their bytes are refused before any is read") {
+  std::string bytes = support::read_file(support::fixture("tied.pt2"));
+  std::string half;
+  append_fields<std::uint32_t>(half, bytes.size() / 2);
+  for (auto at = bytes.find(zip::central_signature); at != std::string::npos;
+       at = bytes.find(zip::central_signature, at + 1)) {
+    bytes.replace(at + 20, 4, half);
+  }
+  CHECK_REFUSES(zip::archive(byte_source::own("", bytes)), input_error, "entries overlap");
+}
+
+TEST_CASE("a call cannot name a weight that the signature lacks, as an old ETRecord's can") {
+  const auto add_use = [](std::string_view name, std::string& content) {
+    if (!name.ends_with("model.json")) return;
+    const std::string_view nodes = R"("nodes": [)";
+    content.replace(content.find(nodes), nodes.size(), R"("constants": {}, "nodes": [
+      {"target": "torch.ops.aten.neg.default", "outputs": [],
+       "inputs": [{"name": "self", "arg": {"as_tensor": {"name": "stray"}}}]},)");
+  };
+  CHECK_REFUSES(support::load_bytes(repacked("tied.pt2", add_use)), input_error, "'stray' is used");
 }
 
 TEST_CASE("changed bytes give a model or an input error, and nothing worse") {

@@ -2,6 +2,8 @@
 
 import json
 import os
+import pickle
+import zipfile
 
 import numpy as np
 import pytest
@@ -14,6 +16,7 @@ from torch import nn
 DTYPES = "bool uint8 int8 int16 uint16 int32 int64 float8_e4m3fn float8_e5m2 float16 bfloat16 float32 float64"
 SAVERS = {
     "zip": torch.save,
+    "protocol 1": lambda state, path: torch.save(state, path, pickle_protocol=1),
     "protocol 4": lambda state, path: torch.save(state, path, pickle_protocol=4),
     "legacy": lambda state, path: torch.save(state, path, _use_new_zipfile_serialization=False),
     "safetensors": save_file,
@@ -92,6 +95,81 @@ def test_tied_weights_count_once(tmp_path, save):
     assert row["stored_bytes"] == 256_000
     assert analysis_of(path, "parameters")["total"] == 64_000
     assert bits_of(path)["model"] == 8 * 256_000
+
+
+def test_a_tie_on_the_meta_device(path):
+    with torch.device("meta"):
+        torch.save(Tied(), path)
+    assert analysis_of(path, "parameters")["total"] == 64_000
+
+
+def test_the_older_layout_names_the_class_of_a_module(path):
+    SAVERS["legacy"](Tied(), path)
+    assert objects_of(path)["head"] == "torch.nn.modules.linear.Linear"
+
+
+def test_a_file_without_checksums(path):
+    torch.serialization.set_crc32_options(False)
+    try:
+        torch.save({"w": torch.ones(3)}, path)
+    finally:
+        torch.serialization.set_crc32_options(True)
+    assert tensors_of(path)["w"]["stored_bytes"] == 12
+
+
+def test_a_comment_that_looks_like_the_end_of_the_archive(path):
+    torch.save({"w": torch.ones(3)}, path)
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.comment = b"PK\x05\x06" + bytes(40)
+    assert tensors_of(path)["w"]["stored_bytes"] == 12
+
+
+class Reduced:
+    """Is pickled as a call."""
+
+    def __init__(self, function, *arguments):
+        self.call = function, arguments
+
+    def __reduce__(self):
+        return self.call
+
+
+class Keyed:
+    def __new__(cls, table=None):
+        return super().__new__(cls)
+
+    def __getnewargs_ex__(self):
+        return (), {"table": torch.ones(7)}
+
+
+def test_the_other_ways_to_rebuild_a_tensor(path):
+    noted = nn.Parameter(torch.ones(2))
+    noted.scale = torch.ones(5)
+    from_cpu = torch._utils._rebuild_device_tensor_from_cpu_tensor
+    state = {
+        "first": Reduced(torch._utils._rebuild_tensor, torch.ones(9)._typed_storage(), 1, (2, 3), (3, 1)),
+        "xla": Reduced(from_cpu, torch.ones(4), torch.float32, "cpu", False),
+        "noted": noted,
+        "keyed": Keyed(),
+    }
+    torch.save(state, path, pickle_protocol=pickle.HIGHEST_PROTOCOL)
+    loaded = torch.load(path, weights_only=False)
+    shapes = {name: list(loaded[name].shape) for name in ("first", "xla", "noted")}
+    found = {name: row["shape"] for name, row in tensors_of(path).items()}
+    assert found == shapes | {"noted.scale": [5], "keyed.table": [7]}
+
+
+def test_the_constants_of_a_torchscript_archive(path, tmp_path):
+    with zipfile.ZipFile(path, "w") as merged:
+        for part, content in {"data": {"w": torch.ones(3)}, "constants": (torch.ones(5, 2),)}.items():
+            torch.save(content, tmp_path / "part.pt")
+            with zipfile.ZipFile(tmp_path / "part.pt") as saved:
+                merged.writestr(f"script/{part}.pkl", saved.read("part/data.pkl"))
+                merged.writestr(f"script/{part}/0", saved.read("part/data/0"))
+    assert {name: row["stored_bytes"] for name, row in tensors_of(path).items()} == {
+        "w": 12,
+        "constants.0": 40,
+    }
 
 
 def test_a_view_keeps_its_whole_storage(path):

@@ -1,5 +1,6 @@
 """fxgraph against the executorch package: its exporter, its tools, and those that read their output."""
 
+import copy
 import csv
 import io
 import json
@@ -13,12 +14,14 @@ import pytest
 import torch
 import yaml
 from command import fxgraph, refusal
+from counts import analysis_of, counted_macs
 from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
 from executorch.codegen import gen
 from executorch.codegen.tools import gen_all_oplist, gen_oplist, gen_selected_op_variants
 from executorch.devtools import generate_etrecord, parse_etrecord
 from executorch.devtools.size_analysis_tool.size_analysis_tool import generate_model_size_information
-from executorch.exir import EdgeCompileConfig, to_edge, to_edge_transform_and_lower
+from executorch.exir import EdgeCompileConfig, schema, to_edge, to_edge_transform_and_lower
+from executorch.exir._serialize._program import PTEFile, serialize_pte_binary
 from export_executorch import PROGRAMS, lower, traced
 from operator_graphs import assert_matches_reference, graph_of
 from torch import nn
@@ -257,21 +260,43 @@ class Convolutions(nn.Module):
         super().__init__()
         self.full = nn.Conv2d(3, 4, 3)
         self.depthwise = nn.Conv2d(4, 4, 3, groups=4)
-        self.head = nn.Linear(16, 2)
+        self.transposed = nn.ConvTranspose2d(4, 5, 3, stride=2)
+        self.line = nn.Conv1d(5, 6, 3)
+        self.depthwise_line = nn.Conv1d(6, 12, 3, groups=6)
+        self.head = nn.Linear(21, 2)
 
     def forward(self, x):
-        return self.head(self.depthwise(self.full(x)).flatten(1))
+        image = self.transposed(self.depthwise(self.full(x)))
+        lines = self.depthwise_line(self.line(image.flatten(2)))
+        return self.head(lines), lines @ lines.transpose(1, 2)
 
 
 @pytest.mark.parametrize("xnnpack", [False, True])
-def test_names_survive_lowering(tmp_path, xnnpack):
-    module = Convolutions()
-    result = saved_program(tmp_path / "a.pte", module, torch.randn(1, 3, 6, 6), xnnpack=xnnpack)
+def test_names_and_multiply_accumulates_survive_lowering(tmp_path, xnnpack):
+    module, example = Convolutions(), torch.randn(1, 3, 6, 6)
+    result = saved_program(tmp_path / "a.pte", module, example, xnnpack=xnnpack)
     torch.export.save(result.sources["forward"], tmp_path / "a.pt2")
     size = printed("size", tmp_path / "a.pte", "--names", tmp_path / "a.pt2")
     assert {row["name"]: row["num_bytes"] for row in size["tensor_data"]} == {
         name: tensor.nbytes for name, tensor in module.state_dict().items()
     }
+    counted = analysis_of(tmp_path / "a.pte", "multiply_accumulates")
+    assert counted["total"] == counted_macs(module, [example])
+    assert (set(counted["by_operator"]) == {"executorch_call_delegate"}) == xnnpack
+
+
+def test_a_record_is_not_compared_with_kernels(exported, folder):
+    assert "give --against the .pte" in refusal(2, "ops", folder / "default.etrecord", "--against", KERNELS)
+    assert printed("ops", folder / "default.etrecord")["operators"]
+
+
+def test_a_program_that_returns_a_long_list_many_times_is_refused(exported, tmp_path):
+    program = copy.deepcopy(exported["mixed"].manager.executorch_program)
+    (plan,) = program.execution_plan
+    plan.values.append(schema.EValue(schema.TensorList([plan.inputs[0]] * 1000)))
+    plan.outputs = [len(plan.values) - 1] * 1000
+    (tmp_path / "a.pte").write_bytes(bytes(serialize_pte_binary(PTEFile(program))))
+    assert "over 64 times" in refusal(2, "size", tmp_path / "a.pte")
 
 
 def test_diff_of_two_versions(tmp_path):

@@ -5,10 +5,12 @@ import zipfile
 import pytest
 import torch
 from command import FIXTURES, MIB, plan_for, refusal, size_of, strategies, weights_of
+from counts import analysis_of, bits_of
 from harness import Original, stored_weights
 from layers import LAYER_BYTES, WIDTH, batch, exported, model
 from torch import nn
 from torch.testing._internal.two_tensor import TwoTensor
+from torchao.quantization import Int8WeightOnlyConfig, quantize_
 
 
 def chain(m, x):
@@ -151,6 +153,22 @@ def test_a_tensor_subclass(saved):
     saved(exported(forward, b=layer)).split_every_way(reaching=2)
 
 
+def test_a_quantised_subclass_weighs_what_it_holds(tmp_path):
+    module = nn.Sequential(nn.Linear(64, 64, bias=False), nn.Linear(64, 32, bias=False))
+    quantize_(module, Int8WeightOnlyConfig())
+    held = {
+        name: sum(getattr(weight, part).nbytes for part in weight.__tensor_flatten__()[0])
+        for name, weight in module.named_parameters()
+    }
+    path = tmp_path / "quantised.pt2"
+    torch.export.save(torch.export.export(module, (torch.ones(1, 64),)), path)
+    size = size_of(path)
+    assert {row["name"]: row["num_bytes"] for row in size["tensor_data"]} == held
+    assert size["overview"]["total_tensor_data_size"] == size["sections"]["tensors"] == sum(held.values())
+    assert bits_of(path)["model"] == 8 * sum(held.values())
+    assert analysis_of(path, "parameters")["total"] == 64 * 96
+
+
 def test_weights_without_data_are_not_written(tmp_path):
     path = tmp_path / "meta.pt2"
     torch.export.save(torch.export.export(model(chain).to("meta"), (batch().to("meta"),)), path)
@@ -170,3 +188,22 @@ def test_an_archive_that_was_zipped_again(tmp_path):
             new.writestr(name.replace("tied/", "renamed/"), old.read(name))
     assert sum(size_of(path)["sections"].values()) == path.stat().st_size
     Original(path.rename(path.with_suffix(".pt2")), tmp_path).split_every_way(reaching=3)
+
+
+def test_entries_share_one_limit_on_inflating(tmp_path):
+    path = tmp_path / "inflating.pt2"
+    with (
+        zipfile.ZipFile(FIXTURES / "tied.pt2") as old,
+        zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as new,
+    ):
+        for name in old.namelist():
+            new.writestr(name, old.read(name) + b" " * (30 << 20) * name.endswith(".json"))
+    assert "inflates to over 64 MiB" in refusal(2, "size", path)
+
+
+def test_damaged_example_inputs_do_not_stop_a_split(tmp_path):
+    path = tmp_path / "model.pt2"
+    with zipfile.ZipFile(FIXTURES / "tied.pt2") as old, zipfile.ZipFile(path, "w") as new:
+        for name in old.namelist():
+            new.writestr(name, b"damaged" if "sample_inputs" in name else old.read(name))
+    assert len(plan_for(path, "--shards", 2, "-o", tmp_path / "out")["shards"]) == 2

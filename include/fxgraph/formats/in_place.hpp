@@ -6,16 +6,16 @@
 #include <utility>
 #include <vector>
 
+#include <fxgraph/core/builder.hpp>
 #include <fxgraph/core/disjoint_sets.hpp>
-#include <fxgraph/core/graph.hpp>
 
 namespace fxgraph {
 
 /// What a node does to memory that its inputs and outputs do not show.
 struct memory_effects {
   std::vector<value_id> writes{};  ///< Inputs that it changes in place.
-  std::vector<std::pair<value_id, value_id>>
-      views{};                      ///< An output, and an input that it may alias.
+  /// An output, and an input that it may alias.
+  std::vector<std::pair<value_id, value_id>> views{};
   bool writes_are_assumed = false;  ///< Its operator is not known, so it is taken to write.
   bool depends_on_layout = false;   ///< It sees strides or offsets, which a copy does not keep.
   bool has_odd_strides = false;     ///< Its outputs may not be contiguous.
@@ -113,10 +113,12 @@ class in_place_analysis {
       for (const value_id output : graph_->nodes[id].outputs) {
         names_[output] = {.writer = id, .is_dense = !(*effects_)[id].has_odd_strides};
       }
+      std::vector<value_id> written = (*effects_)[id].writes;
+      std::ranges::sort(written);
       for (const auto& [view, source] : (*effects_)[id].views) {
         if (std::exchange(names_[view].parent, source) != no_id) tangled.push_back(view);
         memory_.join(view, source);
-        const bool is_same_tensor = std::ranges::count((*effects_)[id].writes, source) > 0;
+        const bool is_same_tensor = std::ranges::binary_search(written, source);
         names_[view].is_dense = is_same_tensor && names_[source].is_dense;
       }
     }
@@ -253,6 +255,31 @@ class in_place_analysis {
   detail::disjoint_sets tied_names_;
   detail::disjoint_sets tied_nodes_;
   std::unordered_map<value_id, block> blocks_;
+};
+
+/// A `graph_builder` whose nodes come with their effects.
+class in_place_builder : graph_builder {
+ public:
+  using graph_builder::add_value;
+  using graph_builder::draft;
+  using graph_builder::output;
+
+  /// Nodes must come in order. `effects` may list a write more than once.
+  void add_node(node made, memory_effects effects) {
+    std::ranges::sort(effects.writes);
+    effects.writes.erase(std::ranges::unique(effects.writes).begin(), effects.writes.end());
+    graph_builder::add_node(std::move(made));
+    effects_.push_back(std::move(effects));
+  }
+
+  /// Applies `in_place_analysis`, and hands over the graph. Throws what `graph_builder` throws.
+  std::pair<graph, effect_summary> finish() {
+    const effect_summary summary = in_place_analysis::apply(draft(), effects_);
+    return {build(), summary};
+  }
+
+ private:
+  std::vector<memory_effects> effects_;
 };
 
 }  // namespace fxgraph

@@ -16,6 +16,7 @@
 
 namespace fxgraph {
 
+/// A longer file is refused.
 inline constexpr byte_count max_yaml_bytes = 16_MiB;
 
 namespace detail {

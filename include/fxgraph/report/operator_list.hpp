@@ -19,8 +19,9 @@ namespace fxgraph {
 /// does not change it. Every `add` throws `input_error` with the place and the cause.
 class operator_list {
  public:
-  bool includes_all = false;
+  bool includes_all = false;  ///< The build is not selective.
 
+  /// The operators that a .pte calls, for the dtypes that it calls them with.
   void add_program(const byte_source& source) {
     for (auto& [op, keys] : executorch::read_kernel_keys(source)) {
       operators_[op].keys.merge(keys);
@@ -57,6 +58,7 @@ class operator_list {
     }
   }
 
+  /// The text of the file.
   std::string yaml() const {
     using namespace YAML;
     Emitter out;

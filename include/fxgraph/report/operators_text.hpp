@@ -9,6 +9,7 @@
 
 namespace fxgraph {
 
+/// The table that `fxgraph ops` prints.
 inline table operator_table(const std::vector<operator_use>& uses) {
   table cells{{{"Operator"}, {"Calls", align::right}, {"Runs in"}, {"Types"}, {"Methods"}}};
   cells.bars_after = 1;
@@ -22,6 +23,7 @@ inline table operator_table(const std::vector<operator_use>& uses) {
   return cells;
 }
 
+/// One row of `fxgraph ops --json`.
 inline json operator_json(const operator_use& use) {
   return {{"op", use.op},
           {"count", use.count},

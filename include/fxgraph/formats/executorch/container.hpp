@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <fxgraph/formats/byte_map.hpp>
 #include <fxgraph/formats/diagnose.hpp>
+#include <fxgraph/formats/executorch/byte_ledger.hpp>
 #include <fxgraph/formats/executorch/schema.hpp>
 #include <fxgraph/formats/io/binary.hpp>
 
@@ -17,49 +16,10 @@
 
 namespace fxgraph::executorch {
 
+/// Bytes 4 to 7 of a program, a bundle and a data file.
 inline constexpr std::string_view program_identifier = "ET12";
 inline constexpr std::string_view bundle_identifier = "BP08";
 inline constexpr std::string_view data_identifier = "FT01";
-
-/// Makes a `byte_map` of parts that lie inside one another.
-class byte_ledger {
- public:
-  void claim(std::string_view label, const byte_source& part) {
-    add(label, part.offset(), part.offset() + part.size());
-  }
-
-  /// Labels what is not yet claimed of `outer`, and returns how much that was.
-  byte_count fill(std::string_view label, const byte_source& outer) {
-    const std::uint64_t end = outer.offset() + outer.size();
-    byte_count filled = 0;
-    auto next = claims_.lower_bound(outer.offset());
-    for (std::uint64_t at = outer.offset(); at < end; ++next) {
-      const bool is_last = next == claims_.end() || next->first >= end;
-      filled += add(label, at, is_last ? end : next->first);
-      if (is_last) break;
-      at = std::max(at, next->second.end);
-    }
-    return filled;
-  }
-
-  void copy_to(byte_map& map) const {
-    for (const auto& [start, part] : claims_) map.add(part.label, start, part.end - start);
-  }
-
- private:
-  struct claimed {
-    std::uint64_t end;
-    std::string_view label;
-  };
-
-  byte_count add(std::string_view label, std::uint64_t start, std::uint64_t end) {
-    if (end <= start) return 0;
-    claims_.emplace(start, claimed{end, label});
-    return end - start;
-  }
-
-  std::multimap<std::uint64_t, claimed> claims_;
-};
 
 /// The parts of a program or a data file.
 struct container {
@@ -68,7 +28,7 @@ struct container {
   byte_source tables{};  ///< The flatbuffer, from the first byte of `whole`.
   std::uint64_t segment_base = 0;
 
-  /// Throws `input_error` if one is not in the file.
+  /// The segments that `list` names. Throws `input_error` if one is not in the file.
   std::vector<byte_source> segments(const flat::table& root, flat::field list) const {
     std::vector<byte_source> found;
     std::uint64_t end = 0;
@@ -120,6 +80,7 @@ inline byte_source unbundle(const byte_source& bundle) {
   return root.bytes(slot::bundled_program);
 }
 
+/// Whether it has the identifier of a program or a bundle.
 inline bool is_program(const byte_source& source) {
   return flat::has_identifier(source.bytes(), program_identifier) ||
          flat::has_identifier(source.bytes(), bundle_identifier);

@@ -53,6 +53,7 @@ class data_store {
     return names_.try_emplace(id, made_up).first->second;
   }
 
+  /// Claims every storage that the file holds.
   void label(byte_ledger& ledger) const {
     for (const stored_data& storage : *storages_) {
       if (storage.raw) ledger.claim(section::tensors, *storage.raw);

@@ -21,6 +21,7 @@ struct known_delegate {
   std::size_t blob = 0;  ///< In `model::delegates`.
   std::optional<graph> body{};
   std::vector<value> weights{};
+  std::size_t copy_cost = 0;  ///< Its weights, and the nodes and values of its body.
 };
 
 /// What ties a plan to the rest of its file.
@@ -36,6 +37,7 @@ struct plan_links {
 /// it, so it stands for whatever was last written at its address. O(n log n) in the arguments.
 class dataflow {
  public:
+  /// What one instruction reads and writes.
   struct step {
     std::vector<evalue_id> operands{};  ///< The arguments, without those that are only written.
     std::vector<evalue_id> results{};

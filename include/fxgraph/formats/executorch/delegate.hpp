@@ -71,6 +71,7 @@ inline value weight_of(const delegate_constant& constant, std::string name, std:
           .storage = storage_info{storage}};
 }
 
+/// Marks a node as a call of the delegate at `index` of `model::delegates`.
 inline void note_delegate(node& call, const delegate_blob& blob, std::size_t index) {
   call.metadata.push_back({"backend_id", blob.backend_id});
   call.metadata.push_back({std::string(note::delegate), std::to_string(index)});

@@ -10,6 +10,7 @@
 #include <fxgraph/formats/executorch/lowered_module.hpp>
 #include <fxgraph/formats/executorch/record_repairs.hpp>
 #include <fxgraph/formats/executorch/xnnpack.hpp>
+#include <fxgraph/formats/pt2/payloads.hpp>
 #include <fxgraph/formats/pt2/program.hpp>
 
 namespace fxgraph {
@@ -22,10 +23,12 @@ class record_reader {
                 const delegate_readers& readers)
       : model_{.files = {{source}}},
         files_(source),
-        payloads_(files_, model_),
+        inflater_(source),
+        payloads_(files_, inflater_, model_),
         options_(&options),
         readers_(&readers) {}
 
+  /// Call it once. Throws `input_error`.
   model read() {
     for (const zip::entry& file : files_.entries()) {
       if (is_graph(file)) within(file.name, [&] { add_method(file); });
@@ -48,13 +51,10 @@ class record_reader {
     for (const std::string_view suffix : {"_state_dict", "_constants"}) {
       const zip::entry* saved = sibling(file, suffix);
       if (saved == nullptr) continue;
-      within(saved->name, [&] {
-        payloads_.read_pickled(*saved, suffix == "_constants", table);
-        find_wrapped_tensors(files_.open(*saved), table, model_);
-      });
+      within(saved->name, [&] { payloads_.read_pickled(*saved, suffix == "_constants", table); });
     }
     const zip::blob stored = files_.open(file);
-    pt2::program source(without_stale_outputs(stored.verified()), table);
+    pt2::program source(without_stale_outputs(inflater_.verify(stored)), table);
     method& added = model_.methods.emplace_back(source.read(std::string(file.name), *options_));
     attach_tensors(table, added.graph);
     lowered_reader(model_, stored, ledger_, *readers_)
@@ -94,6 +94,7 @@ class record_reader {
 
   model model_;
   zip::archive files_;
+  zip::inflater inflater_;
   pt2::payload_reader payloads_;
   const read_options* options_;
   const delegate_readers* readers_;

@@ -14,11 +14,13 @@
 
 namespace fxgraph::executorch {
 
+/// An index into a method's table of values.
 using evalue_id = std::uint32_t;
 
 /// An arena of planned memory, and an offset in it.
 using address = std::pair<std::uint32_t, std::uint64_t>;
 
+/// An entry of that table: a tensor, a scalar or a list.
 struct evalue {
   flat::table fields;
   evalue_kind kind = evalue_kind::none;
@@ -34,13 +36,14 @@ struct evalue {
   bool is_scalar() const { return kind >= evalue_kind::integer && kind <= evalue_kind::real; }
 };
 
+/// One step of a method.
 struct instruction {
   opcode code = opcode::none;
   std::size_t target = 0;         ///< An operator, a delegate, or the instruction to jump to.
   std::vector<evalue_id> args{};  ///< A move has its source and target; a jump its condition.
 };
 
-/// Every index in it has been checked. Its buffer must outlive it.
+/// One method. Every index in it has been checked. Its buffer must outlive it.
 class execution_plan {
  public:
   /// Throws `input_error`.
@@ -52,6 +55,7 @@ class execution_plan {
     for (const flat::table& entry : entries) values.push_back(read_value(entry));
     inputs = indices(fields, fields.numbers<std::int32_t>(slot::inputs));
     outputs = indices(fields, fields.numbers<std::int32_t>(slot::outputs));
+    count_operands(fields, outputs);
     for (const flat::table& entry : fields.tables(slot::operators)) {
       const std::string_view overload = read_name(entry, slot::overload);
       operators.push_back(detail::concat(read_name(entry, slot::operator_name),
@@ -151,14 +155,14 @@ class execution_plan {
       } else if (made.code != opcode::free) {
         entry.fail("no instruction has the code ", entry.choice(slot::action));
       }
-      count_operands(fields, made);
+      count_operands(fields, made.args);
       instructions.push_back(std::move(made));
     }
   }
 
   /// Calls may share a list, so a small file could otherwise ask for quadratic work.
-  void count_operands(const flat::table& fields, const instruction& call) {
-    for (const evalue_id id : call.args) listed_operands_ += values[id].items.size();
+  void count_operands(const flat::table& fields, const std::vector<evalue_id>& operands) {
+    for (const evalue_id id : operands) listed_operands_ += values[id].items.size();
     if (listed_operands_ <= 64 * value_count_ + (1U << 16)) return;
     fields.fail("the lists that are passed hold each value over 64 times");
   }
@@ -167,6 +171,7 @@ class execution_plan {
   std::size_t listed_operands_ = 0;
 };
 
+/// The table of each method. Throws `input_error` if there is none.
 inline std::vector<flat::table> plans_of(const flat::table& program) {
   std::vector<flat::table> plans = program.tables(slot::plans);
   if (plans.empty()) program.fail("the program has no methods");

@@ -18,6 +18,7 @@ namespace fxgraph::executorch {
 /// By operator. One that a program lists and never calls has no key.
 using kernel_keys = std::map<std::string, std::set<std::string>>;
 
+/// One tensor's part of a key, such as "6;0,1".
 inline std::string key_part(const evalue& tensor) {
   const auto order = tensor.fields.numbers<std::uint8_t>(slot::dim_order);
   std::string part = detail::concat(unsigned{tensor.scalar_type}, ";");

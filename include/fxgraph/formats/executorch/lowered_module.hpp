@@ -9,9 +9,10 @@
 #include <utility>
 #include <vector>
 
-#include <fxgraph/formats/executorch/container.hpp>
+#include <fxgraph/formats/executorch/byte_ledger.hpp>
 #include <fxgraph/formats/executorch/delegate.hpp>
 #include <fxgraph/formats/pt2/graph_reader.hpp>
+#include <fxgraph/formats/pt2/non_finite.hpp>
 #include <fxgraph/formats/zip/blob.hpp>
 
 // In an ETRecord, the first argument of a delegate call is a string of JSON: the blob, the graph
@@ -19,6 +20,7 @@
 
 namespace fxgraph::executorch {
 
+/// The bytes that a string encodes. Throws `input_error`.
 inline std::string decode_base64(json_view field) {
   constexpr std::string_view digits =
       "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
@@ -68,6 +70,8 @@ class lowered_reader {
   /// it stands in the file as it is. Runs must be claimed in the order of the file.
   byte_count claim(std::string_view label, std::string_view text) {
     if (entry_.method != zip::stored || !is_in_step_) return 0;
+    if (text.find('"') != std::string_view::npos)
+      throw input_error("its ", label, " are not base64");
     const std::string_view bytes = entry_.packed.bytes();
     // Only a string's start can match, which keeps the search linear.
     for (auto at = bytes.find('"', cursor_); at != std::string_view::npos;
@@ -107,12 +111,7 @@ class lowered_reader {
   static graph read_original(json_view program) {
     const read_options options;
     pt2::program_context context{pt2::symbol_table(program, options), true};
-    const json_view fields = program["graph_module"]["graph"];
-    pt2::graph_reader reader(fields, context);
-    for (const json_view argument : fields["inputs"].items()) reader.add_input(argument);
-    reader.read_nodes();
-    for (const json_view argument : fields["outputs"].items()) reader.add_output(argument);
-    return reader.finish().first;
+    return pt2::graph_reader::read_body(program["graph_module"]["graph"], context).first;
   }
 
   void add_named_data(json_view store, const delegate_contents& contents, const std::string& name,

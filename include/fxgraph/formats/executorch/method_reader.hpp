@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <iterator>
 #include <set>
@@ -23,11 +22,14 @@ constexpr bool is_primitive(std::string_view op) {
 /// Turns a plan into a graph. Jumps become the branches and loops that they were compiled from.
 class method_reader {
  public:
+  /// Of branches and loops.
   static constexpr std::size_t max_depth = 32;
 
+  /// Each call of a delegate copies its graph. `room` is how many more nodes and values the whole
+  /// program may copy.
   method_reader(const execution_plan& plan, const plan_links& links,
-                const std::vector<delegate_blob>& blobs)
-      : plan_(&plan), links_(&links), blobs_(&blobs), flow_(plan, links) {
+                const std::vector<delegate_blob>& blobs, std::size_t& room)
+      : plan_(&plan), links_(&links), blobs_(&blobs), room_(&room), flow_(plan, links) {
     for (const std::string& op : plan.operators) kernels_.push_back(kernel_called(op));
     for (std::size_t at = 0; at < plan.instructions.size(); ++at) {
       const instruction& jump = plan.instructions[at];
@@ -35,6 +37,7 @@ class method_reader {
     }
   }
 
+  /// Call it once. Throws `input_error`.
   method read() {
     scope top(*plan_, flow_);
     for (const auto& [id, weight] : links_->weights) {
@@ -160,7 +163,7 @@ class method_reader {
       effects.is_ordered |= summary.is_ordered;
     }
     for (const evalue_id id : results) made.outputs.push_back(into.write(id));
-    add_node(into, std::move(made), std::move(effects));
+    into.add_node(std::move(made), std::move(effects));
   }
 
   void add_operand(scope& into, evalue_id arg, node& made) const {
@@ -202,7 +205,7 @@ class method_reader {
       }
     }
     made.pure = is_transparent && effects.writes.empty() && !effects.is_ordered;
-    add_node(into, std::move(made), std::move(effects));
+    into.add_node(std::move(made), std::move(effects));
   }
 
   /// Names the call. Returns whether it is known to write nothing but its results.
@@ -232,11 +235,10 @@ class method_reader {
     made.op = "executorch_call_delegate";
     made.family = op_family::delegate;
     note_delegate(made, blob, known.blob);
-    copied_ += known.weights.size() +
-               (known.body ? known.body->values.size() + known.body->nodes.size() : 0);
-    if (copied_ > max_delegated) {
-      throw input_error("its delegate calls unfold to over ", max_delegated, " nodes and values");
+    if (known.copy_cost > *room_) {
+      throw input_error("its delegate calls unfold to far more nodes than the file could hold");
     }
+    *room_ -= known.copy_cost;
     for (const value& weight : known.weights) made.inputs.push_back(into.weight(weight));
     if (known.body) {
       made.bodies.push_back(*known.body);
@@ -247,23 +249,14 @@ class method_reader {
     return false;
   }
 
-  static void add_node(scope& into, node made, memory_effects effects) {
-    std::erase(effects.writes, no_id);
-    std::ranges::sort(effects.writes);
-    effects.writes.erase(std::ranges::unique(effects.writes).begin(), effects.writes.end());
-    into.add_node(std::move(made), std::move(effects));
-  }
-
-  static constexpr std::size_t max_delegated = std::size_t{1} << 21;
-
   const execution_plan* plan_;
   const plan_links* links_;
   const std::vector<delegate_blob>* blobs_;
+  std::size_t* room_;
   dataflow flow_;
   std::vector<kernel> kernels_;
   std::set<std::pair<std::size_t, std::size_t>> loops_;  // Where each begins, and its jump back.
   std::set<std::string> notes_;
-  std::size_t copied_ = 0;
 };
 
 }  // namespace fxgraph::executorch

@@ -18,6 +18,7 @@ class data_reader {
   explicit data_reader(const byte_source& source)
       : model_{.files = {{source}}}, file_(open_data(source)), store_(model_) {}
 
+  /// Call it once. Throws `input_error`.
   model read() {
     flat::buffer tables(file_.tables);
     const flat::table root = tables.root();

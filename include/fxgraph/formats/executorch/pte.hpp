@@ -30,8 +30,11 @@ class program_reader {
         constant_buffers_(root_.tables(slot::constant_buffers)),
         inline_blobs_(root_.tables(slot::inline_blobs)),
         store_(model_),
-        readers_(&readers) {}
+        readers_(&readers),
+        room_for_blobs_(4 * source.size()),
+        room_for_copies_((std::size_t{1} << 19) + file_.tables.size() / 4) {}
 
+  /// Call it once. Throws `input_error`.
   model read() {
     if (const auto constants = root_.find(slot::constant_segment)) constants_ = divide(*constants);
     for (const flat::table& entry : root_.tables(slot::mutable_segments)) {
@@ -95,7 +98,7 @@ class program_reader {
     const auto index = tensor.fields.scalar<std::uint32_t>(slot::data_index);
     const bool is_external = extra && extra->scalar<std::uint8_t>(slot::is_external) != 0;
     if (!is_external && index == 0) return std::nullopt;
-    value weight{.name = std::string(extra ? extra->string(slot::tensor_name) : ""),
+    value weight{.name = std::string(extra ? read_name(*extra, slot::tensor_name) : ""),
                  .bytes = tensor.bytes,
                  .kind = value_kind::weight,
                  .dtype = dtype_of_code(tensor.scalar_type),
@@ -122,6 +125,9 @@ class program_reader {
     const auto [found, is_new] = delegates_.try_emplace({blob.offset(), backend_id});
     if (!is_new) return found->second;
 
+    if (blob.size() > room_for_blobs_) reference.fail("the delegates' blobs overlap");
+    room_for_blobs_ -= blob.size();
+
     const std::string name = detail::concat("delegate_", blobs_.size());
     delegate_contents contents = within(name, [&] { return readers_->read(backend_id, blob); });
     known_delegate& known = found->second = {blobs_.size(), std::move(contents.body)};
@@ -131,6 +137,9 @@ class program_reader {
       known.weights.push_back(executorch::weight_of(constant, store_.name(id, made_up), id));
       claimed_.insert(id);
     }
+    const std::size_t parts = known.body ? known.body->values.size() + known.body->nodes.size() : 0;
+    known.copy_cost = known.weights.size() + parts;
+    room_for_copies_ += known.copy_cost;
     blobs_.push_back(blob);
     model_.delegates.push_back(
         {.name = name, .backend_id = backend_id, .details = std::move(contents.details)});
@@ -145,7 +154,7 @@ class program_reader {
       if (weight) links.weights.emplace(id, std::move(*weight));
     }
     for (const flat::table& entry : plan.delegates) links.delegates.push_back(&delegate_of(entry));
-    model_.methods.push_back(method_reader(plan, links, model_.delegates).read());
+    model_.methods.push_back(method_reader(plan, links, model_.delegates, room_for_copies_).read());
   }
 
   /// Named data that only an opaque blob refers to.
@@ -188,6 +197,8 @@ class program_reader {
   data_store store_;
   std::set<std::size_t> claimed_;
   const delegate_readers* readers_;
+  byte_count room_for_blobs_;  // Backends may share a blob, which is then read for each.
+  std::size_t room_for_copies_;
   std::map<std::pair<std::uint64_t, std::string>, known_delegate> delegates_;
   std::vector<byte_source> blobs_;
 };

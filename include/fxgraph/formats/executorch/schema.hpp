@@ -111,7 +111,7 @@ enum class evalue_kind : std::uint8_t {
 /// The members of the union InstructionArguments.
 enum class opcode : std::uint8_t { none, kernel, delegate, move, jump_if_false, free };
 
-/// These are the codes of torch's runtime, not those of a .pt2.
+/// The dtype of a ScalarType. These are the codes of torch's runtime, not those of a .pt2.
 inline dtype dtype_of_code(std::size_t code) {
   using enum dtype;
   static constexpr std::array<dtype, 30> types{
@@ -125,9 +125,8 @@ inline dtype dtype_of_code(std::size_t code) {
   return code < types.size() ? types[code] : unknown;
 }
 
-inline constexpr std::size_t max_rank = 64;
-
-inline shape read_shape(const flat::table& owner, flat::field sizes) {
+/// Reads a list of sizes. Throws `input_error` past `max_rank` of them.
+inline shape read_shape(const flat::table& owner, flat::field sizes, std::size_t max_rank = 64) {
   const auto numbers = owner.numbers<std::int32_t>(sizes);
   if (numbers.size() > max_rank) owner.fail("a tensor has over ", max_rank, " dimensions");
   return {numbers.begin(), numbers.end()};

@@ -9,7 +9,6 @@
 #include <vector>
 
 #include <fxgraph/config/json.hpp>
-#include <fxgraph/core/builder.hpp>
 #include <fxgraph/formats/executorch/dataflow.hpp>
 #include <fxgraph/formats/in_place.hpp>
 
@@ -31,10 +30,12 @@ inline json literal_of(const execution_plan& plan, evalue_id id, bool is_item = 
   return json_list(given.items, [&](evalue_id item) { return literal_of(plan, item, true); });
 }
 
+/// `literal_of`, as JSON text.
 inline std::string literal_text(const execution_plan& plan, evalue_id id) {
   return literal_of(plan, id).dump(-1, ' ', true, json::error_handler_t::replace);
 }
 
+/// Marks a node as one that needs no kernel.
 inline void note_built_in(node& call) {
   call.metadata.push_back({std::string(note::built_in), "true"});
 }
@@ -68,10 +69,12 @@ class scope {
     return made;
   }
 
+  /// Adds a value, which `id` holds from now on.
   value_id define(evalue_id id, value made) { return current_[id] = add(std::move(made)); }
   value_id write(evalue_id id) { return define(id, describe(id, value_kind::activation)); }
   value_id add(value made) { return builder_.add_value(std::move(made)); }
 
+  /// Whether this graph or one around it has a value for `id`.
   bool knows(evalue_id id) const {
     return current_.contains(id) || (outer_ != nullptr && outer_->knows(id));
   }
@@ -95,6 +98,7 @@ class scope {
     return known->second;
   }
 
+  /// Returns what `id` holds now.
   void output(evalue_id id) {
     const value_id result = read(id);
     builder_.output(result != no_id ? result
@@ -103,16 +107,14 @@ class scope {
                                            .literal = literal_text(*plan_, id)}));
   }
 
+  /// `effects` may list `no_id`, for a literal, among its writes.
   void add_node(node made, memory_effects effects) {
-    builder_.add_node(std::move(made));
-    effects_.push_back(std::move(effects));
+    std::erase(effects.writes, no_id);
+    builder_.add_node(std::move(made), std::move(effects));
   }
 
   /// Applies the rules for in-place operators, and hands over the graph.
-  std::pair<graph, effect_summary> finish() {
-    const effect_summary summary = in_place_analysis::apply(draft(), effects_);
-    return {builder_.build(), summary};
-  }
+  std::pair<graph, effect_summary> finish() { return builder_.finish(); }
 
  private:
   value_id capture(value_id outside) {
@@ -140,8 +142,7 @@ class scope {
   const execution_plan* plan_;
   const dataflow* flow_;
   scope* outer_;
-  graph_builder builder_;
-  std::vector<memory_effects> effects_;
+  in_place_builder builder_;
   std::unordered_map<evalue_id, value_id> current_;
   std::unordered_map<evalue_id, std::size_t> versions_;
   std::map<std::pair<std::size_t, dtype>, value_id> weights_;

@@ -27,9 +27,13 @@ class blob_reader {
         entries_(root.tables(slot::constants)),
         buffers_(root.tables(slot::buffers)) {}
 
+  /// Call it once. Throws `input_error`.
   delegate_contents read() {
     const std::vector<flat::table> values = root_.tables(slot::values);
-    for (const flat::table& entry : values) tensors_.emplace(id_of(entry), tensor{plain(entry)});
+    for (const flat::table& entry : values) {
+      if (tensors_.emplace(id_of(entry), tensor{plain(entry)}).second) continue;
+      entry.fail("two values have the id ", id_of(entry));
+    }
     for (const std::uint32_t id : externals(slot::inputs)) define(at(id), value_kind::input);
     for (const flat::table& entry : values) add_constants(entry);
     for (const flat::table& entry : root_.tables(slot::nodes)) add_node(entry);
@@ -80,7 +84,7 @@ class blob_reader {
   value_id define(tensor& target, value_kind kind) {
     return target.current =
                add_value(kind, dtype_of_code(target.fields.scalar<std::uint16_t>(slot::type)),
-                         executorch::read_shape(target.fields, slot::dims));
+                         executorch::read_shape(target.fields, slot::dims, max_rank));
   }
 
   /// What a node of an unknown kind wrote has no writer here, so it enters as an input.
@@ -97,7 +101,7 @@ class blob_reader {
     const flat::table& entry = executorch::item_at(entries_, index, user, "constant");
     const auto size = entry.scalar<std::uint64_t>(slot::size);
     if (size > max_bytes) entry.fail("its size is over 1 EiB");
-    const std::string_view key = entry.string(slot::key);
+    const std::string_view key = executorch::read_name(entry, slot::key);
     if (!key.empty()) return {.key = std::string(key), .bytes = size};
     return {.data = data_.slice(entry.scalar<std::uint64_t>(slot::offset), size, "a constant"),
             .bytes = size};

@@ -43,10 +43,15 @@ inline constexpr field id{6, "XNNTensorValue.id_out"};
 
 }  // namespace slot
 
+/// Members of the unions XValueUnion and XNNQuantParams.
 inline constexpr unsigned quantised_value = 2;
 inline constexpr unsigned per_channel = 1;
 inline constexpr unsigned per_group = 4;
 
+/// A tensor with more dimensions is refused.
+inline constexpr std::size_t max_rank = 16;
+
+/// The dtype of an XNNDatatype's elements; `unknown` if it has none.
 inline dtype dtype_of_code(std::size_t code) {
   using enum dtype;
   static constexpr std::array<dtype, 15> types{unknown, float32, float16, int8,    uint8,

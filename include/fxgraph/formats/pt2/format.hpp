@@ -20,9 +20,11 @@ class archive_reader {
   archive_reader(const byte_source& source, const read_options& options)
       : model_{.files = {{source}}},
         files_(source),
-        payloads_(files_, model_),
+        inflater_(source),
+        payloads_(files_, inflater_, model_),
         options_(&options) {}
 
+  /// Call it once. Throws `input_error`.
   model read() {
     if (const zip::entry* flat = files_.find(flat_graph_name)) {
       read_flat(*flat);
@@ -40,19 +42,24 @@ class archive_reader {
       if (file.name.starts_with("serialized_state_dict.")) read_pickled(file, false, table);
       if (file.name.starts_with("serialized_constants.")) read_pickled(file, true, table);
     }
-    add_method("model", graph_file, std::move(table));
+    add_method("model", graph_file, std::move(table), "serialized_example_inputs.pt");
   }
 
   void read_foldered() {
     root_ = torch_save::folder_holding(files_, "archive_format").value_or("");
+    if (const zip::entry* stated = files_.find(root_ + "byteorder")) {
+      const auto text =
+          within(stated->name, [&] { return inflater_.verify(files_.open(*stated)); });
+      byte_order_ = text.bytes() == "big" ? "big" : "little";
+    }
+    const std::string folder = root_ + "models/";
     for (const zip::entry& file : files_.entries()) {
-      const std::string folder = root_ + "models/";
       if (!file.name.starts_with(folder) || !file.name.ends_with(".json")) continue;
       const std::string name(file.name.substr(folder.size(), file.name.size() - folder.size() - 5));
       payload_table table;
       read_payloads(name, "weights", table);
       read_payloads(name, "constants", table);
-      add_method(name, file, std::move(table));
+      add_method(name, file, std::move(table), root_ + "data/sample_inputs/" + name + ".pt");
     }
     if (!model_.methods.empty()) return;
     throw input_error("the archive holds no exported program; compiled packages have no graph");
@@ -71,22 +78,22 @@ class archive_reader {
     within(file.name, [&] { payloads_.read_pickled(file, is_constant, table); });
   }
 
-  void add_method(std::string name, const zip::entry& file, payload_table table) {
-    std::string byte_order = "little";
-    if (const zip::entry* stated = files_.find(root_ + "byteorder")) {
-      byte_order = within(stated->name, [&] { return files_.open(*stated).verified().copy(); });
-    }
-    const zip::entry* examples = files_.find(root_ + "data/sample_inputs/" + name + ".pt");
-    if (examples == nullptr) examples = files_.find("serialized_example_inputs.pt");
+  void add_method(std::string name, const zip::entry& file, payload_table table,
+                  std::string examples) {
     within(file.name, [&] {
-      const auto source = std::make_shared<program>(files_.open(file).verified(), std::move(table));
+      const auto source =
+          std::make_shared<program>(inflater_.verify(files_.open(file)), std::move(table));
       method& added = model_.methods.emplace_back(source->read(std::move(name), *options_));
+      for (const value& each : added.graph.values) {
+        if (each.kind != value_kind::weight || each.storage) continue;
+        throw input_error("'", each.name, "' is used before anything defines it");
+      }
       const shard written{.weights = source->written_weights};
       if (carried_buffers(*source, added.graph, written).size() < written.weights.size()) {
         added.side_effect = "writes to a parameter, or to a buffer that is tied or strided";
       }
-      added.writer = std::make_shared<writer>(source, byte_order,
-                                              examples ? files_.open(*examples) : zip::blob{});
+      added.writer = std::make_shared<writer>(source, byte_order_, model_.files.front().source,
+                                              std::move(examples));
     });
   }
 
@@ -113,9 +120,11 @@ class archive_reader {
 
   model model_;
   zip::archive files_;
+  zip::inflater inflater_;
   payload_reader payloads_;
   const read_options* options_;
   std::string root_;
+  std::string_view byte_order_ = "little";
 };
 
 }  // namespace pt2

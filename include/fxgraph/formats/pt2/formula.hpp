@@ -7,8 +7,10 @@
 #include <functional>
 #include <limits>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <fxgraph/core/error.hpp>
@@ -22,9 +24,9 @@ using bindings = std::map<std::string, double, std::less<>>;
 struct formula {
   static constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
 
-  double value = unknown;  ///< NaN if a symbol is unbound or a function is not known.
-  std::string text{};      ///< As a person would write it.
-  std::vector<std::string> symbols{};
+  double value = unknown;              ///< NaN if a symbol is unbound or a function is not known.
+  std::string text{};                  ///< As a person would write it.
+  std::vector<std::string> symbols{};  ///< Each once, sorted.
 
   bool is_symbol() const { return symbols.size() == 1 && symbols[0] == text; }
 };
@@ -32,13 +34,14 @@ struct formula {
 /// Reads both forms that torch has written: "2*s0 - 1" and "Add(Symbol('s0'), Integer(-1))".
 class formula_parser {
  public:
-  /// Throws `input_error` for a syntax error, and past 64 KiB or 100 levels of nesting.
+  /// Throws `input_error` for a syntax error, and past 64 KiB, 100 levels of nesting or 100 infix
+  /// factors.
   static formula parse(std::string_view text, const bindings& sizes) {
     formula_parser parser(text, sizes);
     if (text.size() > 65536) parser.fail();
     term whole = parser.sum();
     if (!parser.rest_.empty()) parser.fail();
-    return {whole.value, std::move(whole.text), std::move(parser.symbols_)};
+    return {whole.value, std::move(whole.text), {parser.symbols_.begin(), parser.symbols_.end()}};
   }
 
  private:
@@ -68,21 +71,16 @@ class formula_parser {
   }
 
   term sum() {
-    term left = product();
-    while (true) {
-      if (accept("+")) {
-        left = apply("Add", {left, product()});
-      } else if (accept("-")) {
-        left = apply("Add", {left, negated(product())});
-      } else {
-        return left;
-      }
+    std::vector<term> terms{product()};
+    for (bool adds = accept("+"); adds || accept("-"); adds = accept("+")) {
+      terms.push_back(adds ? product() : negated(product()));
     }
+    return terms.size() == 1 ? std::move(terms[0]) : apply("Add", terms);
   }
 
   term product() {
     term left = power();
-    while (true) {
+    for (int factors = 1; factors <= 100; ++factors) {  // Each copies the text so far.
       const char* function = accept("//")  ? "FloorDiv"
                              : accept("/") ? "Rational"
                              : accept("*") ? "Mul"
@@ -90,6 +88,7 @@ class formula_parser {
       if (function == nullptr) return left;
       left = apply(function, {left, power()});
     }
+    fail();
   }
 
   term power() {
@@ -116,7 +115,7 @@ class formula_parser {
     const std::string name(take(word_characters));
     if (name.empty()) fail();
     if (accept("(")) return apply(name, arguments());
-    if (std::ranges::count(symbols_, name) == 0) symbols_.push_back(name);
+    symbols_.insert(name);
     const auto bound = sizes_->find(name);
     return {bound == sizes_->end() ? formula::unknown : bound->second, name};
   }
@@ -199,7 +198,7 @@ class formula_parser {
   std::string_view whole_;
   std::string_view rest_;
   const bindings* sizes_;
-  std::vector<std::string> symbols_;
+  std::set<std::string> symbols_;
   int depth_ = 0;
 };
 

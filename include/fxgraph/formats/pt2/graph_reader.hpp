@@ -11,6 +11,7 @@
 
 #include <fxgraph/core/builder.hpp>
 #include <fxgraph/formats/pt2/node_effects.hpp>
+#include <fxgraph/formats/pt2/payload.hpp>
 #include <fxgraph/formats/pt2/products.hpp>
 #include <fxgraph/formats/pt2/symbol_table.hpp>
 
@@ -24,7 +25,7 @@ struct program_context {
   std::set<std::string_view> distrusted{};  ///< Operators that were assumed to write everything.
 };
 
-/// Reads one serialised graph. Node `n` is the n-th of the file.
+/// Reads one serialised graph. Node `n` is the n-th of the file. Every fault throws `input_error`.
 class graph_reader {
  public:
   /// Where a value came from: its name in the file, and its entry in a table such as tensor_values.
@@ -34,7 +35,17 @@ class graph_reader {
     std::string_view table{};
   };
 
-  graph_reader(json_view fields, program_context& context) : fields_(fields), context_(&context) {
+  /// Reads a graph that has no signature, so that all its inputs are the caller's.
+  static std::pair<graph, effect_summary> read_body(json_view fields, program_context& context) {
+    graph_reader body(fields, context);
+    for (const json_view argument : fields["inputs"].items()) body.add_input(argument);
+    body.read_nodes();
+    for (const json_view argument : fields["outputs"].items()) body.add_output(argument);
+    return body.finish();
+  }
+
+  graph_reader(json_view fields, program_context& context)
+      : fields_(fields), context_(&context), is_of_2023_(fields.find("constants").has_value()) {
     for (const char* table : {"tensor_values", "sym_int_values", "sym_bool_values",
                               "sym_float_values", "custom_obj_values"}) {
       for (const json_view meta : fields.members_of(table)) {
@@ -48,6 +59,7 @@ class graph_reader {
 
   /// Adds the value that `name` stands for, with the type that the file gives it.
   value_id define(json_view name, value_kind kind) {
+    if (name.string().size() > max_name_bytes) name.fail("the name is over 4 KiB long");
     entry& known = scope_[name.string()];
     if (known.id != no_id) name.fail("'", name.string(), "' is defined twice");
     known.from.name = name.string();
@@ -62,6 +74,7 @@ class graph_reader {
     return known.id = add(std::move(made), known.from);
   }
 
+  /// Adds a value that no name in the file leads to.
   value_id add(value made, const origin& from) {
     origins_.push_back(from);
     return builder_.add_value(std::move(made));
@@ -72,6 +85,7 @@ class graph_reader {
   /// Lets nodes name `name` without there being a value for it.
   void ignore(json_view name) { scope_[name.string()].is_ignored = true; }
 
+  /// The value that was defined for `name`.
   value_id resolve(json_view name) const {
     const auto found = scope_.find(name.string());
     if (found == scope_.end() || found->second.id == no_id) {
@@ -87,6 +101,7 @@ class graph_reader {
     if (origins_.size() == before) add_literal(argument, value_kind::input, literal_name);
   }
 
+  /// Adds a graph output: a named value, or a literal.
   void add_output(json_view argument) {
     const std::size_t before = draft().outputs.size();
     for_each_name(argument, [&](json_view name) { builder_.output(resolve(name)); });
@@ -94,20 +109,18 @@ class graph_reader {
     builder_.output(add_literal(argument, value_kind::activation, "literal"));
   }
 
+  /// Call it after the inputs, and before the outputs.
   void read_nodes() {
     for (const json_view call : fields_["nodes"].items()) read_node(call);
   }
 
+  /// Adds a node that the file does not list.
   void add_node(node made, memory_effects effects) {
-    builder_.add_node(std::move(made));
-    effects_.push_back(std::move(effects));
+    builder_.add_node(std::move(made), std::move(effects));
   }
 
   /// Applies the rules for in-place operators, and hands over the graph.
-  std::pair<graph, effect_summary> finish() {
-    const effect_summary summary = in_place_analysis::apply(draft(), effects_);
-    return {builder_.build(), summary};
-  }
+  std::pair<graph, effect_summary> finish() { return builder_.finish(); }
 
  private:
   struct entry {
@@ -128,8 +141,9 @@ class graph_reader {
         meta["layout"].integer() == strided_layout;  // A plan has only dense tensors.
     shape& dims = tensor.shape.emplace();
     for (const json_view size : meta["sizes"].items()) {
-      dims.push_back(context_->symbols.read(
-          size, [&] { return detail::concat("dimension ", dims.size(), " of ", tensor.name); }));
+      dims.push_back(context_->symbols.read(size, [&] {
+        return detail::concat("dimension ", dims.size(), " of ", tensor.name.substr(0, 100));
+      }));
     }
   }
 
@@ -181,14 +195,13 @@ class graph_reader {
     const json_view given = argument["arg"];
     if (const json_view chosen = alternative(given); chosen.key() == "as_graph") {
       if (read.name.empty()) read.name = chosen["name"].string();
-      auto [body, summary] = read_body(chosen["graph"]);
+      auto [body, summary] = read_body(chosen["graph"], *context_);
       call.bodies.push_back(std::move(body));
       summaries.push_back(summary);
       return read;
     }
     for_each_name(given, [&](json_view name) {
-      // In 2023, when graphs had this field, a call could name a stored tensor that is no input.
-      if (!has_name(name.string()) && fields_.find("constants")) {
+      if (is_of_2023_ && !has_name(name.string())) {
         draft().values[define(name, value_kind::weight)].may_cross = true;
       }
       const auto found = scope_.find(name.string());
@@ -211,14 +224,6 @@ class graph_reader {
     return kind->integer() == by_keyword && !is_listed(read.name, read_only_keywords);
   }
 
-  std::pair<graph, effect_summary> read_body(json_view fields) {
-    graph_reader body(fields, *context_);
-    for (const json_view argument : fields["inputs"].items()) body.add_input(argument);
-    body.read_nodes();
-    for (const json_view argument : fields["outputs"].items()) body.add_output(argument);
-    return body.finish();
-  }
-
   void describe(json_view call, node& made) {
     if (const auto name = call.find("name")) {
       made.name = name->string();
@@ -230,17 +235,17 @@ class graph_reader {
     for (const json_view note : call.members_of("metadata")) {
       if (!note.is(json_kind::string)) continue;
       made.metadata.push_back({std::string(note.key()), std::string(note.string())});
-      if (note.key() == "nn_module_stack") made.module = innermost_module(note.string());
+      if (note.key() == note::module_stack) made.module = innermost_module(note.string());
     }
     if (made.op == "memory.alloc") made.metadata.push_back({std::string(note::allocates), "true"});
   }
 
   json_view fields_;
   program_context* context_;
-  graph_builder builder_;
+  bool is_of_2023_;  // Then a call could name a stored tensor that is no input.
+  in_place_builder builder_;
   std::unordered_map<std::string_view, entry> scope_;
   std::vector<origin> origins_;
-  std::vector<memory_effects> effects_;
 };
 
 }  // namespace fxgraph::pt2

@@ -50,11 +50,8 @@ class effect_finder {
     effects_.is_ordered |= body.is_ordered;
   }
 
-  memory_effects result() {
-    std::ranges::sort(effects_.writes);
-    effects_.writes.erase(std::ranges::unique(effects_.writes).begin(), effects_.writes.end());
-    return std::move(effects_);
-  }
+  /// Call it last.
+  memory_effects result() { return std::move(effects_); }
 
  private:
   bool has_argument(std::string_view name) const {

@@ -108,6 +108,7 @@ inline constexpr std::array<std::pair<op_family, std::string_view>, 15> family_l
      "square sub tanh where"},
 }};
 
+/// Whether `name` matches one of a list's patterns.
 constexpr bool is_listed(std::string_view name, std::string_view patterns) {
   while (!patterns.empty()) {
     const std::size_t end = std::min(patterns.find(' '), patterns.size());
@@ -132,6 +133,7 @@ struct operator_facts {
   bool has_effect = false;
 };
 
+/// The family of an operator such as "add_", given the rest of its facts.
 constexpr op_family family_of(std::string_view name, const operator_facts& facts) {
   if (facts.writes_first && !name.ends_with("__")) name.remove_suffix(1);
   if (name.ends_with("_copy")) name.remove_suffix(5);

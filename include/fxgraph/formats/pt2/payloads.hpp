@@ -2,94 +2,78 @@
 
 #include <cstddef>
 #include <map>
-#include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <fxgraph/config/json.hpp>
 #include <fxgraph/formats/model.hpp>
 #include <fxgraph/formats/pt2/schema.hpp>
-#include <fxgraph/formats/torch_save/archive.hpp>
+#include <fxgraph/formats/pt2/wrapped_tensors.hpp>
 
 namespace fxgraph::pt2 {
 
-/// Where a parameter, buffer or constant is stored.
-struct payload {
-  bool is_constant = false;  ///< torch keeps constants in a folder apart from weights.
-  storage_info storage{};
-  std::optional<torch_save::tensor_layout> layout{};  ///< Absent for a pickled object.
-  std::string file_name{};                            ///< Of its blob, in that folder.
-  zip::blob blob{};
-  std::string config{};    ///< Its entry for the folder's config file, as JSON.
-  std::string obstacle{};  ///< Why a shard cannot hold it, if that is so.
-};
-
-/// Payloads by their dotted names.
-using payload_table = std::map<std::string, payload, std::less<>>;
-
-/// Finds the payloads of an archive, and adds their storages to a model.
+/// Finds the payloads of an archive, and adds their storages to a model. Every fault throws
+/// `input_error`.
 class payload_reader {
  public:
-  payload_reader(const zip::archive& files, model& loaded) : files_(&files), model_(&loaded) {}
+  /// All three must outlive it.
+  payload_reader(const zip::archive& files, zip::inflater& inflater, model& loaded)
+      : files_(&files), inflater_(&inflater), model_(&loaded) {}
 
-  /// From torch 2.9: a config file beside one raw blob for each storage.
+  /// From torch 2.9: a config file beside one blob for each storage, subclass or object.
   void read_config(const zip::entry& config, bool is_constant, payload_table& table) {
-    const byte_source text = files_->open(config).verified();
+    const byte_source text = inflater_->verify(files_->open(config));
     const json_document document(text.bytes());
     const std::string folder(config.name.substr(0, config.name.rfind('/') + 1));
     for (const json_view fields : document.root()["config"].members()) {
-      payload& found = table[std::string(fields.key())];
-      found.is_constant = is_constant;
+      payload& found = table[std::string(fields.key())] = {.is_constant = is_constant};
       found.file_name = fields["path_name"].string();
       found.config = fields.text();
-      std::optional<torch_save::tensor_layout> layout;
-      if (!fields["use_pickle"].boolean()) layout = layout_of(fields["tensor_meta"]);
+      if (!fields["use_pickle"].boolean()) found.layout = layout_of(fields["tensor_meta"]);
       const zip::entry& file = files_->at(folder + found.file_name);
-      within(fields.key(), [&] { attach(found, files_->open(file), layout); });
-      stored_entries_.emplace(file.name, nullptr);
+      within(fields.key(), [&] {
+        store(found, files_->open(file));
+        if (!found.layout && fields.find("tensor_meta")) measure_subclass(file, found);
+      });
+      holders_.try_emplace(file.name);
     }
   }
 
-  /// Up to torch 2.8: a `torch.save` of one dict.
+  /// Up to torch 2.8, and in an ETRecord: a `torch.save` of one dict.
   void read_pickled(const zip::entry& file, bool is_constant, payload_table& table) {
     const zip::blob outer = files_->open(file);
     if (outer.size == 0) return;
-    const auto saved = std::make_shared<const torch_save::archive>(outer.unpacked());
-    stored_entries_.emplace(file.name, outer.method == zip::stored ? saved : nullptr);
-    const pickle::document& objects = saved->objects();
-    std::map<std::string_view, const zip::entry*> blobs;
-    for (const zip::entry& inner : saved->files().entries()) {
-      if (const auto key = saved->storage_key(inner)) blobs[*key] = &inner;
-    }
+    torch_save::archive saved(inflater_->unpack(outer));
+    const torch_save::loaded_pickle pickled = saved.read_pickle(*inflater_);
+    const pickle::document& objects = pickled.objects;
 
+    std::set<std::string_view> names;
+    bool has_objects = false;
     const auto& entries = objects.root().entries;
     for (std::size_t i = 0; i < entries.size(); i += 2) {
-      const std::string name(objects[entries[i]].text);
-      payload& found = table[name];
-      found.is_constant = is_constant;
-      const auto tensor = torch_save::as_tensor(objects, objects[entries[i + 1]]);
-      if (!tensor || !code_of_dtype(tensor->layout.dtype)) {
-        found.storage = {add_storage({})};
-        found.obstacle = "is not a plain tensor; export the model again with torch 2.9 or later";
-        continue;
-      }
-      const auto blob = blobs.find(tensor->storage_key);
-      if (blob == blobs.end()) throw input_error("the storage of ", name, " is missing");
-      found.file_name = detail::concat(is_constant ? "tensor_" : "weight_", tensor->storage_key);
-      found.config = config_of(*tensor, found.file_name);
-      within(name, [&] { attach(found, saved->files().open(*blob->second), tensor->layout); });
+      const std::string_view name = objects[entries[i]].text;
+      if (name.size() > max_name_bytes) throw input_error("a weight's name is over 4 KiB long");
+      if (!names.insert(name).second) throw input_error("two weights are called '", name, "'");
+      payload& found = table[std::string(name)] = {.is_constant = is_constant};
+      within(name, [&] { read_entry(saved, objects, objects[entries[i + 1]], found); });
+      has_objects |= !found.layout;
     }
+    if (has_objects) find_wrapped_tensors(saved, objects, table, *model_);
+    holder& known = holders_[file.name];
+    if (outer.method == zip::stored) known.inside = std::move(saved);
   }
 
   /// Labels an entry if it holds payloads, and returns whether it does.
   bool map_bytes(const zip::entry& file, const zip::blob& data, byte_map& map) const {
-    const auto found = stored_entries_.find(file.name);
-    if (found == stored_entries_.end()) return false;
-    if (const auto& saved = found->second) {
+    const auto found = holders_.find(file.name);
+    if (found == holders_.end()) return false;
+    if (const auto& saved = found->second.inside) {
       saved->files().map_bytes(map, [&](const zip::entry& inner, const zip::blob& part) {
-        map.add(saved->storage_key(inner) ? section::tensors : "tensor_index", part.packed.offset(),
+        map.add(saved->is_storage(inner) ? section::tensors : "tensor_index", part.packed.offset(),
                 part.packed.size());
       });
     } else {
@@ -99,6 +83,48 @@ class payload_reader {
   }
 
  private:
+  /// An entry that holds payloads.
+  struct holder {
+    std::optional<torch_save::archive> inside{};  ///< If it is a `torch.save`, and not compressed.
+    std::optional<byte_count> inner_bytes{};
+  };
+
+  /// A tensor subclass is a `torch.save` of its own, whose storages are what it weighs.
+  void measure_subclass(const zip::entry& file, payload& found) {
+    holder& known = holders_[file.name];
+    if (!known.inner_bytes) {
+      torch_save::archive saved(inflater_->unpack(found.blob));
+      byte_count bytes = 0;
+      byte_count packed_bytes = 0;
+      for (const zip::entry& inner : saved.files().entries()) {
+        if (!saved.is_storage(inner)) continue;
+        bytes = checked_sum(bytes, inner.size);
+        packed_bytes += inner.packed_size;
+      }
+      known.inner_bytes = bytes;
+      if (found.blob.method == zip::stored) {
+        model_->storages[found.storage.id].disk_bytes = packed_bytes;
+        known.inside = std::move(saved);
+      }
+    }
+    found.inner_bytes = known.inner_bytes;
+  }
+
+  void read_entry(const torch_save::archive& saved, const pickle::document& objects,
+                  const pickle::object& entry, payload& found) {
+    const auto tensor = torch_save::as_tensor(objects, entry);
+    if (!tensor || !code_of_dtype(tensor->layout.dtype)) {
+      found.storage = {add_storage({})};
+      found.obstacle = "is not a plain tensor; export the model again with torch 2.9 or later";
+      return;
+    }
+    found.file_name =
+        detail::concat(found.is_constant ? "tensor_" : "weight_", tensor->storage_key);
+    found.config = config_of(*tensor, found.file_name);
+    found.layout = tensor->layout;
+    store(found, saved.storage(tensor->storage_key));
+  }
+
   static torch_save::tensor_layout layout_of(json_view meta) {
     torch_save::tensor_layout layout{.dtype = dtype_of_code(meta["dtype"].integer()),
                                      .offset = alternative(meta["storage_offset"]).count()};
@@ -107,6 +133,7 @@ class payload_reader {
     for (const json_view step : meta["strides"].items()) {
       layout.strides.push_back(alternative(step).count());
     }
+    if (layout.sizes.size() > torch_save::max_rank) meta.fail("it has over 64 dimensions");
     return layout;
   }
 
@@ -142,10 +169,9 @@ class payload_reader {
     return model_->storages.size() - 1;
   }
 
-  void attach(payload& found, const zip::blob& blob,
-              const std::optional<torch_save::tensor_layout>& layout) {
+  void store(payload& found, const zip::blob& blob) {
+    const auto& layout = found.layout;
     found.blob = blob;
-    found.layout = layout;
     if (found.file_name.find_first_of("/\\") != std::string::npos || found.file_name.size() > 255) {
       throw input_error("its blob's name '", found.file_name, "' is not a plain file name");
     }
@@ -169,10 +195,11 @@ class payload_reader {
   }
 
   const zip::archive* files_;
+  zip::inflater* inflater_;
   model* model_;
   std::map<const char*, std::size_t> storage_at_;
   std::vector<byte_source> held_;  // So that no address in `storage_at_` is used again.
-  std::map<std::string_view, std::shared_ptr<const torch_save::archive>> stored_entries_;
+  std::map<std::string_view, holder> holders_;
 };
 
 }  // namespace fxgraph::pt2

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include <fxgraph/formats/pt2/graph_reader.hpp>
-#include <fxgraph/formats/pt2/payloads.hpp>
+#include <fxgraph/formats/pt2/non_finite.hpp>
 #include <fxgraph/formats/pt2/size_carrier.hpp>
 
 namespace fxgraph::pt2 {
@@ -30,13 +30,15 @@ class program {
     const json_view signature = root()["graph_module"]["signature"];
     graph_reader reader(fields, context);
 
-    auto argument = fields["inputs"].items().begin();
+    const auto arguments = fields["inputs"].items();
+    auto argument = arguments.begin();
     for (const json_view spec : signature["input_specs"].items()) {
-      if (argument == fields["inputs"].items().end()) spec.fail("the graph has no such input");
+      if (argument == arguments.end()) spec.fail("the graph has no such input");
       read_input(reader, spec, *argument++);
     }
     reader.read_nodes();
     for (const json_view call : fields["nodes"].items()) nodes.push_back(call);
+    call_count_ = nodes.size();
     for (const json_view spec : signature["output_specs"].items()) read_output(reader, spec);
     tie_effect_tokens(reader);
     add_unlisted_weights(reader);
@@ -57,12 +59,14 @@ class program {
 
   json_view root() const { return document_.root(); }
 
+  /// The version of the schema, which changes when old readers would fail.
   std::int64_t schema_major() const {
     const json_view version = root()["schema_version"];
     return (version.is(json_kind::object) ? version["major"] : version).integer();
   }
 
-  bool is_write_back(node_id id) const { return !nodes[id].find("target"); }
+  /// Whether a node stands for an output spec, and not for a call in the file.
+  bool is_write_back(node_id id) const { return id >= call_count_; }
 
   /// A graph input that the module supplies itself.
   struct lifted_input {
@@ -112,11 +116,12 @@ class program {
     const json_view path = chosen[detail::concat(chosen.key(), "_name")];
     const auto stored = payloads_.find(path.string());
     if (stored == payloads_.end()) path.fail("the archive does not hold '", path.string(), "'");
+    if (path.string().size() > max_name_bytes) path.fail("the name is over 4 KiB long");
     const value_id id = reader.define(name, value_kind::weight);
     value& weight = reader.draft().values[id];
     weight.name = path.string();
     weight.module = parent_path(weight.name);
-    weight.storage = stored->second.storage;
+    attach(stored->second, weight);
     weight.may_cross = true;
     weight.is_buffer = chosen.key() != "parameter";
     weights.emplace(id, lifted_input{argument, spec, &stored->second});
@@ -155,11 +160,8 @@ class program {
   void add_unlisted_weights(graph_reader& reader) const {
     for (const auto& [name, stored] : payloads_) {
       if (weight_named_.contains(name)) continue;
-      value weight{.name = name, .kind = value_kind::weight, .storage = stored.storage};
-      if (stored.layout) {
-        weight.dtype = stored.layout->dtype;
-        weight.shape.emplace(stored.layout->sizes.begin(), stored.layout->sizes.end());
-      }
+      value weight{.name = name, .kind = value_kind::weight};
+      attach(stored, weight);
       reader.add(std::move(weight), {});
     }
   }
@@ -192,6 +194,7 @@ class program {
   byte_source text_;
   json_document document_;
   payload_table payloads_;
+  std::size_t call_count_ = 0;
   std::unordered_map<std::string_view, value_id> weight_named_;
 };
 

@@ -18,6 +18,7 @@
 
 namespace fxgraph::pt2 {
 
+/// The schema's ScalarType.
 inline constexpr std::array<std::pair<std::int64_t, dtype>, 24> dtype_codes{{
     // clang-format off
     {1, dtype::uint8}, {2, dtype::int8}, {3, dtype::int16}, {4, dtype::int32}, {5, dtype::int64},
@@ -31,12 +32,14 @@ inline constexpr std::array<std::pair<std::int64_t, dtype>, 24> dtype_codes{{
     // clang-format on
 }};
 
+/// The dtype of a ScalarType; `unknown` if it has none.
 inline dtype dtype_of_code(std::int64_t code) {
   const auto* found =
       std::ranges::find(dtype_codes, code, [](const auto& row) { return row.first; });
   return found == dtype_codes.end() ? dtype::unknown : found->second;
 }
 
+/// The ScalarType that torch has for a dtype, if any.
 inline std::optional<std::int64_t> code_of_dtype(dtype type) {
   const auto* found =
       std::ranges::find(dtype_codes, type, [](const auto& row) { return row.second; });
@@ -51,15 +54,21 @@ inline json_view alternative(json_view choice) {
   choice.fail("expected one alternative of a union");
 }
 
+/// The value that a SymExpr had when the model was exported, if that is recorded.
+inline std::optional<json_view> hint_of(json_view expression) {
+  const auto hint = expression.find("hint");
+  return hint && hint->is(json_kind::object) ? alternative(*hint) : hint;
+}
+
 /// A SymInt as it was when the model was exported, if that is recorded.
 inline std::optional<std::uint64_t> exported_size(json_view size) {
   const json_view chosen = alternative(size);
   if (chosen.key() != "as_expr") return chosen.count();
-  const auto hint = chosen.find("hint");
-  if (!hint) return std::nullopt;
-  return (hint->is(json_kind::object) ? alternative(*hint) : *hint).count();
+  const auto hint = hint_of(chosen);
+  return hint ? std::optional(hint->count()) : std::nullopt;
 }
 
+/// The Layout of a dense tensor, and the two values of ArgumentKind.
 inline constexpr int strided_layout = 7;
 inline constexpr int by_position = 1;
 inline constexpr int by_keyword = 2;
@@ -143,30 +152,6 @@ inline std::string literal_text(json_view argument) {
   for (const json_view item : chosen.items())
     items += (items.empty() ? "" : ", ") + item_text(item);
   return "[" + items + "]";
-}
-
-/// torch 2.6 and earlier wrote Infinity and NaN bare, which is not JSON. Returns the text with them
-/// in quotes, as later versions write them; or nothing, if there are none.
-inline std::optional<std::string> quote_non_finite(std::string_view text) {
-  constexpr auto absent = std::string_view::npos;
-  if (text.find("Infinity") == absent && text.find("NaN") == absent) return std::nullopt;
-  std::string quoted;
-  std::size_t done = 0;
-  for (auto at = text.find_first_of("\"IN"); at != absent;
-       at = text.find_first_of("\"IN", at + 1)) {
-    if (text[at] == '"') {
-      for (++at; at < text.size() && text[at] != '"'; ++at) at += text[at] == '\\' ? 1U : 0U;
-      continue;
-    }
-    const std::string_view word = text[at] == 'I' ? "Infinity" : "NaN";
-    if (!text.substr(at).starts_with(word)) continue;
-    const std::size_t start = at > done && text[at - 1] == '-' ? at - 1 : at;
-    quoted.append(text, done, start - done);
-    done = at + word.size();
-    quoted.append("\"").append(text, start, done - start).append("\"");
-    at = done - 1;
-  }
-  return done == 0 ? std::nullopt : std::optional(std::move(quoted.append(text, done)));
 }
 
 /// The path of the innermost module in an `nn_module_stack`: items "key,path,type" joined by ';'.

@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -33,17 +34,22 @@ class shard_program {
  public:
   shard_program(const program& source, const graph& whole, const shard& part)
       : source_(&source), whole_(&whole), part_(part) {
+    std::unordered_set<value_id> carried;
+    std::unordered_set<node_id> write_backs;
     for (const carried_buffer& state : carried_buffers(source, whole, part)) {
-      std::erase(part_.weights, state.buffer);
-      if (state.write_back != no_id) std::erase(part_.nodes, state.write_back);
+      carried.insert(state.buffer);
+      write_backs.insert(state.write_back);
       part_.inputs.push_back(state.buffer);
       part_.outputs.push_back(state.next);
     }
+    std::erase_if(part_.weights, [&](value_id id) { return carried.contains(id); });
+    std::erase_if(part_.nodes, [&](node_id id) { return write_backs.contains(id); });
   }
 
   /// The weights that the shard's own file holds.
   const std::vector<value_id>& stored_weights() const { return part_.weights; }
 
+  /// The JSON. Call it once.
   std::string text() {
     const bool has_tokens = std::ranges::any_of(part_.nodes, [this](node_id id) {
       return whole_->nodes[id].op == "higher_order.with_effects";

@@ -34,6 +34,7 @@ struct size_carrier {
     return call.dump();
   }
 
+  /// The carrier as an argument.
   json tensor() const { return {{"as_tensor", {{"name", name}}}}; }
 
   /// Its entry in tensor_values, from the size's in sym_int_values.

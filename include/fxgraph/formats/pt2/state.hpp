@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
+#include <unordered_map>
 #include <vector>
 
 #include <fxgraph/formats/pt2/program.hpp>
@@ -19,16 +21,17 @@ struct carried_buffer {
 /// under one name, so a buffer that is strided or tied stays inside its shard.
 inline std::vector<carried_buffer> carried_buffers(const program& source, const graph& whole,
                                                    const shard& part) {
+  if (source.written_weights.empty()) return {};
+  std::unordered_map<std::size_t, std::size_t> names_on;
+  for (const value_id id : part.weights) ++names_on[whole.values[id].storage->id];
   std::vector<carried_buffer> carried;
   for (const value_id id : part.weights) {
     const value& buffer = whole.values[id];
     if (!buffer.is_buffer || !std::ranges::binary_search(source.written_weights, id)) continue;
-    const auto is_tied = [&](value_id other) {
-      return other != id && whole.values[other].storage->id == buffer.storage->id;
-    };
-    const bool is_plain = source.weights.at(id).stored->layout && buffer.shape && buffer.bytes &&
-                          is_contiguous(*source.origins[id].meta);
-    if (is_plain && std::ranges::none_of(part.weights, is_tied)) carried.push_back({id, id});
+    const graph_reader::origin& from = source.origins[id];
+    const bool is_plain = source.weights.at(id).stored->layout && buffer.bytes &&
+                          from.table == "tensor_values" && is_contiguous(*from.meta);
+    if (is_plain && names_on[buffer.storage->id] == 1) carried.push_back({id, id});
   }
   std::ranges::sort(carried, {}, &carried_buffer::buffer);
 

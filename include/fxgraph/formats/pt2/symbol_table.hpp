@@ -36,10 +36,8 @@ class symbol_table {
     const std::string_view text = chosen["expr_str"].string();
     if (const auto known = dims_.find(text); known != dims_.end()) return known->second;
 
-    double hint = formula::unknown;
-    if (const auto given = chosen.find("hint")) {
-      hint = (given->is(json_kind::object) ? alternative(*given) : *given).real();
-    }
+    const auto given = hint_of(chosen);
+    const double hint = given ? given->real() : formula::unknown;
     formula parsed = formula_parser::parse(text, sizes_);
     if (std::isnan(parsed.value) && solve(text, parsed, hint)) {
       parsed = formula_parser::parse(text, sizes_);
@@ -50,12 +48,14 @@ class symbol_table {
     }
     for (const std::string& name : parsed.symbols) {
       if (origins_.contains(name)) continue;
-      origins_[name] = parsed.is_symbol() ? origin() : parsed.text + " is " + origin();
+      origins_[name] =
+          parsed.is_symbol() ? origin() : parsed.text.substr(0, 100) + " is " + origin();
     }
     if (parsed.symbols.empty()) parsed.text.clear();
     return dims_[text] = dim(parsed.text, as_size(parsed.value));
   }
 
+  /// Those that `read` has met, by name.
   std::vector<symbol> symbols() const {
     std::vector<symbol> list;
     for (const auto& [name, origin] : origins_) {

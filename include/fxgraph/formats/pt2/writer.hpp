@@ -17,9 +17,12 @@ namespace fxgraph::pt2 {
 /// Writes shards as archives that torch 2.9 and later load.
 class writer final : public shard_writer {
  public:
-  writer(std::shared_ptr<const program> source, std::string byte_order, zip::blob examples)
+  /// `examples` names the entry of `file` with the example inputs, which need not exist.
+  writer(std::shared_ptr<const program> source, std::string_view byte_order, byte_source file,
+         std::string examples)
       : source_(std::move(source)),
-        byte_order_(std::move(byte_order)),
+        byte_order_(byte_order),
+        file_(std::move(file)),
         examples_(std::move(examples)) {}
 
   std::string_view extension() const override { return ".pt2"; }
@@ -66,9 +69,13 @@ class writer final : public shard_writer {
   }
 
   std::vector<byte_source> example_inputs() const override {
-    if (examples_.size == 0) return {};
-    return within("its example inputs",
-                  [&] { return torch_save::elements_in(examples_.unpacked()); });
+    const zip::archive files(file_);
+    const zip::entry* saved = files.find(examples_);
+    if (saved == nullptr || saved->size == 0) return {};
+    zip::inflater inflater(file_);
+    return within("its example inputs", [&] {
+      return torch_save::elements_in(inflater.unpack(files.open(*saved)), inflater);
+    });
   }
 
   void write(const graph& whole, const shard& part, output_file& out) const override {
@@ -104,7 +111,8 @@ class writer final : public shard_writer {
 
   std::shared_ptr<const program> source_;
   std::string byte_order_;
-  zip::blob examples_;
+  byte_source file_;
+  std::string examples_;
 };
 
 }  // namespace fxgraph::pt2

@@ -19,7 +19,7 @@ namespace safetensors {
 /// Gathers the tensors of one or more files into a model.
 class reader {
  public:
-  /// Throws `input_error`.
+  /// Reads the header of one file. Throws `input_error`.
   void add_part(const byte_source& source) {
     if (!has_signature(source.bytes())) {
       const std::string cause = detail::diagnose(source.bytes());
@@ -49,7 +49,11 @@ class reader {
         entry.fail("'", entry.string(), "' is not inside the index's folder");
       }
     }
+    std::set<std::filesystem::path> opened;
     for (const std::string_view part : parts) {
+      if (!opened.insert(std::filesystem::path(part).lexically_normal()).second) {
+        throw input_error("the index names ", part, " in two ways");
+      }
       const auto file = byte_source::open(folder / part);
       within(part, [&] { add_part(file); });
     }
@@ -63,6 +67,7 @@ class reader {
     }
   }
 
+  /// Hands over the model. Call it once.
   model finish() {
     add_dropped_names();
     model_.methods.push_back({.name = "main", .graph = builder_.build(), .writer = writer_});

@@ -20,8 +20,10 @@ namespace fxgraph::safetensors {
 
 /// The format's own limit.
 inline constexpr byte_count max_header_bytes = 100'000'000;
+/// The member of a header that holds text about the file, and is no tensor.
 inline constexpr std::string_view notes_key = "__metadata__";
 
+/// The dtype of "F32" and its like; `unknown` for a code that is not the format's.
 inline dtype dtype_of_code(std::string_view code) {
   using enum dtype;
   static constexpr std::array<std::pair<std::string_view, dtype>, 22> codes{{
@@ -38,6 +40,7 @@ inline dtype dtype_of_code(std::string_view code) {
   return found == codes.end() ? unknown : found->second;
 }
 
+/// An entry of a header, with its bytes in place.
 struct tensor {
   std::string name{};
   std::string code{};  ///< Its dtype, as the file spells it.
@@ -45,6 +48,7 @@ struct tensor {
   byte_source data{};
 };
 
+/// What a file says of itself.
 struct header {
   byte_count size = 0;            ///< With the field that gives its length.
   std::vector<tensor> tensors{};  ///< In the order of their bytes.
@@ -56,9 +60,11 @@ inline bool has_signature(std::string_view bytes) {
   return bytes.size() > 8 && bytes.substr(4, 5) == std::string_view("\0\0\0\0{", 5);
 }
 
+/// An entry whose offsets count from byte `start` of `file`. Throws `input_error`.
 inline tensor read_tensor(json_view fields, const byte_source& file, byte_count start) {
   tensor read{std::string(fields.key()), std::string(fields["dtype"].string())};
   for (const json_view size : fields["shape"].items()) read.shape.emplace_back(size.count());
+  if (read.shape.size() > 64) fields.fail("it has over 64 dimensions");
   std::vector<std::uint64_t> ends;
   for (const json_view end : fields["data_offsets"].items()) ends.push_back(end.count());
   if (ends.size() != 2 || ends[0] > ends[1]) fields["data_offsets"].fail("expected [begin, end]");

@@ -16,6 +16,7 @@
 
 namespace fxgraph::safetensors {
 
+/// The name under which transformers looks for an index.
 inline constexpr const char* index_name = "model.safetensors.index.json";
 
 /// Packs a checkpoint's tensors, in the order of their bytes, into the fewest parts that meet

@@ -21,25 +21,46 @@ inline std::optional<std::string> folder_holding(const zip::archive& files, std:
   return std::nullopt;
 }
 
-/// What `torch.save` writes: a zip of one pickle and the storages that it refers to.
+/// A pickle, with the bytes that its objects view.
+struct loaded_pickle {
+  /// Throws `input_error`.
+  explicit loaded_pickle(byte_source pickled) : bytes(std::move(pickled)), objects(bytes.bytes()) {}
+
+  byte_source bytes;
+  pickle::document objects;
+};
+
+/// What `torch.save` writes: a zip of "data.pkl" and, under "data/", the storages that it refers
+/// to. TorchScript adds a second such `part`, "constants". Every fault throws `input_error`.
 class archive {
  public:
-  /// Reads the pickle and no storage. Throws `input_error`.
-  explicit archive(const byte_source& source)
-      : files_(source), root_(find_root()), pickled_(read_pickle()), objects_(pickled_.bytes()) {}
+  /// Reads only the directory.
+  explicit archive(const byte_source& source) : files_(source), root_(find_root()) {}
 
   const zip::archive& files() const { return files_; }
-  const pickle::document& objects() const { return objects_; }
 
-  /// The key of the storage in an entry, if it holds one.
-  std::optional<std::string_view> storage_key(const zip::entry& file) const {
-    if (!file.name.starts_with(root_ + "data/") || file.name.ends_with('/')) return std::nullopt;
-    return file.name.substr(root_.size() + 5);
+  /// The entry of a part's pickle; null if there is none.
+  const zip::entry* find_pickle(std::string_view part = "data") const {
+    return files_.find(detail::concat(root_, part, ".pkl"));
   }
 
-  /// The content of a storage. Throws `input_error` if it is missing.
-  byte_source storage(std::string_view key) const {
-    return files_.open(files_.at(detail::concat(root_, "data/", key))).unpacked();
+  /// Reads a part's pickle, and no storage.
+  loaded_pickle read_pickle(zip::inflater& inflater, std::string_view part = "data") const {
+    const std::string name = detail::concat(part, ".pkl");
+    const zip::blob data = files_.open(files_.at(root_ + name));
+    return loaded_pickle(within(name, [&] { return inflater.verify(data); }));
+  }
+
+  /// Whether an entry is one of a part's storages.
+  bool is_storage(const zip::entry& file, std::string_view part = "data") const {
+    return file.name.starts_with(detail::concat(root_, part, "/")) && !file.name.ends_with('/');
+  }
+
+  /// A storage as it is stored.
+  zip::blob storage(std::string_view key) const {
+    const zip::entry* found = files_.find(detail::concat(root_, "data/", key));
+    if (found == nullptr) throw input_error("its storage '", key, "' is missing");
+    return files_.open(*found);
   }
 
  private:
@@ -48,15 +69,8 @@ class archive {
     throw input_error("the archive lacks data.pkl");
   }
 
-  byte_source read_pickle() const {
-    return within("data.pkl",
-                  [&] { return files_.open(files_.at(root_ + "data.pkl")).verified(); });
-  }
-
   zip::archive files_;
   std::string root_;
-  byte_source pickled_;
-  pickle::document objects_;
 };
 
 }  // namespace fxgraph::torch_save

@@ -58,10 +58,17 @@ class content_finder {
            (callee.module != "collections" || callee.text != "OrderedDict");
   }
 
+  /// The older layout stores a module's class as the reference ("module", class, file, source).
+  const pickle::object& class_of(const pickle::object& call) const {
+    const pickle::object& callee = at(call.callee);
+    const auto& parts = at(callee.arguments).items;
+    return callee.kind == kind::persistent && parts.size() > 1 ? at(parts[1]) : callee;
+  }
+
   std::string type_of(const pickle::object& object) const {
     static constexpr std::array<std::string_view, 11> names{
         "None", "bool", "int", "number", "str", "bytes", "", "list", "dict", "call", "reference"};
-    const pickle::object& named = object.kind == kind::call ? at(object.callee) : object;
+    const pickle::object& named = object.kind == kind::call ? class_of(object) : object;
     if (named.kind == kind::global) return detail::concat(named.module, ".", named.text);
     return std::string(names[static_cast<std::size_t>(object.kind)]);
   }
@@ -107,6 +114,7 @@ class content_finder {
   void look_into_call(const pickle::object& call) {
     const pickle::document& objects = *objects_;
     const auto& arguments = at(call.arguments).items;
+    spend(path_.size());
     for (const auto read : {as_bare_tensor, as_meta_tensor, as_quantised_tensor}) {
       const auto found = within(name(), [&] { return read(objects, call); });
       if (!found) continue;
@@ -116,8 +124,11 @@ class content_finder {
     }
     ++open_instances_;
     if (arguments_to(objects, call, "_rebuild_parameter", 1) ||
-        arguments_to(objects, call, "_rebuild_parameter_with_state", 1)) {
+        arguments_to(objects, call, "_rebuild_device_tensor_from_cpu_tensor", 1) ||
+        arguments_to(objects, call, "_rebuild_device_tensor_from_numpy", 1)) {
       visit(arguments[0], "");
+    } else if (arguments_to(objects, call, "_rebuild_parameter_with_state", 4)) {
+      for (const id part : {arguments[0], arguments[3]}) visit(part, "");
     } else if (has_attributes(objects, call)) {
       look_into_call(without_attributes(objects, call));
       visit(arguments[3], "");

@@ -11,11 +11,12 @@
 
 namespace fxgraph::torch_save {
 
-/// A tensor's elements, row by row. Throws `input_error`, also past 1 GiB.
-inline byte_source gather(const tensor_layout& layout, const byte_source& storage) {
-  const auto bytes = tensor_bytes(layout.dtype, shape(layout.sizes.begin(), layout.sizes.end()));
+/// A tensor's elements, row by row. Throws `input_error`, also if they take over `room` bytes.
+inline byte_source gather(const tensor_layout& layout, const byte_source& storage,
+                          byte_count room) {
+  const auto bytes = tensor_bytes(layout.dtype, layout.dims());
   const std::size_t width = bits_of(layout.dtype).value_or(0) / 8;
-  if (width == 0 || bytes > 1_GiB) throw input_error("a tensor is not plain, or is over 1 GiB");
+  if (width == 0 || bytes > room) throw input_error("the tensors are not plain, or are too large");
   const std::string_view stored = storage.slice(0, layout.extent(), "a tensor").bytes();
   std::string elements;
   elements.reserve(*bytes);
@@ -31,11 +32,15 @@ inline byte_source gather(const tensor_layout& layout, const byte_source& storag
 }
 
 /// The elements of each tensor that `torch.save` wrote, in the order in which they are nested.
-inline std::vector<byte_source> elements_in(const byte_source& source) {
+/// Throws `input_error`, also past 1 GiB in all.
+inline std::vector<byte_source> elements_in(const byte_source& source, zip::inflater& inflater) {
   const archive saved(source);
+  const loaded_pickle pickled = saved.read_pickle(inflater);
   std::vector<byte_source> tensors;
-  for (const auto& [name, held] : content_finder::search(saved.objects()).tensors) {
-    tensors.push_back(gather(held.layout, saved.storage(held.storage_key)));
+  byte_count room = 1_GiB;
+  for (const auto& [name, held] : content_finder::search(pickled.objects).tensors) {
+    tensors.push_back(gather(held.layout, inflater.unpack(saved.storage(held.storage_key)), room));
+    room -= tensors.back().size();
   }
   return tensors;
 }

@@ -23,18 +23,30 @@ class reader {
  public:
   explicit reader(const byte_source& source) : model_{.files = {{source}}} {}
 
+  /// The layout from torch 1.6 on, which TorchScript archives share.
   model read_zip() {
     const archive saved(file().source);
+    const zip::entry* constants = saved.find_pickle("constants");
+    const zip::entry* index = saved.find_pickle();
     saved.files().map_bytes(file().map, [&](const zip::entry& entry, const zip::blob& data) {
-      if (const auto key = saved.storage_key(entry)) {
-        blobs_.emplace(*key, stored_blob{data});
-      } else if (entry.name.ends_with("/data.pkl") && pickled_.size() == 0) {
+      if (saved.is_storage(entry) || (constants && saved.is_storage(entry, "constants"))) {
+        blobs_.emplace(entry.name.substr(entry.name.find('/') + 1), stored_blob{data});
+      } else if (&entry == index) {
         pickled_ = data.packed;
       } else {
-        file().map.add("extra_files", data.packed.offset(), data.packed.size());
+        file().map.add(&entry == constants ? "tensor_index" : "extra_files", data.packed.offset(),
+                       data.packed.size());
       }
     });
-    return finish(saved.objects());
+    zip::inflater inflater(file().source);
+    add_contents(saved.read_pickle(inflater).objects, "data/", "");
+    if (constants != nullptr) {  // A frozen module keeps all its weights here.
+      const loaded_pickle frozen = saved.read_pickle(inflater, "constants");
+      if (!frozen.objects.root().items.empty()) {
+        add_contents(frozen.objects, "constants/", "constants.");
+      }
+    }
+    return finish();
   }
 
   /// Three pickles of version marks, the objects, the storages' keys, and then each storage after
@@ -59,7 +71,7 @@ class reader {
       }
     }
     for (const pickle::object_id id : keys.root().items) {
-      const std::string_view key = keys[id].text;
+      const std::string_view key = label_in(keys[id]);
       const std::string what = detail::concat("storage '", key, "'");
       const auto bits = bits_of(types[key]);
       if (!bits) throw input_error(what, " has no known dtype");
@@ -69,7 +81,8 @@ class reader {
       blobs_.emplace(key, stored_blob{{data, data.size()}});
       at += 8 + data.size();
     }
-    return finish(objects);
+    add_contents(objects, "", "");
+    return finish();
   }
 
  private:
@@ -80,27 +93,31 @@ class reader {
 
   model_file& file() { return model_.files.front(); }
 
-  model finish(const pickle::document& objects) {
-    contents found = content_finder::search(objects);
-    graph_builder builder;
+  /// The pickle's storages are in `folder`, and its names get `prefix`.
+  void add_contents(const pickle::document& objects, std::string_view folder,
+                    const std::string& prefix) {
+    const contents found = content_finder::search(objects);
+    meta_storages_.clear();
     for (const auto& named : found.tensors) {
-      const tensor_layout& layout = named.second.layout;
-      within(named.first, [&] {
-        builder.add_value({.name = named.first,
-                           .kind = value_kind::weight,
-                           .dtype = layout.dtype,
-                           .shape = shape(layout.sizes.begin(), layout.sizes.end()),
-                           .storage = storage_of(named.second)});
+      within(prefix + named.first, [&] {
+        builder_.add_value({.name = prefix + named.first,
+                            .kind = value_kind::weight,
+                            .dtype = named.second.layout.dtype,
+                            .shape = named.second.layout.dims(),
+                            .storage = storage_of(named.second, folder)});
       });
     }
+    for (const auto& [name, type] : found.objects) model_.objects.push_back({prefix + name, type});
+  }
+
+  model finish() {
     for (const auto& [key, blob] : blobs_) {
       file().map.add(blob.storage ? section::tensors : section::unreferenced,
                      blob.data.packed.offset(), blob.data.packed.size());
     }
     map_pickle();
     file().map.tile(file().source.size(), section::unreferenced);
-    model_.objects = std::move(found.objects);
-    model_.methods.push_back({.name = "main", .graph = builder.build()});
+    model_.methods.push_back({.name = "main", .graph = builder_.build()});
     return std::move(model_);
   }
 
@@ -131,13 +148,14 @@ class reader {
     return {known->second};
   }
 
-  storage_info storage_of(const tensor& held) {
+  storage_info storage_of(const tensor& held, std::string_view folder) {
     if (held.device == "numpy") return storage_of_array(held.storage_key);
     if (held.device == "meta") {
-      model_.storages.push_back({0});
-      return {model_.storages.size() - 1, 0};
+      const auto [known, is_new] = meta_storages_.emplace(held.identity, model_.storages.size());
+      if (is_new) model_.storages.push_back({0});
+      return {known->second, 0};
     }
-    const auto found = blobs_.find(held.storage_key);
+    const auto found = blobs_.find(detail::concat(folder, held.storage_key));
     if (found == blobs_.end()) throw input_error("its storage '", held.storage_key, "' is missing");
     auto& [data, storage] = found->second;
     if (held.layout.extent() > data.size) {
@@ -155,6 +173,8 @@ class reader {
 
   byte_source pickled_;
   std::map<std::uint64_t, std::size_t> arrays_;  // The storage at each offset.
+  std::map<pickle::object_id, std::size_t> meta_storages_;
+  graph_builder builder_;
   model model_;
   std::map<std::string, stored_blob, std::less<>> blobs_;
 };

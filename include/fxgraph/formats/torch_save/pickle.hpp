@@ -1,11 +1,13 @@
 #pragma once
 
 #include <algorithm>
+#include <charconv>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -17,9 +19,11 @@
 
 namespace fxgraph::pickle {
 
+/// A pickle with more objects, or with containers nested deeper, is refused.
 inline constexpr std::size_t max_objects = std::size_t{1} << 23;
 inline constexpr std::size_t max_nesting = 256;
 
+/// What an `object` is, which decides the fields of it that are in use.
 enum class kind : std::uint8_t {
   none,
   boolean,
@@ -34,6 +38,7 @@ enum class kind : std::uint8_t {
   persistent,  ///< `arguments` is the id of something stored outside the pickle.
 };
 
+/// An object's index in its `document`.
 using object_id = std::uint32_t;
 
 /// Objects refer to each other by id, since a pickle may share them and fill them in later.
@@ -50,7 +55,7 @@ struct object {
   std::vector<object_id> entries{};
 };
 
-/// The objects of one pickle of protocol 2 to 5. The bytes must outlive it.
+/// The objects of one pickle of protocol 1 to 5. The bytes must outlive it.
 class document {
  public:
   /// Linear, and without recursion. Throws `input_error` for damage, and past the limits.
@@ -84,6 +89,8 @@ class document {
       case 'M': return push_integer(in_.read<std::uint16_t>());
       case 0x8a: return push_long(in_.take(in_.read<std::uint8_t>()));
       case 0x8b: return push_long(in_.take(in_.read<std::uint32_t>()));
+      case 'I':
+      case 'L': return push_decimal(read_line());
       case 'G': return push({.kind = kind::opaque, .text = in_.take(8)});
       case 'U':
       case 0x8c: return push_string<std::uint8_t>(kind::text);
@@ -131,11 +138,22 @@ class document {
                      .text = objects_[names[1]].text,
                      .module = objects_[names[0]].text});
       }
+      case 0x82:  // A class that goes by a number, which only the loading program can look up.
+      case 0x83:
+      case 0x84:
+        in_.take(1U << (code - 0x82U));
+        return push({.kind = kind::global, .text = "(extension)", .module = "copyreg"});
       case 'R':
-      case 0x81:
+      case 0x81: return push_call(pop_last(2));
       case 0x92: {
-        const auto parts = pop_last(code == 0x92 ? 3 : 2);
-        return push({.kind = kind::call, .callee = parts[0], .arguments = parts[1]});
+        const object_id keywords = pop();
+        return push_call(pop_last(2)) && extend(&object::entries, objects_[keywords].entries);
+      }
+      case 'o': {  // Python 2's old kind of class, and then its arguments.
+        std::vector<object_id> parts = pop_marked();
+        if (parts.empty()) fail("takes from an empty stack");
+        push({.kind = kind::sequence, .items = {parts.begin() + 1, parts.end()}});
+        return push_call({parts[0], pop()});
       }
       case 'b': {
         const object_id state = pop();
@@ -181,6 +199,19 @@ class document {
     return true;
   }
   bool push_integer(std::int64_t number) { return push({.kind = kind::integer, .number = number}); }
+
+  bool push_call(const std::vector<object_id>& parts) {
+    return push({.kind = kind::call, .callee = parts[0], .arguments = parts[1]});
+  }
+
+  /// Protocol 1 writes booleans and large integers so, and Python 2 did in every protocol.
+  bool push_decimal(std::string_view digits) {
+    object made{.kind = digits == "00" || digits == "01" ? kind::boolean : kind::integer};
+    const auto read = std::from_chars(digits.data(), digits.data() + digits.size(), made.number);
+    if (read.ec == std::errc::invalid_argument) fail("has a number without digits");
+    if (read.ec != std::errc()) made = {.kind = kind::opaque, .text = digits};
+    return push(std::move(made));
+  }
 
   template <class Length>
   bool push_string(kind type) {

@@ -14,6 +14,9 @@
 
 namespace fxgraph::torch_save {
 
+/// A stored tensor with more dimensions is refused.
+inline constexpr std::size_t max_rank = 64;
+
 /// How a tensor's elements lie in its storage. Strides and the offset count elements.
 struct tensor_layout {
   fxgraph::dtype dtype = fxgraph::dtype::unknown;
@@ -21,6 +24,7 @@ struct tensor_layout {
   std::vector<std::uint64_t> strides{};
   std::uint64_t offset = 0;
 
+  shape dims() const { return {sizes.begin(), sizes.end()}; }
   byte_count offset_bytes() const { return tensor_bytes(dtype, {dim(offset)}).value_or(0); }
 
   /// The least size of a storage that holds it; zero if the dtype is unknown.
@@ -35,13 +39,14 @@ struct tensor_layout {
   }
 };
 
-/// A plain, dense tensor in a pickle.
+/// A plain, dense tensor in a pickle. It views the pickle's bytes.
 struct tensor {
   tensor_layout layout{};
   std::string_view storage_key{};  ///< Its bytes are the entry "data/KEY".
   std::string_view device{};
   bool is_parameter = false;
   bool requires_grad = false;
+  pickle::object_id identity = 0;  ///< Of a meta tensor, which has no storage to show a tie.
 };
 
 /// The dtype of "FloatStorage" and its like.
@@ -62,6 +67,7 @@ inline dtype dtype_of_storage(std::string_view name) {
   return unknown;
 }
 
+/// An integer that is not negative. Throws `input_error` for anything else.
 inline std::uint64_t count_in(const pickle::object& number) {
   if (number.kind == pickle::kind::integer && number.number >= 0) {
     return static_cast<std::uint64_t>(number.number);
@@ -69,9 +75,9 @@ inline std::uint64_t count_in(const pickle::object& number) {
   throw input_error("a tensor's size, stride or offset is not a count");
 }
 
+/// Sizes or strides. Throws `input_error`.
 inline std::vector<std::uint64_t> counts_in(const pickle::document& objects,
                                             pickle::object_id list) {
-  constexpr std::size_t max_rank = 64;
   if (objects[list].items.size() > max_rank) throw input_error("a tensor has over 64 dimensions");
   std::vector<std::uint64_t> counts;
   for (const auto id : objects[list].items) counts.push_back(count_in(objects[id]));
@@ -90,22 +96,48 @@ inline const std::vector<pickle::object_id>* arguments_to(const pickle::document
   return matches ? &arguments : nullptr;
 }
 
+/// A storage's key or device. A pickle can repeat a text at no cost, so a long one throws
+/// `input_error`.
+inline std::string_view label_in(const pickle::object& text) {
+  if (text.text.size() > 200) throw input_error("a storage's key or device is over 200 bytes long");
+  return text.text;
+}
+
+/// A storage, as a flat tensor of all its elements. Throws `input_error`.
+inline std::optional<tensor> as_storage(const pickle::document& objects,
+                                        const pickle::object& candidate) {
+  const auto& id = objects[candidate.arguments].items;  // "storage", class, key, device, count
+  if (candidate.kind != pickle::kind::persistent || id.size() < 5) return std::nullopt;
+  const std::string_view kind = objects[id[1]].text;
+  const dtype type = kind == "UntypedStorage" ? dtype::uint8 : dtype_of_storage(kind);
+  return tensor{.layout = {type, {count_in(objects[id[4]])}, {1}},
+                .storage_key = label_in(objects[id[2]]),
+                .device = label_in(objects[id[3]])};
+}
+
+/// The tensor that four or more arguments describe: a storage, an offset, sizes and strides.
+inline std::optional<tensor> as_view(const pickle::document& objects,
+                                     const std::vector<pickle::object_id>* arguments) {
+  auto view = arguments ? as_storage(objects, objects[(*arguments)[0]]) : std::nullopt;
+  if (!view) return std::nullopt;
+  view->layout = {view->layout.dtype, counts_in(objects, (*arguments)[2]),
+                  counts_in(objects, (*arguments)[3]), count_in(objects[(*arguments)[1]])};
+  return view;
+}
+
+/// The tensor that a call rebuilds, if it is a plain one and nothing more. Throws `input_error`.
 inline std::optional<tensor> as_bare_tensor(const pickle::document& objects,
                                             const pickle::object& candidate) {
   const auto* typed = arguments_to(objects, candidate, "_rebuild_tensor_v3", 7);
   const auto* found = typed ? typed : arguments_to(objects, candidate, "_rebuild_tensor_v2", 5);
-  if (found == nullptr) return std::nullopt;
-  const auto& arguments = *found;
-  const pickle::object& storage = objects[arguments[0]];
-  const auto& id = objects[storage.arguments].items;  // "storage", class, key, device, count
-  if (storage.kind != pickle::kind::persistent || id.size() < 5) return std::nullopt;
-  const dtype type = typed ? dtype_named(objects[arguments[6]].text).value_or(dtype::unknown)
-                           : dtype_of_storage(objects[id[1]].text);
-  return tensor{.layout = {type, counts_in(objects, arguments[2]), counts_in(objects, arguments[3]),
-                           count_in(objects[arguments[1]])},
-                .storage_key = objects[id[2]].text,
-                .device = objects[id[3]].text,
-                .requires_grad = objects[arguments[4]].number != 0};
+  if (found == nullptr) {  // As before torch 0.4.
+    return as_view(objects, arguments_to(objects, candidate, "_rebuild_tensor", 4));
+  }
+  auto read = as_view(objects, found);
+  if (!read) return std::nullopt;
+  if (typed) read->layout.dtype = dtype_named(objects[(*typed)[6]].text).value_or(dtype::unknown);
+  read->requires_grad = objects[(*found)[4]].number != 0;
+  return read;
 }
 
 /// Whether it is a tensor with attributes: (function, class, arguments, attributes).

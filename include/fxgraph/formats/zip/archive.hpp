@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -31,6 +32,7 @@ struct entry {
 /// The directory of a zip file, which may lie inside another. Every fault throws `input_error`.
 class archive {
  public:
+  /// Whether it begins with an entry, as torch requires.
   static bool has_signature(const byte_source& source) {
     return source.bytes().starts_with(local_signature);
   }
@@ -38,16 +40,24 @@ class archive {
   /// Linear in the directory; no entry is touched.
   explicit archive(byte_source source) : source_(std::move(source)) {
     binary_reader lines(find_directory().bytes(), "the zip directory");
+    byte_count room = source_.size();
     while (!lines.rest().empty()) {
       entries_.push_back(read_entry(lines));
+      // Entries that share their bytes would let a small file be read many times over.
+      if (entries_.back().packed_size > room) {
+        throw input_error("the zip's entries overlap or pass its end, from ", entries_.back().name);
+      }
+      room -= entries_.back().packed_size;
       if (!index_.emplace(entries_.back().name, entries_.size() - 1).second) {
         throw input_error("the zip has two entries called ", entries_.back().name);
       }
     }
   }
 
+  /// In the order of the directory.
   const std::vector<entry>& entries() const { return entries_; }
 
+  /// The entry of this name. If there is none, `find` gives null and `at` throws.
   const entry* find(std::string_view name) const {
     const auto found = index_.find(name);
     return found == index_.end() ? nullptr : &entries_[found->second];
@@ -78,16 +88,28 @@ class archive {
  private:
   static constexpr std::uint64_t local_header_size = 30;
 
-  byte_source find_directory() {
+  /// Where the end record begins. Its signature may recur in its own fields and in its comment, so
+  /// the one whose comment ends the file is chosen, and failing that the last.
+  std::size_t find_end_record() const {
     constexpr std::size_t end_size = 22;
     const std::string_view bytes = source_.bytes();
     const std::size_t tail = bytes.size() - std::min(bytes.size(), end_size + UINT16_MAX);
-    const std::size_t found = bytes.substr(tail).rfind(end_signature);
-    if (found == std::string_view::npos) {
-      throw input_error("the zip archive is cut off: it ends after ", bytes.size(),
-                        " bytes without its directory; was the download interrupted?");
+    std::optional<std::size_t> last;
+    for (std::size_t after = bytes.size(); after >= tail + end_size; --after) {
+      const std::size_t at = after - end_size;
+      if (!bytes.substr(at).starts_with(end_signature)) continue;
+      const auto comment_size = binary_reader(bytes.substr(after - 2), "").read<std::uint16_t>();
+      if (after + comment_size == bytes.size()) return at;
+      last = last.value_or(at);
     }
-    const std::size_t end = tail + found;
+    if (last) return *last;
+    throw input_error("the zip archive is cut off: it ends after ", bytes.size(),
+                      " bytes without its directory; was the download interrupted?");
+  }
+
+  byte_source find_directory() {
+    const std::string_view bytes = source_.bytes();
+    const std::size_t end = find_end_record();
     binary_reader record(bytes.substr(end), "the zip's end record");
     record.take(12);
     std::uint64_t size = record.read<std::uint32_t>();
@@ -97,10 +119,10 @@ class archive {
     if (end >= 20 && bytes.substr(end - 20).starts_with(locator_signature)) {
       const auto offset = binary_reader(bytes.substr(end - 12), "").read<std::uint64_t>();
       binary_reader wide(source_.slice(offset, 56, "the zip64 end record").bytes(), "");
-      if (wide.take(4) != wide_end_signature)
-        throw input_error(
-            "the zip archive is cut off or damaged: its zip64 end record is not where it should "
-            "be");
+      if (wide.take(4) != wide_end_signature) {
+        throw input_error("the zip archive is cut off or damaged: its zip64 end record is not ",
+                          "where it should be");
+      }
       wide.take(36);
       size = wide.read<std::uint64_t>();
       directory_offset_ = wide.read<std::uint64_t>();

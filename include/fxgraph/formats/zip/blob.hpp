@@ -24,6 +24,7 @@ inline constexpr std::uint16_t deflated = 8;
 /// The most that a compressed entry may take in memory. Weights are never inflated to be copied.
 inline constexpr byte_count max_inflated_bytes = 1_GiB;
 
+/// The CRC-32 of a zip entry with this content.
 inline std::uint32_t checksum(std::string_view bytes) {
   return static_cast<std::uint32_t>(
       crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
@@ -56,13 +57,36 @@ struct blob {
     if (!whole) throw input_error("it does not inflate to its stated ", size, " bytes");
     return byte_source::own(packed.name(), std::move(bytes));
   }
+};
 
-  /// `unpacked`, and checked against its checksum, which reads every byte.
-  byte_source verified() const {
-    byte_source content = unpacked();
-    if (checksum(content.bytes()) != crc) throw input_error("its checksum is wrong; it is damaged");
-    return content;
+/// Unpacks the entries that reading one file needs, those of archives inside it too. Together they
+/// may inflate to 64 MiB plus 64 times the file's length, so a small file cannot fill the memory.
+class inflater {
+ public:
+  explicit inflater(const byte_source& file) : allowance_(64_MiB + 64 * file.size()) {}
+
+  /// `data.unpacked()`. Also throws `input_error` past the allowance.
+  byte_source unpack(const blob& data) {
+    if (data.method != stored) {
+      if (data.size > allowance_) {
+        throw input_error("the archive inflates to over 64 MiB plus 64 times its length; ",
+                          "store its entries without compression");
+      }
+      allowance_ -= data.size;
+    }
+    return data.unpacked();
   }
+
+  /// `unpack`, and compared with its checksum, which reads every byte. A checksum of zero stands
+  /// for none, which is what torch writes after `set_crc32_options(False)`.
+  byte_source verify(const blob& data) {
+    byte_source content = unpack(data);
+    if (data.crc == 0 || checksum(content.bytes()) == data.crc) return content;
+    throw input_error("its checksum is wrong; it is damaged");
+  }
+
+ private:
+  byte_count allowance_;
 };
 
 }  // namespace fxgraph::zip

@@ -17,6 +17,7 @@ class writer {
  public:
   explicit writer(output_file& out) : out_(&out) {}
 
+  /// Stores `content` without compression.
   void add(std::string_view name, std::string_view content) {
     write_header(name, stored, checksum(content), content.size(), content.size());
     out_->write(content);
