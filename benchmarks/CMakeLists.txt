@@ -1,10 +1,5 @@
-# Built only on request, by the target `benchmarks`.
-add_custom_target(benchmarks)
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-foreach(source IN LISTS sources)
-  cmake_path(GET source STEM name)
-  add_executable(${name} EXCLUDE_FROM_ALL ${source})
-  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-  target_link_libraries(${name} PRIVATE fxgraph::boost fxgraph::report)
-  add_dependencies(benchmarks ${name})
-endforeach()
+# Built only on request, by scripts/benchmark.
+file(GLOB sources CONFIGURE_DEPENDS library/*.cpp)
+add_executable(library_benchmark EXCLUDE_FROM_ALL ${sources})
+target_include_directories(library_benchmark PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(library_benchmark PRIVATE fxgraph::boost fxgraph::report)

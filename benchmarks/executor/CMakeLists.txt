@@ -1,4 +1,4 @@
-# Built by ../executor_benchmark.py.
+# Built by ../running.py.
 cmake_minimum_required(VERSION 3.25)
 project(executor_benchmark LANGUAGES CXX)
 

@@ -1,6 +1,6 @@
 // Runs a model in one way, and prints the least seconds that a run took.
 //
-//   measure WAY PLAN MODEL.onnx RUNS THREADS
+//   measure WAY PLAN MODEL.onnx RUNS
 //
 // WAY is `whole` (ONNX Runtime's defaults), `whole-lean` (the settings of `streamed`), `streamed`
 // (one shard at a time) or `resident`.
@@ -16,7 +16,7 @@
 
 namespace {
 
-double least_seconds(const fxgraph::plan& plan, int runs, auto call) {
+void print_least_seconds(const fxgraph::plan& plan, int runs, auto call) {
   double least = std::numeric_limits<double>::infinity();
   while (runs-- > 0) {
     auto inputs = random_inputs(plan, 0);
@@ -25,7 +25,7 @@ double least_seconds(const fxgraph::plan& plan, int runs, auto call) {
     const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
     least = std::min(least, taken.count());
   }
-  return least;
+  std::cerr << "seconds: " << least << '\n';
 }
 
 }  // namespace
@@ -35,22 +35,19 @@ int main(int count, char** words) {
   const std::string& way = arguments.at(0);
   const fxgraph::plan_folder files = fxgraph::load_plan(arguments.at(1));
   const int runs = std::stoi(arguments.at(3));
-  const int threads = std::stoi(arguments.at(4));
   if (way == "streamed" || way == "whole-lean") return_freed_memory();
   const Ort::Env environment =
-      way == "whole" ? Ort::Env(ORT_LOGGING_LEVEL_ERROR) : shared_environment(threads);
+      way == "whole" ? Ort::Env(ORT_LOGGING_LEVEL_ERROR) : shared_environment(0);
 
   if (way.starts_with("whole")) {
-    auto options = way == "whole" ? Ort::SessionOptions() : shard_options(false);
-    if (way == "whole") options.SetIntraOpNumThreads(threads);
+    const auto options = way == "whole" ? Ort::SessionOptions() : shard_options(false);
     Ort::Session model(environment, arguments.at(2).c_str(), options);
-    std::cout << least_seconds(files.plan, runs, [&](const auto& in) { run_whole(model, in); });
+    print_least_seconds(files.plan, runs, [&](const auto& in) { run_whole(model, in); });
   } else {
     const bool is_resident = way == "resident";
     fxgraph::executor executor(files.plan,
                                onnx_backend{&files, &environment, shard_options(is_resident)},
                                {is_resident ? fxgraph::max_bytes : 0});
-    std::cout << least_seconds(files.plan, runs, [&](auto in) { executor(std::move(in)); });
+    print_least_seconds(files.plan, runs, [&](auto in) { executor(std::move(in)); });
   }
-  std::cout << '\n';
 }

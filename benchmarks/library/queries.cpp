@@ -3,10 +3,8 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <cstdio>
 #include <functional>
 #include <random>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -18,16 +16,15 @@
 #include <fxgraph/config/analyzer_list.hpp>
 #include <fxgraph/core/builder.hpp>
 
+#include "jobs.hpp"
 #include "timing.hpp"
 
 namespace {
 
 using namespace fxgraph;
 
-constexpr std::size_t layers = 500'000;
-
 /// A chain in 1,000 modules. As from any reader, each weight names its storage and gives its size.
-graph make_chain() {
+graph make_chain(std::size_t layers) {
   std::mt19937 random(1);
   graph_builder builder;
   value_id last = builder.input("x", 64);
@@ -45,7 +42,7 @@ graph make_chain() {
 }
 
 void each_storage_by_hand(const graph& model, auto visit) {
-  std::vector<bool> seen(layers);
+  std::vector<bool> seen(model.nodes.size());
   for (const value& weight : model.values) {
     if (weight.kind != value_kind::weight || seen[weight.storage->id]) continue;
     seen[weight.storage->id] = true;
@@ -81,21 +78,32 @@ auto totals_by_hand(const graph& model) {
   return std::tuple(weights, edges, joins);
 }
 
-void compare(const char* label, auto ours, auto by_hand) {
-  if (ours() != by_hand()) throw std::logic_error("the results differ");
-  bench::compare(label, ours, by_hand);
+auto three_queries() {
+  return std::tuple(each_weight.measure(of::stored_bytes),
+                    each_node.measure([](const auto& n) { return n.inputs().size(); }),
+                    each_node.where([](const auto& n) { return n.inputs().size() > 1; }).count());
 }
 
 }  // namespace
 
-int main() {
-  const graph model = make_chain();
+void bench::largest_weights(const arguments& given) {
+  const graph model = make_chain(std::stoul(given.at(0)));
   const auto largest = each_weight.where(equals(of::dtype, dtype::float32))
                            .group_by(of::module)
                            .measure(of::bytes, accumulators::top(10));
-  const auto weights = each_weight.measure(of::stored_bytes);
-  const auto edges = each_node.measure([](const auto& n) { return n.inputs().size(); });
-  const auto joins = each_node.where([](const auto& n) { return n.inputs().size() > 1; }).count();
+  time_equals([&] { return analyze(model, largest); }, [&] { return largest_by_hand(model); });
+}
+
+void bench::composed_queries(const arguments& given) {
+  const graph model = make_chain(std::stoul(given.at(0)));
+  const auto run_all = [&](const auto&... queries) { return analyze(model, queries...); };
+  time_equals([&] { return std::apply(run_all, three_queries()); },
+              [&] { return totals_by_hand(model); });
+}
+
+void bench::registered_queries(const arguments& given) {
+  const graph model = make_chain(std::stoul(given.at(0)));
+  const auto [weights, edges, joins] = three_queries();
   const auto chosen = make_analyzers(
       registry(with_key<"weights">(weights), with_key<"edges">(edges), with_key<"joins">(joins)),
       R"([{"key": "weights"}, {"key": "edges"}, {"key": "joins"}])");
@@ -104,13 +112,5 @@ int main() {
     return decltype(totals_by_hand(model))(found[0]["result"], found[1]["result"],
                                            found[2]["result"]);
   };
-
-  std::puts("| On 500,000 nodes | fxgraph | By hand | Ratio |\n|---|---|---|---|");
-  compare(
-      "The ten largest float32 weights of each module", [&] { return analyze(model, largest); },
-      [&] { return largest_by_hand(model); });
-  compare(
-      "Three queries in one pass", [&] { return analyze(model, weights, edges, joins); },
-      [&] { return totals_by_hand(model); });
-  compare("The same three from JSON", run_chosen, [&] { return totals_by_hand(model); });
+  time_equals(run_chosen, [&] { return totals_by_hand(model); });
 }
