@@ -9,6 +9,7 @@ option(FXGRAPH_ALL_LAYERS "Define the layers that need other packages" ${PROJECT
 option(FXGRAPH_COMMAND "Build the fxgraph command" ${FXGRAPH_ALL_LAYERS})
 option(FXGRAPH_INSTALL "Install fxgraph" ${PROJECT_IS_TOP_LEVEL})
 option(FXGRAPH_STRICT "Treat warnings in the library and the command as errors" OFF)
+option(FXGRAPH_FUZZER "Build the fuzzer, which needs Clang" OFF)
 
 include(GNUInstallDirs)
 include(cmake/layers.cmake)
@@ -33,6 +34,9 @@ endif()
 
 if(FXGRAPH_COMMAND)
   add_subdirectory(cli)
+endif()
+if(FXGRAPH_FUZZER)
+  add_subdirectory(fuzz)
 endif()
 if(FXGRAPH_INSTALL)
   include(cmake/install.cmake)
