@@ -19,8 +19,15 @@ TEST_CASE("wildcards match as the equivalent regular expression does") {
       pattern += "ab?*"[pick];
       expression += std::array{"a", "b", ".", ".*"}[pick];
     }
-    for (auto n = roll.below(7); n > 0; --n) text += "ab*"[roll.below(3)];
-    CHECK(matches_wildcards(pattern, text) == std::regex_match(text, std::regex(expression)));
+    for (auto n = roll.below(7); n > 0; --n) text += "ab*."[roll.below(4)];
+    const std::regex whole(expression);
+    CHECK(matches_wildcards(pattern, text) == std::regex_match(text, whole));
+    std::optional<std::string> outermost;
+    for (std::size_t end = text.size(); end > 0; --end) {
+      const std::string module = text.substr(0, end);
+      if ((text + '.')[end] == '.' && std::regex_match(module, whole)) outermost = module;
+    }
+    CHECK((enclosing_module(pattern, text) == outermost));
   }
 }
 
@@ -42,4 +49,7 @@ TEST_CASE("the nearest name is suggested, and a missing prefix counts as near") 
   CHECK(hint_for("HAED") == "; did you mean 'head'?");
   CHECK(hint_for("encoder") == "; did you mean 'model.encoder'?");
   CHECK(name_suggester("x").hint().empty());
+  name_suggester module("model.encodr");
+  module.consider_modules("model.Encoder.layers.0");
+  CHECK(module.hint() == "; did you mean 'model.Encoder'?");
 }

@@ -129,15 +129,24 @@ def test_a_typed_constant_is_too_large(refuses, shape, cause):
     refuses(pipeline([CALL], constants=constants), cause, ["compose"])
 
 
+def test_typed_constants_are_too_large_together(refuses):
+    sizes = {"a": MIB, "b": 256 * MIB}
+    constants = {name: {"dtype": "int8", "shape": [size], "value": 0} for name, size in sizes.items()}
+    refuses(pipeline([CALL], constants=constants), "256 MiB in all", ["compose"])
+
+
 # YAML
 
 KERNELS = ["ops", LAYER, "--against"]
 
 
 def test_yaml_too_deep_or_too_long(refuses):
-    refuses("- op: add.out\n", "16 MiB", KERNELS, length=16 * MIB + 1)
-    refuses("[" * DEEP, "line 1", KERNELS)
-    refuses("- " * DEEP + "x", "line 1", KERNELS)
+    refuses("- op: add.out\n", "4 MiB", KERNELS, length=4 * MIB + 1)
+    refuses("[" * DEEP, "levels deep", KERNELS)
+    refuses("- " * DEEP + "x", "levels deep", KERNELS)
+    wide = json.dumps({f"k{i}": 0 for i in range(65)})
+    refuses(f"- {wide}", "64 fields", KERNELS)
+    refuses(f"operators: {{add: {wide}}}", "64 fields", KERNELS)
 
 
 def test_yaml_aliases_are_never_unfolded(refuses, tmp_path):

@@ -70,8 +70,8 @@ inline json action_json(const action& step) {
 
 /// The content of a `plan.json`.
 inline json plan_json(const plan& steps) {
-  json dims = json::object();
-  for (const dim& symbol : steps.dims) dims[symbol.symbol] = json_or_null(symbol.size);
+  json::object_t dims;  // Appended to, since looking each key up would take quadratic time.
+  for (const dim& symbol : steps.dims) dims.emplace_back(symbol.symbol, json_or_null(symbol.size));
   return {{"fxgraph_plan", 1},
           {"budget", steps.budget},
           {"traffic_bytes", steps.traffic_bytes},

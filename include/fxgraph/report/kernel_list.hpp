@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/yaml.h>
 
 #include <fxgraph/core/bytes.hpp>
@@ -17,16 +18,18 @@
 namespace fxgraph {
 
 /// A longer file is refused.
-inline constexpr byte_count max_yaml_bytes = 16_MiB;
+inline constexpr byte_count max_yaml_bytes = 4_MiB;
 
 namespace detail {
 
 /// Returns `read(root)`. Every fault becomes an `input_error` with the file's name and line.
 decltype(auto) read_yaml(const byte_source& source, auto read) {
   return within(source.name(), [&] {
-    if (source.size() > max_yaml_bytes) throw input_error("the YAML is over the limit of 16 MiB");
+    if (source.size() > max_yaml_bytes) throw input_error("the YAML is over the limit of 4 MiB");
     try {
       return read(YAML::Load(std::string(source.bytes())));
+    } catch (const YAML::DeepRecursion& cause) {
+      throw input_error("line ", cause.mark.line + 1, ": it nests ", cause.depth(), " levels deep");
     } catch (const YAML::Exception& cause) {
       throw input_error("line ", cause.mark.line + 1, ": ", cause.msg);
     }
@@ -43,16 +46,24 @@ inline std::string in_namespace(const std::string& op) {
   return op.find("::") == std::string::npos ? "aten::" + op : op;
 }
 
+// An alias repeats a long text or mapping at no cost to the file, so the next two bound the work.
+
+inline std::string name_in(const YAML::Node& text) { return text.Scalar().substr(0, 1024); }
+
+inline YAML::Node field_of(const YAML::Node& entry, const char* name) {
+  if (entry.size() <= 64) return entry[name];
+  throw input_error("line ", entry.Mark().line + 1, ": an entry has over 64 fields");
+}
+
 inline std::set<std::string> declared_operators(const YAML::Node& root) {
   if (!root.IsSequence()) throw input_error("expected a list of entries with 'op' or 'func'");
   std::set<std::string> names;
   for (const YAML::Node& entry : root) {
-    const bool is_entry = entry.IsMap() && (entry["op"] || entry["func"]);
+    const bool is_entry = entry.IsMap() && (field_of(entry, "op") || entry["func"]);
     if (!is_entry || !entry[entry["op"] ? "op" : "func"].IsScalar()) {
       throw input_error("line ", entry.Mark().line + 1, ": expected an entry with 'op' or 'func'");
     }
-    constexpr std::size_t longest_name = 1024;  // An alias can repeat a long text at no cost.
-    const std::string text = entry[entry["op"] ? "op" : "func"].Scalar().substr(0, longest_name);
+    const std::string text = name_in(entry[entry["op"] ? "op" : "func"]);
     names.insert(in_namespace(trimmed(text.substr(0, text.find('(')))));
   }
   return names;
@@ -105,9 +116,10 @@ class kernel_list {
     has_all_ =
         has_all_ || (root["include_all_operators"] && root["include_all_operators"].as<bool>());
     for (const auto& entry : root["operators"]) {
-      const YAML::Node flag = entry.second["include_all_overloads"];  // Omitted, it is true.
+      // Omitted, it is true.
+      const YAML::Node flag = detail::field_of(entry.second, "include_all_overloads");
       (!flag || flag.as<bool>() ? every_overload_ : names_)
-          .insert(normal(entry.first.as<std::string>()));
+          .insert(normal(detail::name_in(entry.first)));
     }
   }
 

@@ -63,7 +63,7 @@ class pipeline_reader {
     run_steps(root_["steps"], std::nullopt, 0);
     made_.steps = made_.models.finish(outputs());
     for (const auto& [tensor, example] : examples_) {  // Only now are all types known.
-      made_.examples[tensor] = declared_elements(example, made_.models.type_of(tensor), folder_);
+      made_.examples[tensor] = declared_elements(example, made_.models.type_of(tensor), folder_, typed_bytes_);
     }
     return std::move(made_);
   }
@@ -110,7 +110,7 @@ class pipeline_reader {
     }
     const port type = declared_type(entry);
     if (!bytes_of(type)) entry.fail("a constant needs a dtype and a shape");
-    const byte_source elements = declared_elements(entry["value"], type, folder_);
+    const byte_source elements = declared_elements(entry["value"], type, folder_, typed_bytes_);
     const std::string name(entry.key());
     tensors_[name] =
         at(entry, [&] { return made_.models.constant(name, type.dtype, *type.shape, elements); });
@@ -257,6 +257,7 @@ class pipeline_reader {
   std::map<tensor_id, json_view> examples_;
   std::size_t actions_ = 0;
   std::size_t turns_ = 0;
+  byte_count typed_bytes_ = 0;
 };
 
 }  // namespace detail

@@ -50,10 +50,12 @@ inline void append_elements(json_view given, dtype type, std::string& elements) 
 }
 
 /// The elements of a tensor from a list of all of them, nested or flat, or from one number for all.
-inline byte_source typed_elements(json_view given, const port& tensor) {
+/// `typed_bytes` counts those of the whole file.
+inline byte_source typed_elements(json_view given, const port& tensor, byte_count& typed_bytes) {
   const auto bytes = bytes_of(tensor);
   if (!bytes) given.fail("numbers need a dtype and a shape beside them");
-  if (bytes > 256_MiB) given.fail("a tensor over 256 MiB must come from a file");
+  typed_bytes += *bytes;
+  if (typed_bytes > 256_MiB) given.fail("past 256 MiB in all, tensors must come from files");
   std::string elements;
   append_elements(given, tensor.dtype, elements);
   if (!given.is(json_kind::array)) {
