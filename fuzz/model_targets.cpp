@@ -13,7 +13,8 @@ using namespace fxgraph;
 /// Files of other formats are refused, which keeps the fuzzer on these.
 template <class... Formats>
 void read_and_use(const byte_source& source) {
-  use_model(read_model(source, {}, registry<Formats...>{}));
+  use_model(source,
+            [](const byte_source& file) { return read_model(file, {}, registry<Formats...>{}); });
 }
 
 void read_program(const byte_source& source) {

@@ -59,9 +59,11 @@ std::string mutate_json(const std::string& text, dice& random) {
   } else if (!changed.is_structured()) {
     changed = changed.is_boolean() ? tree(changed != true) : tree(odd_number(random));
   } else if (!changed.empty() && one_in(2, random)) {
-    changed.erase(std::next(changed.begin(), static_cast<std::ptrdiff_t>(random() % changed.size())));
+    changed.erase(
+        std::next(changed.begin(), static_cast<std::ptrdiff_t>(random() % changed.size())));
   } else if (other->type() == changed.type() && !other->empty()) {
-    const auto item = std::next(other->begin(), static_cast<std::ptrdiff_t>(random() % other->size()));
+    const auto item =
+        std::next(other->begin(), static_cast<std::ptrdiff_t>(random() % other->size()));
     tree copy = *item;
     (changed.is_array() ? changed[changed.size()] : changed[std::string(item.key())]) = copy;
   }
@@ -71,7 +73,8 @@ std::string mutate_json(const std::string& text, dice& random) {
 /// A length, a JSON header, and the tensors.
 std::string mutate_safetensors(const std::string& bytes, dice& random) {
   fxgraph::binary_reader parts(bytes, "");
-  const std::string header = mutate_json(std::string(parts.take(parts.read<std::uint64_t>())), random);
+  const std::string header =
+      mutate_json(std::string(parts.take(parts.read<std::uint64_t>())), random);
   std::string changed;
   fxgraph::append_fields<std::uint64_t>(changed, header.size());
   return changed.append(header).append(parts.rest());
@@ -110,7 +113,8 @@ std::string mutate_field(const std::string& field, dice& random) {
   reader.next();
   std::string changed;
   protozero::pbf_writer writer(changed);
-  const auto tag = one_in(32, random) ? static_cast<std::uint32_t>(1 + random() % 25) : reader.tag();
+  const auto tag =
+      one_in(32, random) ? static_cast<std::uint32_t>(1 + random() % 25) : reader.tag();
   if (reader.wire_type() != protozero::pbf_wire_type::length_delimited) {
     writer.add_int64(tag, odd_number(random));
     return changed;

@@ -21,13 +21,13 @@ std::span<const target> text_targets();
 /// Reads a model in whichever format it is.
 fxgraph::model read_any(const fxgraph::byte_source& source, const fxgraph::read_options& = {});
 
-/// Does what the commands would: measures, analyzes, draws, splits and writes it.
-void use_model(const fxgraph::model& loaded);
+using reader = fxgraph::model (*)(const fxgraph::byte_source&);
+
+/// Reads a model and does what the commands would: measures, analyzes, draws, splits and writes it.
+void use_model(const fxgraph::byte_source& source, reader read);
 
 /// Runs `work`, which may refuse as a target may.
-void allowing_refusal(auto work) try {
-  work();
-} catch (const fxgraph::input_error&) {
+void allowing_refusal(auto work) try { work(); } catch (const fxgraph::input_error&) {
 } catch (const fxgraph::constraint_error&) {
 } catch (const fxgraph::io_error&) {
 }

@@ -34,36 +34,37 @@ void draw(const graph& whole) {
 }
 
 /// Whatever shard fxgraph writes, it must read again.
-void write_and_read(const pending_shard& pending) {
+void write_and_read(const pending_shard& pending, reader read) {
   const auto path = scratch_file("shard");
   scratch_file(data_file_of("shard"));
   detail::write_shard(pending, path);
   try {
-    read_any(byte_source::open(path));
+    read(byte_source::open(path));
   } catch (const input_error& cause) {
     throw std::logic_error(std::string("a written shard is refused: ") + cause.what());
   }
 }
 
-void cut_in_thirds(const model& loaded, const method& source) {
+void cut_in_thirds(const model& loaded, const method& source, reader read) {
   const split_options options{.budgets = {analyze(source.graph, total_weight{}).bytes / 3 + 1},
                               .allow_oversized = true};
   if (loaded.format == "safetensors") {
     for (const shard& part : safetensors::pack(source, options)) {
-      write_and_read({&loaded, &source, &part});
+      write_and_read({&loaded, &source, &part}, read);
     }
     return;
   }
   const partition parts = split(source.graph, options, best{.effort = 0.001});
   const pending_plan pending = prepare_split(loaded, source, parts);
   json_text(plan_json(pending.steps));
-  for (const auto& [name, part] : pending.files.shards) write_and_read(part);
+  for (const auto& [name, part] : pending.files.shards) write_and_read(part, read);
   if (source.writer) source.writer->example_inputs();
 }
 
 }  // namespace
 
-void use_model(const model& loaded) {
+void use_model(const byte_source& file, reader read) {
+  const model loaded = read(file);
   allowing_refusal([&] { measure(loaded); });
   allowing_refusal([&] { count_operators(loaded); });
   for (const method& source : loaded.methods) {
@@ -71,7 +72,7 @@ void use_model(const model& loaded) {
       analyze(source.graph, parameters{}, multiply_accumulates{}, peak_activations{}, model_bits{});
     });
     allowing_refusal([&] { draw(source.graph); });
-    allowing_refusal([&] { cut_in_thirds(loaded, source); });
+    allowing_refusal([&] { cut_in_thirds(loaded, source, read); });
   }
 }
 

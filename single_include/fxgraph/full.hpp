@@ -107,6 +107,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/yaml.h>
 #include <zlib.h>
 
@@ -810,15 +811,21 @@ struct graph_traits<graph> {
 
 namespace fxgraph {
 
-/// Whether `text` matches `pattern`, in which `*` is any run of characters and `?` any one.
-constexpr bool matches_wildcards(std::string_view pattern, std::string_view text) {
+namespace detail {
+
+/// The length of the shortest start of `text` that matches `pattern` and that `may_end` accepts.
+constexpr std::optional<std::size_t> shortest_match(std::string_view pattern, std::string_view text,
+                                                    auto may_end) {
   std::size_t at = 0;
   std::size_t star = std::string_view::npos;  // Only the latest star is ever worth widening.
   std::size_t resume = 0;
-  for (std::size_t read = 0; read < text.size();) {
+  std::size_t read = 0;
+  while (at < pattern.size() || !may_end(read)) {
     if (at < pattern.size() && pattern[at] == '*') {
       star = at++;
       resume = read;
+    } else if (read == text.size()) {
+      return std::nullopt;
     } else if (at < pattern.size() && (pattern[at] == '?' || pattern[at] == text[read])) {
       ++at;
       ++read;
@@ -826,21 +833,31 @@ constexpr bool matches_wildcards(std::string_view pattern, std::string_view text
       at = star + 1;
       read = ++resume;
     } else {
-      return false;
+      return std::nullopt;
     }
   }
-  return pattern.find_first_not_of('*', at) == std::string_view::npos;
+  return read;
+}
+
+constexpr bool ends_component(std::string_view path, std::size_t end) {
+  return end > 0 && (end == path.size() || path[end] == '.');
+}
+
+}  // namespace detail
+
+/// Whether `text` matches `pattern`, in which `*` is any run of characters and `?` any one.
+constexpr bool matches_wildcards(std::string_view pattern, std::string_view text) {
+  const auto is_whole = [&](std::size_t end) { return end == text.size(); };
+  return detail::shortest_match(pattern, text, is_whole).has_value();
 }
 
 /// The outermost module around `path` that matches `pattern`, in whole components: "layer1"
 /// is around "layer1.conv" but not "layer10".
 constexpr std::optional<std::string_view> enclosing_module(std::string_view pattern,
                                                            std::string_view path) {
-  for (std::size_t end = 1; end <= path.size(); ++end) {
-    if (end < path.size() && path[end] != '.') continue;
-    if (matches_wildcards(pattern, path.substr(0, end))) return path.substr(0, end);
-  }
-  return std::nullopt;
+  const auto end = detail::shortest_match(
+      pattern, path, [&](std::size_t at) { return detail::ends_component(path, at); });
+  return end ? std::optional(path.substr(0, *end)) : std::nullopt;
 }
 
 /// The module that a dotted name belongs to: "encoder.fc" for "encoder.fc.weight".
@@ -870,20 +887,10 @@ class name_suggester {
   explicit name_suggester(std::string_view typed) : typed_(detail::lower_case(typed)) {}
 
   /// Offers a candidate. Takes the product of the two lengths.
-  void consider(std::string_view candidate) {
-    if (candidate.empty()) return;
-    const std::size_t distance = distance_to(detail::lower_case(candidate));
-    if (distance >= least_) return;
-    least_ = distance;
-    nearest_ = candidate;
-  }
+  void consider(std::string_view candidate) { compare(candidate, false); }
 
-  /// Offers the module `path` and each module around it.
-  void consider_modules(std::string_view path) {
-    for (std::size_t end = 1; end <= path.size(); ++end) {
-      if (end == path.size() || path[end] == '.') consider(path.substr(0, end));
-    }
-  }
+  /// Offers the module `path` and each module around it, at the same cost.
+  void consider_modules(std::string_view path) { compare(path, true); }
 
   /// "; did you mean 'x'?", or nothing if there was no candidate.
   std::string hint() const {
@@ -891,21 +898,30 @@ class name_suggester {
   }
 
  private:
-  std::size_t distance_to(std::string_view other) {
+  /// After each character, the row ends with the distance to the text so far.
+  void compare(std::string_view candidate, bool by_components) {
+    const std::string lowered = detail::lower_case(candidate);
     row_.resize(typed_.size() + 1);
     for (std::size_t i = 0; i < row_.size(); ++i) row_[i] = i;
-    for (const char c : other) {
+    for (std::size_t end = 1; end <= lowered.size(); ++end) {
       std::size_t diagonal = row_[0]++;
       for (std::size_t i = 1; i < row_.size(); ++i) {
-        const std::size_t replaced = diagonal + (typed_[i - 1] == c ? 0 : 1);
+        const std::size_t replaced = diagonal + (typed_[i - 1] == lowered[end - 1] ? 0 : 1);
         diagonal = row_[i];
         row_[i] = std::min(replaced, std::min(row_[i], row_[i - 1]) + 1);
       }
+      if (by_components ? !detail::ends_component(lowered, end) : end < lowered.size()) continue;
+      const std::size_t distance = is_tail_of({lowered.data(), end}) ? 1 : row_.back();
+      if (distance >= least_) continue;
+      least_ = distance;
+      nearest_ = candidate.substr(0, end);
     }
-    // A path with its outer modules left off is the commonest slip.
-    const bool is_tail = other.size() > typed_.size() && other.ends_with(typed_) &&
-                         other[other.size() - typed_.size() - 1] == '.';
-    return is_tail ? 1 : row_.back();
+  }
+
+  /// A path with its outer modules left off is the commonest slip.
+  bool is_tail_of(std::string_view path) const {
+    return path.size() > typed_.size() && path.ends_with(typed_) &&
+           path[path.size() - typed_.size() - 1] == '.';
   }
 
   std::string typed_;
@@ -9795,8 +9811,8 @@ inline json action_json(const action& step) {
 
 /// The content of a `plan.json`.
 inline json plan_json(const plan& steps) {
-  json dims = json::object();
-  for (const dim& symbol : steps.dims) dims[symbol.symbol] = json_or_null(symbol.size);
+  json::object_t dims;  // Appended to, since looking each key up would take quadratic time.
+  for (const dim& symbol : steps.dims) dims.emplace_back(symbol.symbol, json_or_null(symbol.size));
   return {{"fxgraph_plan", 1},
           {"budget", steps.budget},
           {"traffic_bytes", steps.traffic_bytes},
@@ -22536,7 +22552,7 @@ struct onnx_format {
   static constexpr std::string_view key = "onnx";
 
   /// There is no magic number, so this asks that the first fields be a model's, the IR version
-  /// among them. The last of them may be cut off.
+  /// among them. Those of a later ONNX may follow it, and the last may be cut off.
   static bool recognises(const byte_source& source) try {
     protozero::pbf_reader fields(source.bytes().data(), source.size());
     bool has_version = false;
@@ -22548,8 +22564,8 @@ struct onnx_format {
       const bool is_listed =
           read <= tag::opset_import || read == tag::metadata || read == tag::function;
       const auto expected = is_number ? onnx::wire_type::varint : onnx::wire_type::length_delimited;
-      if (!is_listed || fields.wire_type() != expected) return false;
-      (read == tag::ir_version ? has_version : has_other) = true;
+      if (is_listed ? fields.wire_type() != expected : !has_version) return false;
+      if (is_listed) (read == tag::ir_version ? has_version : has_other) = true;
       if (has_version && has_other) return true;
       fields.skip();
     }
@@ -24076,10 +24092,12 @@ inline void append_elements(json_view given, dtype type, std::string& elements) 
 }
 
 /// The elements of a tensor from a list of all of them, nested or flat, or from one number for all.
-inline byte_source typed_elements(json_view given, const port& tensor) {
+/// `typed_bytes` counts those of the whole file.
+inline byte_source typed_elements(json_view given, const port& tensor, byte_count& typed_bytes) {
   const auto bytes = bytes_of(tensor);
   if (!bytes) given.fail("numbers need a dtype and a shape beside them");
-  if (bytes > 256_MiB) given.fail("a tensor over 256 MiB must come from a file");
+  typed_bytes += *bytes;
+  if (typed_bytes > 256_MiB) given.fail("past 256 MiB in all, tensors must come from files");
   std::string elements;
   append_elements(given, tensor.dtype, elements);
   if (!given.is(json_kind::array)) {
@@ -24153,8 +24171,8 @@ inline port declared_type(json_view entry) {
 
 /// The name of a file of raw elements, or the numbers themselves.
 inline byte_source declared_elements(json_view given, const port& tensor,
-                                     const std::filesystem::path& folder) {
-  if (!given.is(json_kind::string)) return typed_elements(given, tensor);
+                                     const std::filesystem::path& folder, byte_count& typed_bytes) {
+  if (!given.is(json_kind::string)) return typed_elements(given, tensor, typed_bytes);
   return at(given, [&] { return byte_source::open(folder / given.string()); });
 }
 
@@ -24239,7 +24257,8 @@ class pipeline_reader {
     run_steps(root_["steps"], std::nullopt, 0);
     made_.steps = made_.models.finish(outputs());
     for (const auto& [tensor, example] : examples_) {  // Only now are all types known.
-      made_.examples[tensor] = declared_elements(example, made_.models.type_of(tensor), folder_);
+      made_.examples[tensor] =
+          declared_elements(example, made_.models.type_of(tensor), folder_, typed_bytes_);
     }
     return std::move(made_);
   }
@@ -24286,7 +24305,7 @@ class pipeline_reader {
     }
     const port type = declared_type(entry);
     if (!bytes_of(type)) entry.fail("a constant needs a dtype and a shape");
-    const byte_source elements = declared_elements(entry["value"], type, folder_);
+    const byte_source elements = declared_elements(entry["value"], type, folder_, typed_bytes_);
     const std::string name(entry.key());
     tensors_[name] =
         at(entry, [&] { return made_.models.constant(name, type.dtype, *type.shape, elements); });
@@ -24433,6 +24452,7 @@ class pipeline_reader {
   std::map<tensor_id, json_view> examples_;
   std::size_t actions_ = 0;
   std::size_t turns_ = 0;
+  byte_count typed_bytes_ = 0;
 };
 
 }  // namespace detail
@@ -26349,16 +26369,18 @@ inline json diff_json(const diff_report& report) {
 namespace fxgraph {
 
 /// A longer file is refused.
-inline constexpr byte_count max_yaml_bytes = 16_MiB;
+inline constexpr byte_count max_yaml_bytes = 4_MiB;
 
 namespace detail {
 
 /// Returns `read(root)`. Every fault becomes an `input_error` with the file's name and line.
 decltype(auto) read_yaml(const byte_source& source, auto read) {
   return within(source.name(), [&] {
-    if (source.size() > max_yaml_bytes) throw input_error("the YAML is over the limit of 16 MiB");
+    if (source.size() > max_yaml_bytes) throw input_error("the YAML is over the limit of 4 MiB");
     try {
       return read(YAML::Load(std::string(source.bytes())));
+    } catch (const YAML::DeepRecursion& cause) {
+      throw input_error("line ", cause.mark.line + 1, ": it nests ", cause.depth(), " levels deep");
     } catch (const YAML::Exception& cause) {
       throw input_error("line ", cause.mark.line + 1, ": ", cause.msg);
     }
@@ -26375,16 +26397,24 @@ inline std::string in_namespace(const std::string& op) {
   return op.find("::") == std::string::npos ? "aten::" + op : op;
 }
 
+// An alias repeats a long text or mapping at no cost to the file, so the next two bound the work.
+
+inline std::string name_in(const YAML::Node& text) { return text.Scalar().substr(0, 1024); }
+
+inline YAML::Node field_of(const YAML::Node& entry, const char* name) {
+  if (entry.size() <= 64) return entry[name];
+  throw input_error("line ", entry.Mark().line + 1, ": an entry has over 64 fields");
+}
+
 inline std::set<std::string> declared_operators(const YAML::Node& root) {
   if (!root.IsSequence()) throw input_error("expected a list of entries with 'op' or 'func'");
   std::set<std::string> names;
   for (const YAML::Node& entry : root) {
-    const bool is_entry = entry.IsMap() && (entry["op"] || entry["func"]);
+    const bool is_entry = entry.IsMap() && (field_of(entry, "op") || entry["func"]);
     if (!is_entry || !entry[entry["op"] ? "op" : "func"].IsScalar()) {
       throw input_error("line ", entry.Mark().line + 1, ": expected an entry with 'op' or 'func'");
     }
-    constexpr std::size_t longest_name = 1024;  // An alias can repeat a long text at no cost.
-    const std::string text = entry[entry["op"] ? "op" : "func"].Scalar().substr(0, longest_name);
+    const std::string text = name_in(entry[entry["op"] ? "op" : "func"]);
     names.insert(in_namespace(trimmed(text.substr(0, text.find('(')))));
   }
   return names;
@@ -26437,9 +26467,10 @@ class kernel_list {
     has_all_ =
         has_all_ || (root["include_all_operators"] && root["include_all_operators"].as<bool>());
     for (const auto& entry : root["operators"]) {
-      const YAML::Node flag = entry.second["include_all_overloads"];  // Omitted, it is true.
+      // Omitted, it is true.
+      const YAML::Node flag = detail::field_of(entry.second, "include_all_overloads");
       (!flag || flag.as<bool>() ? every_overload_ : names_)
-          .insert(normal(entry.first.as<std::string>()));
+          .insert(normal(detail::name_in(entry.first)));
     }
   }
 

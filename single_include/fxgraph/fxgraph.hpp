@@ -752,15 +752,21 @@ struct graph_traits<graph> {
 
 namespace fxgraph {
 
-/// Whether `text` matches `pattern`, in which `*` is any run of characters and `?` any one.
-constexpr bool matches_wildcards(std::string_view pattern, std::string_view text) {
+namespace detail {
+
+/// The length of the shortest start of `text` that matches `pattern` and that `may_end` accepts.
+constexpr std::optional<std::size_t> shortest_match(std::string_view pattern, std::string_view text,
+                                                    auto may_end) {
   std::size_t at = 0;
   std::size_t star = std::string_view::npos;  // Only the latest star is ever worth widening.
   std::size_t resume = 0;
-  for (std::size_t read = 0; read < text.size();) {
+  std::size_t read = 0;
+  while (at < pattern.size() || !may_end(read)) {
     if (at < pattern.size() && pattern[at] == '*') {
       star = at++;
       resume = read;
+    } else if (read == text.size()) {
+      return std::nullopt;
     } else if (at < pattern.size() && (pattern[at] == '?' || pattern[at] == text[read])) {
       ++at;
       ++read;
@@ -768,21 +774,31 @@ constexpr bool matches_wildcards(std::string_view pattern, std::string_view text
       at = star + 1;
       read = ++resume;
     } else {
-      return false;
+      return std::nullopt;
     }
   }
-  return pattern.find_first_not_of('*', at) == std::string_view::npos;
+  return read;
+}
+
+constexpr bool ends_component(std::string_view path, std::size_t end) {
+  return end > 0 && (end == path.size() || path[end] == '.');
+}
+
+}  // namespace detail
+
+/// Whether `text` matches `pattern`, in which `*` is any run of characters and `?` any one.
+constexpr bool matches_wildcards(std::string_view pattern, std::string_view text) {
+  const auto is_whole = [&](std::size_t end) { return end == text.size(); };
+  return detail::shortest_match(pattern, text, is_whole).has_value();
 }
 
 /// The outermost module around `path` that matches `pattern`, in whole components: "layer1"
 /// is around "layer1.conv" but not "layer10".
 constexpr std::optional<std::string_view> enclosing_module(std::string_view pattern,
                                                            std::string_view path) {
-  for (std::size_t end = 1; end <= path.size(); ++end) {
-    if (end < path.size() && path[end] != '.') continue;
-    if (matches_wildcards(pattern, path.substr(0, end))) return path.substr(0, end);
-  }
-  return std::nullopt;
+  const auto end = detail::shortest_match(
+      pattern, path, [&](std::size_t at) { return detail::ends_component(path, at); });
+  return end ? std::optional(path.substr(0, *end)) : std::nullopt;
 }
 
 /// The module that a dotted name belongs to: "encoder.fc" for "encoder.fc.weight".
@@ -812,20 +828,10 @@ class name_suggester {
   explicit name_suggester(std::string_view typed) : typed_(detail::lower_case(typed)) {}
 
   /// Offers a candidate. Takes the product of the two lengths.
-  void consider(std::string_view candidate) {
-    if (candidate.empty()) return;
-    const std::size_t distance = distance_to(detail::lower_case(candidate));
-    if (distance >= least_) return;
-    least_ = distance;
-    nearest_ = candidate;
-  }
+  void consider(std::string_view candidate) { compare(candidate, false); }
 
-  /// Offers the module `path` and each module around it.
-  void consider_modules(std::string_view path) {
-    for (std::size_t end = 1; end <= path.size(); ++end) {
-      if (end == path.size() || path[end] == '.') consider(path.substr(0, end));
-    }
-  }
+  /// Offers the module `path` and each module around it, at the same cost.
+  void consider_modules(std::string_view path) { compare(path, true); }
 
   /// "; did you mean 'x'?", or nothing if there was no candidate.
   std::string hint() const {
@@ -833,21 +839,30 @@ class name_suggester {
   }
 
  private:
-  std::size_t distance_to(std::string_view other) {
+  /// After each character, the row ends with the distance to the text so far.
+  void compare(std::string_view candidate, bool by_components) {
+    const std::string lowered = detail::lower_case(candidate);
     row_.resize(typed_.size() + 1);
     for (std::size_t i = 0; i < row_.size(); ++i) row_[i] = i;
-    for (const char c : other) {
+    for (std::size_t end = 1; end <= lowered.size(); ++end) {
       std::size_t diagonal = row_[0]++;
       for (std::size_t i = 1; i < row_.size(); ++i) {
-        const std::size_t replaced = diagonal + (typed_[i - 1] == c ? 0 : 1);
+        const std::size_t replaced = diagonal + (typed_[i - 1] == lowered[end - 1] ? 0 : 1);
         diagonal = row_[i];
         row_[i] = std::min(replaced, std::min(row_[i], row_[i - 1]) + 1);
       }
+      if (by_components ? !detail::ends_component(lowered, end) : end < lowered.size()) continue;
+      const std::size_t distance = is_tail_of({lowered.data(), end}) ? 1 : row_.back();
+      if (distance >= least_) continue;
+      least_ = distance;
+      nearest_ = candidate.substr(0, end);
     }
-    // A path with its outer modules left off is the commonest slip.
-    const bool is_tail = other.size() > typed_.size() && other.ends_with(typed_) &&
-                         other[other.size() - typed_.size() - 1] == '.';
-    return is_tail ? 1 : row_.back();
+  }
+
+  /// A path with its outer modules left off is the commonest slip.
+  bool is_tail_of(std::string_view path) const {
+    return path.size() > typed_.size() && path.ends_with(typed_) &&
+           path[path.size() - typed_.size() - 1] == '.';
   }
 
   std::string typed_;

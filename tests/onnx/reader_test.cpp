@@ -134,3 +134,8 @@ TEST_CASE("a damaged ONNX file is refused or read whole") {
   CHECK(mutants_read > 100);
   CHECK(mutants_read < 500);
 }
+
+TEST_CASE("a field of a later ONNX may follow the version") {
+  const std::string later = "\x08\x08" + field(99, "new") + model_around("").substr(2);
+  CHECK(support::load_bytes(later).format == "onnx");
+}

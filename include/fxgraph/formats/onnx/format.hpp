@@ -42,7 +42,7 @@ struct onnx_format {
   static constexpr std::string_view key = "onnx";
 
   /// There is no magic number, so this asks that the first fields be a model's, the IR version
-  /// among them. The last of them may be cut off.
+  /// among them. Those of a later ONNX may follow it, and the last may be cut off.
   static bool recognises(const byte_source& source) try {
     protozero::pbf_reader fields(source.bytes().data(), source.size());
     bool has_version = false;
@@ -54,8 +54,8 @@ struct onnx_format {
       const bool is_listed =
           read <= tag::opset_import || read == tag::metadata || read == tag::function;
       const auto expected = is_number ? onnx::wire_type::varint : onnx::wire_type::length_delimited;
-      if (!is_listed || fields.wire_type() != expected) return false;
-      (read == tag::ir_version ? has_version : has_other) = true;
+      if (is_listed ? fields.wire_type() != expected : !has_version) return false;
+      if (is_listed) (read == tag::ir_version ? has_version : has_other) = true;
       if (has_version && has_other) return true;
       fields.skip();
     }

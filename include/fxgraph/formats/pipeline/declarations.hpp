@@ -68,7 +68,8 @@ inline port declared_type(json_view entry) {
 }
 
 /// The name of a file of raw elements, or the numbers themselves.
-inline byte_source declared_elements(json_view given, const port& tensor, const std::filesystem::path& folder, byte_count& typed_bytes) {
+inline byte_source declared_elements(json_view given, const port& tensor,
+                                     const std::filesystem::path& folder, byte_count& typed_bytes) {
   if (!given.is(json_kind::string)) return typed_elements(given, tensor, typed_bytes);
   return at(given, [&] { return byte_source::open(folder / given.string()); });
 }

@@ -63,7 +63,8 @@ class pipeline_reader {
     run_steps(root_["steps"], std::nullopt, 0);
     made_.steps = made_.models.finish(outputs());
     for (const auto& [tensor, example] : examples_) {  // Only now are all types known.
-      made_.examples[tensor] = declared_elements(example, made_.models.type_of(tensor), folder_, typed_bytes_);
+      made_.examples[tensor] =
+          declared_elements(example, made_.models.type_of(tensor), folder_, typed_bytes_);
     }
     return std::move(made_);
   }
