@@ -28,10 +28,11 @@ void read_program(const byte_source& source) {
 
 void read_zip(const byte_source& source) {
   const zip::archive files(source);
+  zip::inflater contents(source);
   byte_map map;
   files.map_bytes(map, [&](const zip::entry&, const zip::blob& data) {
     map.add(section::tensors, data.packed.offset(), data.packed.size());
-    allowing_refusal([&] { data.verified(); });
+    allowing_refusal([&] { contents.verify(data); });
   });
   map.tile(source.size(), section::unreferenced);
 }
