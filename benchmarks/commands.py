@@ -125,7 +125,7 @@ TABLES = (
     ),
     Table(
         "Ten times the size",
-        "Generated chains. In graph JSON each node has a weight of its own; the `.pte` repeats ten layers.",
+        "Generated chains. In graph JSON each node has a weight of its own; the `.pte` repeats two calls.",
         ("20,000 nodes", "200,000 nodes", "Growth of time", "Growth of memory"),
         growth_cases,
     ),

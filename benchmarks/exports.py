@@ -33,14 +33,14 @@ def write_checkpoint(file: Path, mebibytes: int) -> None:
         save_file(state, file)
 
 
-def linear_layers(count: int) -> Any:
-    layers = torch.nn.Sequential(*(torch.nn.Linear(4, 4, bias=False) for _ in range(count)))
-    return to_edge(torch.export.export(layers, (torch.randn(1, 4),))).to_executorch().executorch_program
+def program_of(*layers: torch.nn.Module) -> Any:
+    source = torch.export.export(torch.nn.Sequential(*layers), (torch.randn(1, 4),))
+    return to_edge(source).to_executorch().executorch_program
 
 
 def heavy_program(gibibytes: int) -> Any:
     """Its weights are enlarged to 8 MiB each after the export, which would need many GiB."""
-    program = linear_layers(128 * gibibytes)
+    program = program_of(*(torch.nn.Linear(4, 4, bias=False) for _ in range(128 * gibibytes)))
     for entry in program.execution_plan[0].values:
         if isinstance(entry.val, schema.Tensor) and entry.val.data_buffer_idx > 0:
             entry.val.sizes = [2048, 1024]
@@ -49,8 +49,8 @@ def heavy_program(gibibytes: int) -> Any:
 
 
 def long_program(nodes: int) -> Any:
-    """The calls of ten layers, over and over."""
-    program = linear_layers(10)
+    """The calls of two activations, over and over."""
+    program = program_of(torch.nn.ReLU(), torch.nn.Sigmoid())
     chain = program.execution_plan[0].chains[0]
     chain.instructions *= nodes // len(chain.instructions)
     return program
