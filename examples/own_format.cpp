@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include <fxgraph/core/builder.hpp>
-#include <fxgraph/formats/load.hpp>
+#include <fxgraph/formats/read_model.hpp>
 #include <fxgraph/split/split.hpp>
 
 // [format]

@@ -165,6 +165,7 @@
 #include <fxgraph/formats/pt2/symbol_table.hpp>
 #include <fxgraph/formats/pt2/wrapped_tensors.hpp>
 #include <fxgraph/formats/pt2/writer.hpp>
+#include <fxgraph/formats/read_model.hpp>
 #include <fxgraph/formats/safetensors/format.hpp>
 #include <fxgraph/formats/safetensors/header.hpp>
 #include <fxgraph/formats/safetensors/split.hpp>

@@ -799,7 +799,7 @@ struct graph_traits<graph> {
   static auto& value_module(const graph& g, id v) { return g.values[v].module; }
   static auto dtype(const graph& g, id v) { return g.values[v].dtype; }
   static auto& shape(const graph& g, id v) { return g.values[v].shape; }
-  static auto storage(const graph& g, id v) { return g.values[v].storage; }
+  static auto& storage(const graph& g, id v) { return g.values[v].storage; }
   static auto may_cross(const graph& g, id v) { return g.values[v].may_cross; }
   static auto is_buffer(const graph& g, id v) { return g.values[v].is_buffer; }
   static auto& literal(const graph& g, id v) { return g.values[v].literal; }
@@ -2443,22 +2443,23 @@ class storage_filter {
   /// Calls `visit(weight_view)` if `weight` is the first. Requires rising ids.
   void pass(const value_view<G>& weight, auto&& visit) {
     const std::optional<storage_info> storage = weight.storage();
-    std::optional<byte_count> stored = storage ? storage->bytes : weight.bytes();
-    if (storage && !index_ && stored && storage->id < graph_.value_count()) {
-      if (seen_.empty()) seen_.resize(graph_.value_count());
-      if (seen_[storage->id]) return;
-      seen_[storage->id] = true;
-    } else if (storage) {
-      if (!index_) index_.emplace(graph_.base());
-      if (index_->leader(weight.id()) != weight.id()) return;
-      stored = index_->bytes(weight.id());
-    }
-    visit(weight_view(weight, stored));
+    if (!storage) return visit(weight_view(weight, weight.bytes()));
+    if (index_ || !storage->bytes || storage->id >= value_count_)
+      return pass_indexed(weight, visit);
+    if (seen_.empty()) seen_.resize(value_count_);
+    if (std::exchange(seen_[storage->id], 1) == 0) visit(weight_view(weight, *storage->bytes));
   }
 
  private:
+  void pass_indexed(const value_view<G>& weight, auto& visit) {
+    if (!index_) index_.emplace(graph_.base());
+    if (index_->leader(weight.id()) != weight.id()) return;
+    visit(weight_view(weight, index_->bytes(weight.id())));
+  }
+
   graph_view<G> graph_;
-  std::vector<bool> seen_;
+  std::size_t value_count_ = graph_.value_count();
+  std::vector<std::uint8_t> seen_;
   std::optional<storage_index<G>> index_;
 };
 
@@ -23275,6 +23276,62 @@ struct pt2_format {
 
 }  // namespace fxgraph
 
+// ---- fxgraph/formats/read_model.hpp
+
+namespace fxgraph {
+
+/// A file format: it knows its own files by their content, and reads them. Both may throw
+/// `input_error` with the place and the cause; the file's name is added for them.
+template <class F>
+concept model_format = keyed<F> && requires(const F& format, const byte_source& source) {
+  { format.recognises(source) } -> std::same_as<bool>;
+  { format.read(source, read_options{}) } -> std::same_as<model>;
+};
+
+namespace detail {
+
+inline void check_dims_are_known(const model& loaded, const read_options& options) {
+  for (const auto& [name, size] : options.dims) {
+    std::string known;
+    bool found = false;
+    for (const method& entry : loaded.methods) {
+      for (const symbol& candidate : entry.symbols) {
+        found = found || candidate.name == name;
+        known += concat(known.empty() ? "" : ", ", candidate.name, " (", candidate.origin, ")");
+      }
+    }
+    if (found) continue;
+    throw input_error("no dimension is called '", name, "'; ",
+                      known.empty() ? "the file names no dimension" : "the model has " + known);
+  }
+}
+
+}  // namespace detail
+
+/// Reads a model in whichever of `formats` it is. Only its metadata is touched, and nothing in it
+/// is executed. Throws `input_error` with the file's name, the place and the cause.
+template <model_format... Formats>
+model read_model(const byte_source& source, const read_options& options,
+                 const registry<Formats...>& formats) {
+  return within(source.name(), [&] {
+    std::optional<model> loaded;
+    formats.for_each([&](const auto& format) {
+      if (loaded || !format.recognises(source)) return;
+      loaded = format.read(source, options);
+      loaded->format = format.key;
+    });
+    if (!loaded) {
+      const std::string cause = detail::diagnose(source.bytes());
+      if (!cause.empty()) throw input_error(cause);
+      throw input_error("not a model in a known format (", formats.key_list(), ")");
+    }
+    detail::check_dims_are_known(*loaded, options);
+    return std::move(*loaded);
+  });
+}
+
+}  // namespace fxgraph
+
 // ---- fxgraph/formats/safetensors/header.hpp
 
 // A safetensors file is the length of a header, the header as JSON, and then each tensor's bytes.
@@ -23736,60 +23793,10 @@ struct torch_save_format {
 
 namespace fxgraph {
 
-/// A file format: it knows its own files by their content, and reads them. Both may throw
-/// `input_error` with the place and the cause; the file's name is added for them.
-template <class F>
-concept model_format = keyed<F> && requires(const F& format, const byte_source& source) {
-  { format.recognises(source) } -> std::same_as<bool>;
-  { format.read(source, read_options{}) } -> std::same_as<model>;
-};
-
 /// The built-in formats. The first that recognises a file reads it.
 using builtin_formats =
     registry<pt2_format, pte_format, ptd_format, etrecord_format, tflite_format, torch_save_format,
              safetensors_format, graph_json_format, onnx_format>;
-
-namespace detail {
-
-inline void check_dims_are_known(const model& loaded, const read_options& options) {
-  for (const auto& [name, size] : options.dims) {
-    std::string known;
-    bool found = false;
-    for (const method& entry : loaded.methods) {
-      for (const symbol& candidate : entry.symbols) {
-        found = found || candidate.name == name;
-        known += concat(known.empty() ? "" : ", ", candidate.name, " (", candidate.origin, ")");
-      }
-    }
-    if (found) continue;
-    throw input_error("no dimension is called '", name, "'; ",
-                      known.empty() ? "the file names no dimension" : "the model has " + known);
-  }
-}
-
-}  // namespace detail
-
-/// Reads a model in whichever of `formats` it is. Only its metadata is touched, and nothing in it
-/// is executed. Throws `input_error` with the file's name, the place and the cause.
-template <model_format... Formats>
-model read_model(const byte_source& source, const read_options& options,
-                 const registry<Formats...>& formats) {
-  return within(source.name(), [&] {
-    std::optional<model> loaded;
-    formats.for_each([&](const auto& format) {
-      if (loaded || !format.recognises(source)) return;
-      loaded = format.read(source, options);
-      loaded->format = format.key;
-    });
-    if (!loaded) {
-      const std::string cause = detail::diagnose(source.bytes());
-      if (!cause.empty()) throw input_error(cause);
-      throw input_error("not a model in a known format (", formats.key_list(), ")");
-    }
-    detail::check_dims_are_known(*loaded, options);
-    return std::move(*loaded);
-  });
-}
 
 /// `read_model` on a file, with the built-in formats. Also throws `io_error`.
 inline model load_model(const std::filesystem::path& path, const read_options& options = {}) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <tuple>
 #include <type_traits>
@@ -44,22 +46,23 @@ class storage_filter {
   /// Calls `visit(weight_view)` if `weight` is the first. Requires rising ids.
   void pass(const value_view<G>& weight, auto&& visit) {
     const std::optional<storage_info> storage = weight.storage();
-    std::optional<byte_count> stored = storage ? storage->bytes : weight.bytes();
-    if (storage && !index_ && stored && storage->id < graph_.value_count()) {
-      if (seen_.empty()) seen_.resize(graph_.value_count());
-      if (seen_[storage->id]) return;
-      seen_[storage->id] = true;
-    } else if (storage) {
-      if (!index_) index_.emplace(graph_.base());
-      if (index_->leader(weight.id()) != weight.id()) return;
-      stored = index_->bytes(weight.id());
-    }
-    visit(weight_view(weight, stored));
+    if (!storage) return visit(weight_view(weight, weight.bytes()));
+    if (index_ || !storage->bytes || storage->id >= value_count_)
+      return pass_indexed(weight, visit);
+    if (seen_.empty()) seen_.resize(value_count_);
+    if (std::exchange(seen_[storage->id], 1) == 0) visit(weight_view(weight, *storage->bytes));
   }
 
  private:
+  void pass_indexed(const value_view<G>& weight, auto& visit) {
+    if (!index_) index_.emplace(graph_.base());
+    if (index_->leader(weight.id()) != weight.id()) return;
+    visit(weight_view(weight, index_->bytes(weight.id())));
+  }
+
   graph_view<G> graph_;
-  std::vector<bool> seen_;
+  std::size_t value_count_ = graph_.value_count();
+  std::vector<std::uint8_t> seen_;
   std::optional<storage_index<G>> index_;
 };
 

@@ -88,7 +88,7 @@ struct graph_traits<graph> {
   static auto& value_module(const graph& g, id v) { return g.values[v].module; }
   static auto dtype(const graph& g, id v) { return g.values[v].dtype; }
   static auto& shape(const graph& g, id v) { return g.values[v].shape; }
-  static auto storage(const graph& g, id v) { return g.values[v].storage; }
+  static auto& storage(const graph& g, id v) { return g.values[v].storage; }
   static auto may_cross(const graph& g, id v) { return g.values[v].may_cross; }
   static auto is_buffer(const graph& g, id v) { return g.values[v].is_buffer; }
   static auto& literal(const graph& g, id v) { return g.values[v].literal; }
