@@ -21917,7 +21917,10 @@ class graph_reader {
   /// Reads the model's own graph. Tensors that nothing uses become unused weights.
   std::pair<graph, origins> read_main() {
     add_initializers();
+    std::unordered_set<std::string_view> inputs;
     for (const value_proto& input : source_->inputs) {
+      if (!inputs.insert(input.name).second)
+        throw input_error("two inputs are called '", input.name, "'");
       if (scope_.contains(input.name)) continue;  // An initializer gives it.
       define(input.name, shared_->dimensions.of_input(input), value_kind::input);
     }
@@ -22565,8 +22568,11 @@ struct onnx_format {
       const bool is_listed =
           read <= tag::opset_import || read == tag::metadata || read == tag::function;
       const auto expected = is_number ? onnx::wire_type::varint : onnx::wire_type::length_delimited;
-      if (is_listed ? fields.wire_type() != expected : !has_version) return false;
-      if (is_listed) (read == tag::ir_version ? has_version : has_other) = true;
+      if (is_listed && fields.wire_type() == expected) {
+        (read == tag::ir_version ? has_version : has_other) = true;
+      } else if (!has_version) {
+        return false;
+      }
       if (has_version && has_other) return true;
       fields.skip();
     }

@@ -136,6 +136,13 @@ TEST_CASE("a damaged ONNX file is refused or read whole") {
 }
 
 TEST_CASE("a field of a later ONNX may follow the version") {
-  const std::string later = "\x08\x08" + field(99, "new") + model_around("").substr(2);
-  CHECK(support::load_bytes(later).format == "onnx");
+  for (const std::string& unknown : {field(99, "new"), field(5, "of another type")}) {
+    CHECK(survives("\x08\x08" + unknown + model_around("").substr(2)));
+  }
+}
+
+TEST_CASE("an ONNX graph may not declare an input twice") {
+  const std::string input = field(11, field(1, "x"));
+  CHECK_THROWS_WITH(support::load_bytes(model_around(input + input)),
+                    doctest::Contains("two inputs are called 'x'"));
 }

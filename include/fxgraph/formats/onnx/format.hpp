@@ -54,8 +54,11 @@ struct onnx_format {
       const bool is_listed =
           read <= tag::opset_import || read == tag::metadata || read == tag::function;
       const auto expected = is_number ? onnx::wire_type::varint : onnx::wire_type::length_delimited;
-      if (is_listed ? fields.wire_type() != expected : !has_version) return false;
-      if (is_listed) (read == tag::ir_version ? has_version : has_other) = true;
+      if (is_listed && fields.wire_type() == expected) {
+        (read == tag::ir_version ? has_version : has_other) = true;
+      } else if (!has_version) {
+        return false;
+      }
       if (has_version && has_other) return true;
       fields.skip();
     }

@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -40,7 +41,10 @@ class graph_reader {
   /// Reads the model's own graph. Tensors that nothing uses become unused weights.
   std::pair<graph, origins> read_main() {
     add_initializers();
+    std::unordered_set<std::string_view> inputs;
     for (const value_proto& input : source_->inputs) {
+      if (!inputs.insert(input.name).second)
+        throw input_error("two inputs are called '", input.name, "'");
       if (scope_.contains(input.name)) continue;  // An initializer gives it.
       define(input.name, shared_->dimensions.of_input(input), value_kind::input);
     }
