@@ -786,7 +786,7 @@ constexpr bool ends_component(std::string_view path, std::size_t end) {
 
 }  // namespace detail
 
-/// Whether `text` matches `pattern`, in which `*` is any run of characters and `?` any one.
+/// Whether a `pattern` matches a `text`, with `*` for any run of characters and `?` for any one.
 constexpr bool matches_wildcards(std::string_view pattern, std::string_view text) {
   const auto is_whole = [&](std::size_t end) { return end == text.size(); };
   return detail::shortest_match(pattern, text, is_whole).has_value();
@@ -3280,8 +3280,8 @@ struct query {
     constexpr bool fits = std::predicate<const Condition&, const item<G>&>;
     static_assert(fits,
                   "fxgraph: where needs a function from the item to bool, such as "
-                  "[](const auto& item) { return ...; }. Nodes have no bytes or dtype, and values "
-                  "no op.");
+                  "[](const auto& item) { return ...; }. Nodes have no bytes or dtype, values no "
+                  "op, and equals takes the property's own type, such as dtype::float32.");
     if constexpr (fits) {
       return then([condition]<class Next>(Next next) {
         return detail::where_stage<Condition, Next>{condition, std::move(next)};
@@ -3350,7 +3350,8 @@ struct query {
     constexpr bool fits = std::invocable<const Property&, const item<G>&>;
     static_assert(fits,
                   "fxgraph: this is not a property of the item. Nodes have no bytes or dtype, and "
-                  "values no op. A function of your own takes (const auto& item).");
+                  "values no op. module_at needs its depth. A function of your own takes (const "
+                  "auto& item).");
     return fits;
   }
 
@@ -3912,7 +3913,8 @@ template <class G>
     previous = node.module();
     nearest.consider_modules(previous);
   }
-  throw input_error("no ", what == selectable::modules ? "module" : "module, node or value",
+  throw input_error("no ",
+                    what == selectable::modules ? "module" : "module, node or result of a node",
                     " matches '", pattern, "'", nearest.hint());
 }
 
@@ -5500,7 +5502,7 @@ class ordered_search {
     std::optional<typename cost_tree::minimum> best;  // Kept for as long as it must still be best.
     for (task_id task = ends.first - 1; task < ends.last; ++task) {
       if (task >= first) load_.add(task);
-      const task_id section = problem_.section_begin(task);
+      const task_id section = problem_.section_begin(task);  // The last forced cut.
       while (first <= task && (first < section || !load_.fits(shard))) load_.remove(first++);
       charge_reads(task, starts, [&](std::size_t from, std::size_t to, traffic_cost cost) {
         tree_.add_from(from, cost);
@@ -5509,6 +5511,7 @@ class ordered_search {
       });
 
       const task_id last = std::min(task, starts.last);
+      // The best start stays so until a cost changes, a new start opens, or it no longer fits.
       if (first > last) {
         best = {unreachable, 0};
       } else if (!best || task <= starts.last || starts.first + best->at < first) {
@@ -5537,6 +5540,7 @@ class ordered_search {
 struct ordered {
   static constexpr std::string_view key = "ordered";
 
+  // A template only so that nothing is compiled until the strategy is used.
   template <std::same_as<split_problem> Problem>
   proposal operator()(const Problem& problem) const {
     return {detail::shards_between(detail::ordered_search(problem).run().cuts),
@@ -6994,6 +6998,18 @@ class splitter {
     throw no_split(task, static_cast<std::size_t>(most - problem_.budgets.begin()));
   }
 
+  /// Of the weights that share `storage`, the one that `task` reads.
+  std::string name_in(task_id task, value_id storage) const {
+    for (const node_id id : layout_.members[task]) {
+      const auto node = layout_.graph.node(id);
+      for (const auto input : node.inputs()) {
+        if (input.is_weight() && layout_.storages.leader(input.id()) == storage)
+          return input.label();
+      }
+    }
+    return layout_.graph.value(storage).label();
+  }
+
   [[noreturn]] void refuse(const no_split& failure) const {
     const byte_count least = least_budget();
     std::string cause = "the budget is too small";
@@ -7005,9 +7021,8 @@ class splitter {
       const value_id largest = *std::ranges::max_element(storages, {}, size_of);
       cause = detail::concat(
           layout_.describe(failure.task), " needs ", format_bytes(problem_.weight_of(failure.task)),
-          " of weights (", layout_.graph.value(largest).label(), " is ",
-          format_bytes(size_of(largest)), "), over the budget of ",
-          format_bytes(problem_.budget_of(failure.shard)),
+          " of weights (", name_in(failure.task, largest), " is ", format_bytes(size_of(largest)),
+          "), over the budget of ", format_bytes(problem_.budget_of(failure.shard)),
           problem_.budgets.size() > 1 ? detail::concat(" for shard ", failure.shard) : "");
     }
     throw budget_error(detail::concat(cause, "; the least budget that works",

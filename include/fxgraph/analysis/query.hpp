@@ -52,8 +52,8 @@ struct query {
     constexpr bool fits = std::predicate<const Condition&, const item<G>&>;
     static_assert(fits,
                   "fxgraph: where needs a function from the item to bool, such as "
-                  "[](const auto& item) { return ...; }. Nodes have no bytes or dtype, and values "
-                  "no op.");
+                  "[](const auto& item) { return ...; }. Nodes have no bytes or dtype, values no "
+                  "op, and equals takes the property's own type, such as dtype::float32.");
     if constexpr (fits) {
       return then([condition]<class Next>(Next next) {
         return detail::where_stage<Condition, Next>{condition, std::move(next)};
@@ -122,7 +122,8 @@ struct query {
     constexpr bool fits = std::invocable<const Property&, const item<G>&>;
     static_assert(fits,
                   "fxgraph: this is not a property of the item. Nodes have no bytes or dtype, and "
-                  "values no op. A function of your own takes (const auto& item).");
+                  "values no op. module_at needs its depth. A function of your own takes (const "
+                  "auto& item).");
     return fits;
   }
 

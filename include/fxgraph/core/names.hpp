@@ -45,7 +45,7 @@ constexpr bool ends_component(std::string_view path, std::size_t end) {
 
 }  // namespace detail
 
-/// Whether `text` matches `pattern`, in which `*` is any run of characters and `?` any one.
+/// Whether a `pattern` matches a `text`, with `*` for any run of characters and `?` for any one.
 constexpr bool matches_wildcards(std::string_view pattern, std::string_view text) {
   const auto is_whole = [&](std::size_t end) { return end == text.size(); };
   return detail::shortest_match(pattern, text, is_whole).has_value();

@@ -133,7 +133,7 @@ class ordered_search {
     std::optional<typename cost_tree::minimum> best;  // Kept for as long as it must still be best.
     for (task_id task = ends.first - 1; task < ends.last; ++task) {
       if (task >= first) load_.add(task);
-      const task_id section = problem_.section_begin(task);
+      const task_id section = problem_.section_begin(task);  // The last forced cut.
       while (first <= task && (first < section || !load_.fits(shard))) load_.remove(first++);
       charge_reads(task, starts, [&](std::size_t from, std::size_t to, traffic_cost cost) {
         tree_.add_from(from, cost);
@@ -142,6 +142,7 @@ class ordered_search {
       });
 
       const task_id last = std::min(task, starts.last);
+      // The best start stays so until a cost changes, a new start opens, or it no longer fits.
       if (first > last) {
         best = {unreachable, 0};
       } else if (!best || task <= starts.last || starts.first + best->at < first) {
@@ -170,6 +171,7 @@ class ordered_search {
 struct ordered {
   static constexpr std::string_view key = "ordered";
 
+  // A template only so that nothing is compiled until the strategy is used.
   template <std::same_as<split_problem> Problem>
   proposal operator()(const Problem& problem) const {
     return {detail::shards_between(detail::ordered_search(problem).run().cuts),

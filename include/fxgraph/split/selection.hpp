@@ -61,7 +61,8 @@ template <class G>
     previous = node.module();
     nearest.consider_modules(previous);
   }
-  throw input_error("no ", what == selectable::modules ? "module" : "module, node or value",
+  throw input_error("no ",
+                    what == selectable::modules ? "module" : "module, node or result of a node",
                     " matches '", pattern, "'", nearest.hint());
 }
 
