@@ -8028,8 +8028,9 @@ class basic_plan_builder {
     if (kind.empty() || !is_supplied({.kind = kind})) {
       throw input_error("'", kind, "' cannot be the kind of a tensor that the caller supplies");
     }
-    return add_external(
-        {.tensor = {std::move(name), 0, type, std::move(dims)}, .kind = kind, .fields = fields});
+    return add_external({.tensor = port{std::move(name), 0, type, std::move(dims)},
+                         .kind = kind,
+                         .fields = fields});
   }
 
   /// A tensor whose elements belong in the file `constant_path(tensor)`.
@@ -8037,8 +8038,9 @@ class basic_plan_builder {
     if (!tensor_bytes(type, dims)) throw input_error("a constant needs a dtype and a fixed shape");
     const std::string path = constant_path(plan_.tensor_count);
     plan_.files.push_back(path);
-    return add_external(
-        {.tensor = {std::move(name), 0, type, std::move(dims)}, .kind = "constant", .path = path});
+    return add_external({.tensor = port{std::move(name), 0, type, std::move(dims)},
+                         .kind = "constant",
+                         .path = path});
   }
 
   /// Calls a graph and returns its results. The first call of a key splits the graph, and throws
@@ -12338,8 +12340,9 @@ class archive {
     const std::uint64_t name_size = sizes.read<std::uint16_t>();
     const std::uint64_t extra_size = sizes.read<std::uint16_t>();
     const std::uint64_t start = file.header_offset + local_header_size + name_size + extra_size;
-    return {{source_.slice(start, file.packed_size, file.name), file.size, file.crc, file.method},
-            extra_size};
+    return {
+        blob{source_.slice(start, file.packed_size, file.name), file.size, file.crc, file.method},
+        extra_size};
   }
 
   /// The record that follows the data of a streamed entry repeats its sizes, in 4 or 8 bytes each.
@@ -15499,7 +15502,7 @@ inline std::optional<tensor> as_storage(const pickle::document& objects,
   if (candidate.kind != pickle::kind::persistent || id.size() < 5) return std::nullopt;
   const std::string_view kind = objects[id[1]].text;
   const dtype type = kind == "UntypedStorage" ? dtype::uint8 : dtype_of_storage(kind);
-  return tensor{.layout = {type, {count_in(objects[id[4]])}, {1}},
+  return tensor{.layout = tensor_layout{type, {count_in(objects[id[4]])}, {1}},
                 .storage_key = label_in(objects[id[2]]),
                 .device = label_in(objects[id[3]])};
 }
@@ -16911,10 +16914,11 @@ inline std::optional<tensor> as_meta_tensor(const pickle::document& objects,
                                             const pickle::object& candidate) {
   const auto* found = arguments_to(objects, candidate, "_rebuild_meta_tensor_no_storage", 3);
   if (found == nullptr) return std::nullopt;
-  return tensor{.layout = {dtype_named(objects[(*found)[0]].text).value_or(dtype::unknown),
-                           counts_in(objects, (*found)[1]), counts_in(objects, (*found)[2])},
-                .device = "meta",
-                .identity = candidate.arguments};
+  return tensor{
+      .layout = tensor_layout{dtype_named(objects[(*found)[0]].text).value_or(dtype::unknown),
+                              counts_in(objects, (*found)[1]), counts_in(objects, (*found)[2])},
+      .device = "meta",
+      .identity = candidate.arguments};
 }
 
 /// The integers of a quantised tensor. Its fifth argument holds its scales and zero points.
@@ -16949,8 +16953,8 @@ inline std::optional<tensor> as_numpy_array(const pickle::document& objects,
     const auto& arguments = objects[objects[id].arguments].items;
     return objects[arguments.empty() ? id : arguments[0]].text;
   };
-  return tensor{.layout = {dtype_of_numpy(text_in(has_state ? state[2] : given[1])),
-                           counts_in(objects, has_state ? state[1] : given[2])},
+  return tensor{.layout = tensor_layout{dtype_of_numpy(text_in(has_state ? state[2] : given[1])),
+                                        counts_in(objects, has_state ? state[1] : given[2])},
                 .storage_key = text_in(has_state ? state[4] : given[0]),
                 .device = "numpy"};
 }
@@ -19361,7 +19365,9 @@ inline void decode_elements(facts& known, std::string_view raw) {
 class tensor_parser {
  public:
   tensor_parser(window& peek, std::string_view message)
-      : peek_(&peek), file_(peek.file()), tensor_{.message = message, .known = {.dims = terms()}} {}
+      : peek_(&peek),
+        file_(peek.file()),
+        tensor_{.message = message, .known = facts{.dims = terms()}} {}
 
   tensor_proto parse() {
     for_each_field(
@@ -23686,7 +23692,7 @@ class reader {
       const auto count = binary_reader(source.slice(at, 8, what).copy(), "").read<std::uint64_t>();
       const auto data = source.slice(at + 8, checked_product(count, std::max(*bits / 8, 1U)), what);
       file().map.add("tensor_index", at, 8);
-      blobs_.emplace(key, stored_blob{{data, data.size()}});
+      blobs_.emplace(key, stored_blob{zip::blob{data, data.size()}});
       at += 8 + data.size();
     }
     add_contents(objects, "", "");
@@ -26822,7 +26828,7 @@ class operator_graph_builder {
                                      .kind = kind,
                                      .place = place,
                                      .literal = given.literal,
-                                     .summary = {given.module},
+                                     .summary = module_summary{given.module},
                                      .results = {&given},
                                      .shards = values_[id].shards},
                                     kind == constant ? forward_ : inputs_);
@@ -26864,14 +26870,14 @@ class operator_graph_builder {
                   .kind = constant,
                   .place = place,
                   .literal = given.text,
-                  .summary = {call.module},
+                  .summary = module_summary{call.module},
                   .shards = state.shards},
                  place);
     }
     state.vertex = add_vertex({.name = call.name.empty() ? concat("node_", id) : call.name,
                                .place = place,
                                .call = &call,
-                               .summary = {call.module},
+                               .summary = module_summary{call.module},
                                .shards = state.shards},
                               place);
     for (std::size_t i = 0; i < call.bodies.size(); ++i) {

@@ -7969,8 +7969,9 @@ class basic_plan_builder {
     if (kind.empty() || !is_supplied({.kind = kind})) {
       throw input_error("'", kind, "' cannot be the kind of a tensor that the caller supplies");
     }
-    return add_external(
-        {.tensor = {std::move(name), 0, type, std::move(dims)}, .kind = kind, .fields = fields});
+    return add_external({.tensor = port{std::move(name), 0, type, std::move(dims)},
+                         .kind = kind,
+                         .fields = fields});
   }
 
   /// A tensor whose elements belong in the file `constant_path(tensor)`.
@@ -7978,8 +7979,9 @@ class basic_plan_builder {
     if (!tensor_bytes(type, dims)) throw input_error("a constant needs a dtype and a fixed shape");
     const std::string path = constant_path(plan_.tensor_count);
     plan_.files.push_back(path);
-    return add_external(
-        {.tensor = {std::move(name), 0, type, std::move(dims)}, .kind = "constant", .path = path});
+    return add_external({.tensor = port{std::move(name), 0, type, std::move(dims)},
+                         .kind = "constant",
+                         .path = path});
   }
 
   /// Calls a graph and returns its results. The first call of a key splits the graph, and throws

@@ -67,7 +67,9 @@ inline void decode_elements(facts& known, std::string_view raw) {
 class tensor_parser {
  public:
   tensor_parser(window& peek, std::string_view message)
-      : peek_(&peek), file_(peek.file()), tensor_{.message = message, .known = {.dims = terms()}} {}
+      : peek_(&peek),
+        file_(peek.file()),
+        tensor_{.message = message, .known = facts{.dims = terms()}} {}
 
   tensor_proto parse() {
     for_each_field(

@@ -78,7 +78,7 @@ class reader {
       const auto count = binary_reader(source.slice(at, 8, what).copy(), "").read<std::uint64_t>();
       const auto data = source.slice(at + 8, checked_product(count, std::max(*bits / 8, 1U)), what);
       file().map.add("tensor_index", at, 8);
-      blobs_.emplace(key, stored_blob{{data, data.size()}});
+      blobs_.emplace(key, stored_blob{zip::blob{data, data.size()}});
       at += 8 + data.size();
     }
     add_contents(objects, "", "");

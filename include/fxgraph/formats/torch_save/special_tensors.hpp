@@ -15,10 +15,11 @@ inline std::optional<tensor> as_meta_tensor(const pickle::document& objects,
                                             const pickle::object& candidate) {
   const auto* found = arguments_to(objects, candidate, "_rebuild_meta_tensor_no_storage", 3);
   if (found == nullptr) return std::nullopt;
-  return tensor{.layout = {dtype_named(objects[(*found)[0]].text).value_or(dtype::unknown),
-                           counts_in(objects, (*found)[1]), counts_in(objects, (*found)[2])},
-                .device = "meta",
-                .identity = candidate.arguments};
+  return tensor{
+      .layout = tensor_layout{dtype_named(objects[(*found)[0]].text).value_or(dtype::unknown),
+                              counts_in(objects, (*found)[1]), counts_in(objects, (*found)[2])},
+      .device = "meta",
+      .identity = candidate.arguments};
 }
 
 /// The integers of a quantised tensor. Its fifth argument holds its scales and zero points.
@@ -53,8 +54,8 @@ inline std::optional<tensor> as_numpy_array(const pickle::document& objects,
     const auto& arguments = objects[objects[id].arguments].items;
     return objects[arguments.empty() ? id : arguments[0]].text;
   };
-  return tensor{.layout = {dtype_of_numpy(text_in(has_state ? state[2] : given[1])),
-                           counts_in(objects, has_state ? state[1] : given[2])},
+  return tensor{.layout = tensor_layout{dtype_of_numpy(text_in(has_state ? state[2] : given[1])),
+                                        counts_in(objects, has_state ? state[1] : given[2])},
                 .storage_key = text_in(has_state ? state[4] : given[0]),
                 .device = "numpy"};
 }

@@ -110,7 +110,7 @@ inline std::optional<tensor> as_storage(const pickle::document& objects,
   if (candidate.kind != pickle::kind::persistent || id.size() < 5) return std::nullopt;
   const std::string_view kind = objects[id[1]].text;
   const dtype type = kind == "UntypedStorage" ? dtype::uint8 : dtype_of_storage(kind);
-  return tensor{.layout = {type, {count_in(objects[id[4]])}, {1}},
+  return tensor{.layout = tensor_layout{type, {count_in(objects[id[4]])}, {1}},
                 .storage_key = label_in(objects[id[2]]),
                 .device = label_in(objects[id[3]])};
 }

@@ -181,8 +181,9 @@ class archive {
     const std::uint64_t name_size = sizes.read<std::uint16_t>();
     const std::uint64_t extra_size = sizes.read<std::uint16_t>();
     const std::uint64_t start = file.header_offset + local_header_size + name_size + extra_size;
-    return {{source_.slice(start, file.packed_size, file.name), file.size, file.crc, file.method},
-            extra_size};
+    return {
+        blob{source_.slice(start, file.packed_size, file.name), file.size, file.crc, file.method},
+        extra_size};
   }
 
   /// The record that follows the data of a streamed entry repeats its sizes, in 4 or 8 bytes each.

@@ -114,7 +114,7 @@ class operator_graph_builder {
                                      .kind = kind,
                                      .place = place,
                                      .literal = given.literal,
-                                     .summary = {given.module},
+                                     .summary = module_summary{given.module},
                                      .results = {&given},
                                      .shards = values_[id].shards},
                                     kind == constant ? forward_ : inputs_);
@@ -156,14 +156,14 @@ class operator_graph_builder {
                   .kind = constant,
                   .place = place,
                   .literal = given.text,
-                  .summary = {call.module},
+                  .summary = module_summary{call.module},
                   .shards = state.shards},
                  place);
     }
     state.vertex = add_vertex({.name = call.name.empty() ? concat("node_", id) : call.name,
                                .place = place,
                                .call = &call,
-                               .summary = {call.module},
+                               .summary = module_summary{call.module},
                                .shards = state.shards},
                               place);
     for (std::size_t i = 0; i < call.bodies.size(); ++i) {
