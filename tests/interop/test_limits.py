@@ -188,7 +188,7 @@ def edited(suffix, edit, tmp_path, source=TINY_LM):
 
 
 @pytest.mark.parametrize(("source", "entry"), [(TINY_LM, "model.json"), (FIXTURES / "training.pth", ".pkl")])
-@pytest.mark.parametrize(("stated", "cause"), [(2 * GIB, "1 GiB"), (1000, "does not inflate")])
+@pytest.mark.parametrize(("stated", "cause"), [(2 * GIB, "64 times its length"), (1000, "does not inflate")])
 def test_an_entry_inflates_without_bound(refuses, tmp_path, source, entry, stated, cause):
     packer = zlib.compressobj(wbits=-15)
     block = packer.compress(b" " * MIB) + packer.flush(zlib.Z_FULL_FLUSH)

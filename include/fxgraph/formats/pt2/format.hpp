@@ -6,6 +6,7 @@
 #include <string_view>
 #include <utility>
 
+#include <fxgraph/formats/pt2/payloads.hpp>
 #include <fxgraph/formats/pt2/writer.hpp>
 
 namespace fxgraph {
