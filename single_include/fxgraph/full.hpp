@@ -824,9 +824,10 @@ constexpr std::optional<std::size_t> shortest_match(std::string_view pattern, st
     if (at < pattern.size() && pattern[at] == '*') {
       star = at++;
       resume = read;
-    } else if (read == text.size()) {
-      return std::nullopt;
-    } else if (at < pattern.size() && (pattern[at] == '?' || pattern[at] == text[read])) {
+      continue;
+    }
+    if (read == text.size()) return std::nullopt;
+    if (at < pattern.size() && (pattern[at] == '?' || pattern[at] == text[read])) {
       ++at;
       ++read;
     } else if (star != std::string_view::npos) {
