@@ -129,6 +129,10 @@ def test_a_typed_constant_is_too_large(refuses, shape, cause):
     refuses(pipeline([CALL], constants=constants), cause, ["compose"])
 
 
+def test_a_pipelines_budget_is_too_large(refuses):
+    refuses(pipeline([CALL], budget=2**62), "1 EiB", ["compose"])
+
+
 def test_typed_constants_are_too_large_together(refuses):
     sizes = {"a": MIB, "b": 256 * MIB}
     constants = {name: {"dtype": "int8", "shape": [size], "value": 0} for name, size in sizes.items()}

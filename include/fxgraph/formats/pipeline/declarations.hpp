@@ -75,8 +75,9 @@ inline byte_source declared_elements(json_view given, const port& tensor,
 }
 
 inline byte_count declared_bytes(json_view size) {
-  if (!size.is(json_kind::string)) return size.count();
-  return at(size, [&] { return parse_bytes(size.string()); });
+  if (size.is(json_kind::string)) return at(size, [&] { return parse_bytes(size.string()); });
+  if (size.count() > max_bytes) size.fail("the size is over the limit of 1 EiB");
+  return size.count();
 }
 
 struct model_entry {
