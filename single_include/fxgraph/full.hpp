@@ -7058,18 +7058,6 @@ class splitter {
     throw no_split(task, static_cast<std::size_t>(most - problem_.budgets.begin()));
   }
 
-  /// Of the weights that share `storage`, the one that `task` reads.
-  std::string name_in(task_id task, value_id storage) const {
-    for (const node_id id : layout_.members[task]) {
-      const auto node = layout_.graph.node(id);
-      for (const auto input : node.inputs()) {
-        if (input.is_weight() && layout_.storages.leader(input.id()) == storage)
-          return input.label();
-      }
-    }
-    return layout_.graph.value(storage).label();
-  }
-
   [[noreturn]] void refuse(const no_split& failure) const {
     const byte_count least = least_budget();
     std::string cause = "the budget is too small";
@@ -7081,8 +7069,9 @@ class splitter {
       const value_id largest = *std::ranges::max_element(storages, {}, size_of);
       cause = detail::concat(
           layout_.describe(failure.task), " needs ", format_bytes(problem_.weight_of(failure.task)),
-          " of weights (", name_in(failure.task, largest), " is ", format_bytes(size_of(largest)),
-          "), over the budget of ", format_bytes(problem_.budget_of(failure.shard)),
+          " of weights (", layout_.graph.value(largest).label(), " is ",
+          format_bytes(size_of(largest)), "), over the budget of ",
+          format_bytes(problem_.budget_of(failure.shard)),
           problem_.budgets.size() > 1 ? detail::concat(" for shard ", failure.shard) : "");
     }
     throw budget_error(detail::concat(cause, "; the least budget that works",
@@ -24212,8 +24201,9 @@ inline byte_source declared_elements(json_view given, const port& tensor,
 }
 
 inline byte_count declared_bytes(json_view size) {
-  if (!size.is(json_kind::string)) return size.count();
-  return at(size, [&] { return parse_bytes(size.string()); });
+  if (size.is(json_kind::string)) return at(size, [&] { return parse_bytes(size.string()); });
+  if (size.count() > max_bytes) size.fail("the size is over the limit of 1 EiB");
+  return size.count();
 }
 
 struct model_entry {

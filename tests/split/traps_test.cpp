@@ -43,13 +43,6 @@ TEST_CASE("a table used first and last is stored twice, or once if all fits") {
   CHECK(one.duplicated_bytes == 0);
 }
 
-TEST_CASE("a tied weight over the budget is named as its node knows it") {
-  graph g = support::chain({5, 5});
-  weight_of_layer(g, 0).storage = weight_of_layer(g, 1).storage = storage_info{9};
-  std::swap(g.nodes[0].inputs[1], g.nodes[1].inputs[1]);
-  CHECK_REFUSES(split(g, 4), budget_error, "node 'layer0' needs 5 B of weights ('layer1.weight'");
-}
-
 TEST_CASE("a node over the budget is named, with its tensor and the least budget") {
   const graph g = support::chain({1_MiB, 10_MiB, 1_MiB});
   CHECK_REFUSES(split(g, 4_MiB), budget_error,
