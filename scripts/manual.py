@@ -10,8 +10,8 @@ BLOCK = re.compile(
     r"^(?P<source><!-- from \S+ -->\n)? *```(?P<language>[^\n]*)\n(?P<text>.*?)^ *```$",
     re.MULTILINE | re.DOTALL,
 )
-# Diagrams, commands, which tests/interop/test_manual.py checks, and CMake. All else is cut from a file.
-TYPED_IN_PLACE = ("", "sh", "console", "cmake")
+# Diagrams, and commands, which tests/interop/test_manual.py checks. All else is cut from a file.
+TYPED_IN_PLACE = ("", "sh", "console")
 
 
 def pages() -> list[Path]:
