@@ -6,6 +6,7 @@ page has a broken link or code that is not cut from a file.
 """
 
 import argparse
+import functools
 import re
 import sys
 import textwrap
@@ -13,7 +14,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from manual import ROOT, faults_of, pages
-from public_names import Entry, entries_of, reference_page
+from public_names import Entry, entries_of
+from reference import reference_page
 
 INCLUDE = ROOT / "include"
 CORE_LAYERS = ("core", "adapt", "analysis", "split", "plan")
@@ -74,8 +76,16 @@ def cut_snippet(match: re.Match[str]) -> str:
     return f"{opening}{textwrap.dedent(MARKER.sub('', text))}{closing}"
 
 
+@functools.cache
+def entries_in(header: str) -> list[Entry]:
+    try:
+        return entries_of((INCLUDE / header).read_text())
+    except ValueError as error:
+        sys.exit(f"include/{header}: {error}; see scripts/declarations.py")
+
+
 def public_entries(layers: tuple[str, ...]) -> dict[str, list[Entry]]:
-    return {header: entries_of((INCLUDE / header).read_text()) for header in headers_of(layers)}
+    return {header: entries_in(header) for header in headers_of(layers)}
 
 
 def faults() -> Iterator[str]:

@@ -11,9 +11,18 @@ import pytest
 from command import ROOT, executable, fxgraph
 from manual import BLOCK, faults_of, pages
 from public_names import entries_of
+from reference import rows_of
+from stand_ins import STAND_INS
 
 OPTION = re.compile(r"(?<![\w-])--?[a-z][\w-]*")
 HELP = {"-h", "--help"}
+NOT_RUN = re.compile(
+    r"""^(scripts/(build|install-packages|run|test)|cmake|g\+\+|pip|export)(\s|$)  # They build or install.
+      | ^build-onnx/run_onnx | torchrun  # test_onnx_executor.py and test_distributed.py run these programs.
+      | fxgraph-to-tflite  # It needs litert-torch, which only tests/large has.
+    """,
+    re.VERBOSE,
+)
 
 
 def commands_in(page):
@@ -26,13 +35,7 @@ def commands_in(page):
 
 
 def session_of(page):
-    """The blocks that show output, and those that call the command on a fixture."""
-    return [
-        step
-        for block in commands_in(page)
-        if any(shown or re.match(r"fxgraph .*tests/fixtures/", line) for line, shown in block)
-        for step in block
-    ]
+    return [(line, shown) for block in commands_in(page) for line, shown in block if not NOT_RUN.search(line)]
 
 
 @functools.cache
@@ -49,7 +52,10 @@ def name_of(page):
 def test_commands_print_what_is_shown(page, tmp_path):
     for folder in ("examples", "scripts", "tests"):
         (tmp_path / folder).symlink_to(ROOT / folder)
-    path = os.pathsep.join([str(executable().parent), str(Path(sys.executable).parent), os.environ["PATH"]])
+    if page.name in STAND_INS:
+        STAND_INS[page.name](tmp_path)
+    folders = (ROOT / "scripts", executable().parent, Path(sys.executable).parent, os.environ["PATH"])
+    path = os.pathsep.join(map(str, folders))
     for line, shown in session_of(page):
         done = subprocess.run(
             ["bash", "-o", "pipefail", "-c", line],
@@ -123,3 +129,79 @@ struct traits<int> {};
 """
     found = [(entry.names, entry.comment) for entry in entries_of(header)]
     assert found == [(["first_id", "second_id"], "Ids."), (["bare"], "")]
+
+
+def reference_of(code):
+    """The lines of the reference's rows, without names and marks."""
+    rows = rows_of("", entries_of(f"namespace fxgraph {{\n{code}\n}}"))
+    return [row.split(" | ")[1].removesuffix(" |").replace("`", "").split("<br>") for row in rows]
+
+
+def test_the_reference_has_each_overload_without_its_body():
+    code = """
+/// Joins. More.
+template <class T>
+  requires requires(T x) { x.size(); } || small<T>
+inline std::string join(const T& parts,  // A note.
+                        std::string_view by = "std:: ; }") try {
+  return parts.size() < 2 ? "{" : "//";
+} catch (...) {
+  throw;
+}
+
+/// The same, of none.
+[[nodiscard]] constexpr operator_list join(std::function<void(int)> each = {}) noexcept { return {}; }
+"""
+    assert reference_of(code) == [
+        [
+            "Joins.",
+            r"template <class T> requires requires(T x) {x.size();} \|\| small<T> "
+            'string join(const T& parts, string_view by = "std:: ; }")',
+            "The same, of none.",
+            "operator_list join(function<void(int)> each = {})",
+        ]
+    ]
+
+
+def test_the_reference_has_the_public_members_only():
+    code = """
+namespace detail {
+struct base {
+  bool empty() const { return true; }
+};
+}  // namespace detail
+
+/// A box.
+class box : public detail::base {
+  int hidden_ = 0;
+
+ public:
+  enum class side : char { left, right = 1 << 2 };
+  box(int width, int depth) : width{width}, depth_(depth) {}
+  box(const box&) = delete;
+  ~box() {}
+  bool operator<(const box& other) const { return width < other.width; }
+
+  int width = 1'000;  ///< In mm.
+  std::function<int(int)> grow{};
+
+ private:
+  int depth_;
+};
+"""
+    assert reference_of(code) == [
+        [
+            "A box.",
+            "• enum class side {left, right = 1 << 2}",
+            "• box(int width, int depth)",
+            "• bool operator<(const box& other) const",
+            "• int width = 1'000, function<int(int)> grow",
+            "• bool empty() const",
+        ]
+    ]
+
+
+@pytest.mark.parametrize("code", ["void open() {", "int unended", "MACRO(x) stray {} + 1"])
+def test_code_that_is_not_understood_is_refused(code):
+    with pytest.raises(ValueError):
+        reference_of(code)
