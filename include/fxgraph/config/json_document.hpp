@@ -71,6 +71,19 @@ class json_view {
     return static_cast<std::uint64_t>(integer());
   }
 
+    /// A size of at most `max_bytes`: a number, or a text such as "256 MiB".
+  byte_count bytes() const {
+    if (!is(json_kind::string)) {
+      if (count() > max_bytes) fail("the size is over the limit of 1 EiB");
+      return count();
+    }
+    try {
+      return parse_bytes(string());
+    } catch (const input_error& cause) {
+      fail(cause.what());
+    }
+  }
+
   /// The items of an array, and the members of an object.
   range items() const;
   range members() const;

@@ -53,8 +53,7 @@ class plan_reader {
 
   static byte_count size_of(json_view fields, std::string_view name) {
     const auto field = fields.find(name);
-    if (field && field->count() > max_bytes) field->fail("the size is over the limit of 1 EiB");
-    return field ? field->count() : 0;
+    return field ? field->bytes() : 0;
   }
 
   /// Without the comments that the source may have. The parser has bounded the depth.

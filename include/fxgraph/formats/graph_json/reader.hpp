@@ -66,18 +66,6 @@ class graph_json_reader {
     return numbers.try_emplace(text, numbers.size()).first->second;
   }
 
-  static byte_count read_size(json_view size) {
-    if (!size.is(json_kind::string)) {
-      if (size.count() > max_bytes) size.fail("the size is over the limit of 1 EiB");
-      return size.count();
-    }
-    try {
-      return parse_bytes(size.string());
-    } catch (const input_error& cause) {
-      size.fail(cause.what());
-    }
-  }
-
   static value_kind read_kind(json_view kind) {
     const std::string name = lower_case(kind.string());
     if (name == "input") return value_kind::input;
@@ -95,7 +83,7 @@ class graph_json_reader {
   dim read_dim(json_view size) const {
     if (size.is(json_kind::string)) {
       const std::string_view name = size.string();
-      if (name.find_first_not_of("0123456789") == std::string_view::npos) return {read_size(size)};
+      if (name.find_first_not_of("0123456789") == std::string_view::npos) return {size.bytes()};
       const auto given = dims_->find(name);
       return {std::string(name),
               given == dims_->end() ? std::nullopt : std::optional(given->second)};
@@ -106,7 +94,7 @@ class graph_json_reader {
   void read_value(json_view fields) {
     const std::string_view name = fields["name"].string();
     value read{.name = std::string(name), .module = optional_text(fields, "module")};
-    if (const auto bytes = fields.find("bytes")) read.bytes = read_size(*bytes);
+    if (const auto bytes = fields.find("bytes")) read.bytes = bytes->bytes();
     if (const auto kind = fields.find("kind")) read.kind = read_kind(*kind);
     if (const auto type = fields.find("dtype")) read.dtype = read_dtype(*type);
     if (const auto crosses = fields.find("may_cross")) read.may_cross = crosses->boolean();

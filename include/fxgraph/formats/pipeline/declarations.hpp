@@ -74,12 +74,6 @@ inline byte_source declared_elements(json_view given, const port& tensor,
   return at(given, [&] { return byte_source::open(folder / given.string()); });
 }
 
-inline byte_count declared_bytes(json_view size) {
-  if (size.is(json_kind::string)) return at(size, [&] { return parse_bytes(size.string()); });
-  if (size.count() > max_bytes) size.fail("the size is over the limit of 1 EiB");
-  return size.count();
-}
-
 struct model_entry {
   std::filesystem::path file{};
   std::string method{};
@@ -96,7 +90,7 @@ inline model_entry declared_model(json_view entry, const std::filesystem::path& 
     wanted.reading.dims[std::string(size.key())] = size.count();
   }
   split_options& options = wanted.splitting;
-  if (const auto budget = entry.find("budget")) options.budgets = {declared_bytes(*budget)};
+  if (const auto budget = entry.find("budget")) options.budgets = {budget->bytes()};
   if (const auto shards = entry.find("shards")) options.shards = shards->count();
   for (const json_view path : entry.items_of("keep")) options.keep.emplace_back(path.string());
   for (const json_view name : entry.items_of("cut_after")) {

@@ -197,7 +197,7 @@ class pipeline_reader {
     if (wanted.splitting.budgets.empty() && !wanted.splitting.shards) {
       const auto shared = root_.find("budget");
       wanted.splitting.budgets = tools_->budgets;
-      if (shared && tools_->budgets.empty()) wanted.splitting.budgets = {declared_bytes(*shared)};
+      if (shared && tools_->budgets.empty()) wanted.splitting.budgets = {shared->bytes()};
     }
     partition parts = about(loaded.path(), [&] {
       return tools_->split(loaded.select(wanted.method), wanted.splitting);
