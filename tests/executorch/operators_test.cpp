@@ -68,6 +68,7 @@ TEST_CASE("a missing kernel is named, and primitive operators are not") {
   CHECK_REFUSES(lacking("dynamic.pte", "- op: a\n- kernels: b"), input_error,
                 "kernels.yaml: line 2");
   CHECK_REFUSES(lacking("dynamic.pte", "- [a"), input_error, "kernels.yaml: line 1");
+  CHECK_REFUSES(lacking("dynamic.pte", "operators: {[a, b]: {}}"), input_error, "the name of an");
   CHECK_REFUSES(lacking("dynamic.pte", std::string(100000, '[')), input_error, "kernels.yaml");
 }
 

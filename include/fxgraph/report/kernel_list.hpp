@@ -48,7 +48,10 @@ inline std::string in_namespace(const std::string& op) {
 
 // An alias repeats a long text or mapping at no cost to the file, so the next two bound the work.
 
-inline std::string name_in(const YAML::Node& text) { return text.Scalar().substr(0, 1024); }
+inline std::string name_in(const YAML::Node& text) {
+  if (text.IsScalar()) return text.Scalar().substr(0, 1024);
+  throw input_error("line ", text.Mark().line + 1, ": expected the name of an operator");
+}
 
 inline YAML::Node field_of(const YAML::Node& entry, const char* name) {
   if (entry.size() <= 64) return entry[name];
