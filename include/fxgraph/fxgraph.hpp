@@ -73,6 +73,7 @@
 #include <fxgraph/split/best/orders.hpp>
 #include <fxgraph/split/best/regroup.hpp>
 #include <fxgraph/split/best/search.hpp>
+#include <fxgraph/split/best/settled_tasks.hpp>
 #include <fxgraph/split/best/twins.hpp>
 #include <fxgraph/split/best/windows.hpp>
 #include <fxgraph/split/components.hpp>

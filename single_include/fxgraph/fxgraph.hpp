@@ -4502,9 +4502,8 @@ namespace fxgraph::detail {
 template <class Problem>
 class chain_bounds {
  public:
-  /// Linear. Requires a task.
-  explicit chain_bounds(const Problem& problem)
-      : problem_(problem), budget_(std::ranges::max(problem.budgets)) {
+  /// For shards of up to `budget`. Linear. Requires a task.
+  chain_bounds(const Problem& problem, byte_count budget) : problem_(problem), budget_(budget) {
     find_chain();
   }
 
@@ -4522,20 +4521,35 @@ class chain_bounds {
     return shards;
   }
 
-  /// The ancestors of a link fill the shards up to its own, and its descendants those from there.
-  std::size_t by_pivot() const {
-    if (problem_.allow_oversized || budget_ == 0) return 1;
-    const std::vector<byte_count> before = ancestors_weight();
-    const std::vector<byte_count> after = descendants_weight();
-    const auto extra_shards = [&](byte_count bytes) {
-      return bytes == 0 ? 0 : (bytes - 1) / budget_;
+  /// How many shards must come before a task's own, and how many after.
+  struct neighbours {
+    std::size_t before = 0;
+    std::size_t after = 0;
+  };
+
+  /// By task. The ancestors of a link fill the shards up to its own, and its descendants those from
+  /// there. Any other task lies between the nearest links on its two sides.
+  std::vector<neighbours> shards_around() const {
+    std::vector<neighbours> around(problem_.task_count());
+    if (problem_.allow_oversized || budget_ == 0) return around;
+    const std::vector<std::uint32_t> ahead = links_ahead();
+    const std::vector<std::uint32_t> behind = links_behind();
+    const std::vector<byte_count> ancestors = weight_by_reach(ahead);
+    const std::vector<byte_count> descendants = weight_by_reach(behind);
+    const auto extra_shards = [&](const std::vector<byte_count>& weights, std::size_t links) {
+      const byte_count bytes = links == 0 ? 0 : weights[chain_.size() - links];
+      return static_cast<std::size_t>(bytes == 0 ? 0 : (bytes - 1) / budget_);
     };
-    std::size_t most = 1;
-    for (std::size_t link = 0; link < chain_.size(); ++link) {
-      const std::size_t from_start = chain_.size() - 1 - link;
-      most = std::max<std::size_t>(
-          most, extra_shards(before[link]) + 1 + extra_shards(after[from_start]));
+    for (task_id task = 0; task < around.size(); ++task) {
+      around[task] = {extra_shards(ancestors, behind[task]),
+                      extra_shards(descendants, ahead[task])};
     }
+    return around;
+  }
+
+  std::size_t by_pivot() const {
+    std::size_t most = 1;
+    for (const auto [before, after] : shards_around()) most = std::max(most, before + 1 + after);
     return most;
   }
 
@@ -4557,19 +4571,19 @@ class chain_bounds {
     for (; last != no_id; last = previous[last]) chain_.push_back(last);
   }
 
-  /// By link, from the end of the chain. A task reaches the links that it is, or is an ancestor of.
-  std::vector<byte_count> ancestors_weight() const {
+  /// By task: how many links it is, or is an ancestor of.
+  std::vector<std::uint32_t> links_ahead() const {
     std::vector<std::uint32_t> reach(problem_.task_count());
     for (task_id link = 0; link < chain_.size(); ++link) reach[chain_[link]] = link + 1;
     for (task_id task = problem_.task_count(); task-- > 0;) {
       problem_.for_each_predecessor(
           task, [&](task_id earlier) { reach[earlier] = std::max(reach[earlier], reach[task]); });
     }
-    return weight_by_reach(reach);
+    return reach;
   }
 
-  /// The mirror image: by link, from the start of the chain.
-  std::vector<byte_count> descendants_weight() const {
+  /// By task: how many links it is, or is a descendant of.
+  std::vector<std::uint32_t> links_behind() const {
     std::vector<std::uint32_t> reach(problem_.task_count());
     auto links = static_cast<std::uint32_t>(chain_.size());
     for (const task_id task : chain_) reach[task] = links--;
@@ -4577,7 +4591,7 @@ class chain_bounds {
       problem_.for_each_predecessor(
           task, [&](task_id earlier) { reach[task] = std::max(reach[task], reach[earlier]); });
     }
-    return weight_by_reach(reach);
+    return reach;
   }
 
   /// For each i, the weight of the tasks that reach more than i links.
@@ -4606,9 +4620,128 @@ template <class Problem>
 std::size_t least_shards(const Problem& problem) {
   shard_load everything(problem);
   for (task_id task = 0; task < problem.task_count(); ++task) everything.add(task);
-  const chain_bounds bounds(problem);
+  const chain_bounds bounds(problem, std::ranges::max(problem.budgets));
   return std::max({shards_to_hold(problem, 0, everything.bytes()), bounds.by_filling(),
                    bounds.by_pivot(), problem.forced_cuts.size() + 1});
+}
+
+}  // namespace fxgraph::detail
+
+// ---- fxgraph/split/best/regroup.hpp
+
+// Every part of the search makes a new problem from an old one: the same tasks in another order,
+// or fewer and larger tasks.
+
+namespace fxgraph::detail {
+
+/// A problem with no tasks yet, under the budgets and count of `problem`.
+template <class Problem>
+Problem with_limits_of(const Problem& problem) {
+  Problem result;
+  result.budgets = problem.budgets;
+  result.shards = problem.shards;
+  result.minimise_budget = problem.minimise_budget;
+  result.allow_oversized = problem.allow_oversized;
+  return result;
+}
+
+/// A problem in which each task stands for a group of the tasks of another.
+template <class Problem>
+class task_grouping {
+ public:
+  /// Requires that the groups can run in the order given, and that none spans a forced cut. A task
+  /// in no group is left out, with all that it writes. Linear.
+  task_grouping(const Problem& source, adjacency groups)
+      : problem(with_limits_of(source)), members(std::move(groups)) {
+    std::vector<task_id> group_of(source.task_count(), no_id);
+    for (task_id group = 0; group < members.size(); ++group) {
+      for (const task_id task : members[group]) group_of[task] = group;
+    }
+    problem.size = source.size;
+    problem.producer = source.producer;
+    for (task_id& task : problem.producer) task = task == no_id ? no_id : group_of[task];
+    problem.constant.resize(members.size());
+    add_groups(source, group_of);
+    for (const task_id cut : source.forced_cuts) {
+      const auto next =
+          std::ranges::partition_point(members.flat(), [cut](task_id task) { return task < cut; });
+      problem.forced_cuts.push_back(group_of[*next]);
+    }
+  }
+
+  Problem problem;
+  adjacency members;  ///< By task of `problem`: the tasks that it stands for, in running order.
+
+  /// Turns an order of the groups into an order of their members.
+  std::vector<task_id> expand(const std::vector<task_id>& order) const {
+    std::vector<task_id> tasks;
+    tasks.reserve(members.flat().size());
+    for (const task_id group : order) {
+      for (const task_id task : members[group]) tasks.push_back(task);
+    }
+    return tasks;
+  }
+
+  /// The grouping of `source` that merges each of `groups` of these groups.
+  task_grouping coarsened(const Problem& source, const adjacency& groups) const {
+    std::vector<task_id> group_of(source.task_count());
+    for (task_id group = 0; group < groups.size(); ++group) {
+      for (const task_id part : groups[group]) {
+        for (const task_id task : members[part]) group_of[task] = group;
+      }
+    }
+    const auto for_each_member = [&](auto add) {
+      for (task_id task = 0; task < group_of.size(); ++task) add(group_of[task], task);
+    };
+    return {source, adjacency::from_pairs(groups.size(), for_each_member)};
+  }
+
+ private:
+  void add_groups(const Problem& source, const std::vector<task_id>& group_of) {
+    problem.weights.reserve(members.size(), source.weights.flat().size());
+    problem.reads.reserve(members.size(), source.reads.flat().size());
+    problem.after.reserve(members.size(), source.after.flat().size());
+    std::vector<task_id> last_user(source.tensor_count(), no_id);
+    for (task_id group = 0; group < members.size(); ++group) {
+      const auto is_new = [&](auto id) { return std::exchange(last_user[id], group) != group; };
+      for (const task_id task : members[group]) {
+        for (const auto storage : source.weights[task]) {
+          if (is_new(storage)) problem.weights.push(storage);
+        }
+        for (const auto tensor : source.reads[task]) {
+          if (problem.producer[tensor] < group && is_new(tensor)) problem.reads.push(tensor);
+        }
+        for (const task_id earlier : source.after[task]) {
+          if (group_of[earlier] < group) problem.after.push(group_of[earlier]);
+        }
+      }
+      problem.weights.end_row();
+      problem.reads.end_row();
+      problem.after.end_row();
+    }
+  }
+};
+
+/// Sorts `places`, and makes a group of the `task` of each run in which one `is_with` the next.
+adjacency sort_into_groups(auto& places) {
+  std::ranges::sort(places);
+  adjacency groups;
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    groups.push(places[i].task);
+    if (i + 1 == places.size() || !places[i].is_with(places[i + 1])) groups.end_row();
+  }
+  return groups;
+}
+
+/// A group for each of `tasks`.
+adjacency singletons(const auto& tasks) {
+  adjacency groups;
+  groups.reserve(tasks.size(), tasks.size());
+  for (const task_id task : tasks) {
+    groups.push(task);
+    groups.end_row();
+  }
+  return groups;
 }
 
 }  // namespace fxgraph::detail
@@ -4758,13 +4891,7 @@ class cheap_cuts {
   adjacency groups() {
     const auto add = [this](task_id task) { return try_add(task); };
     if (!walk_ideals(problem_, work_, add, [this](task_id) { undo(); })) return {};
-    std::ranges::sort(places_);
-    adjacency result;
-    for (std::size_t i = 0; i < places_.size(); ++i) {
-      result.push(places_[i].task);
-      if (i + 1 == places_.size() || !places_[i].is_with(places_[i + 1])) result.end_row();
-    }
-    return result;
+    return sort_into_groups(places_);
   }
 
  private:
@@ -4854,114 +4981,6 @@ class cheap_cuts {
   std::vector<place> places_;
   std::vector<std::uint32_t> renamed_;
 };
-
-}  // namespace fxgraph::detail
-
-// ---- fxgraph/split/best/regroup.hpp
-
-// Every part of the search makes a new problem from an old one: the same tasks in another order,
-// or fewer and larger tasks.
-
-namespace fxgraph::detail {
-
-/// A problem with no tasks yet, under the budgets and count of `problem`.
-template <class Problem>
-Problem with_limits_of(const Problem& problem) {
-  Problem result;
-  result.budgets = problem.budgets;
-  result.shards = problem.shards;
-  result.minimise_budget = problem.minimise_budget;
-  result.allow_oversized = problem.allow_oversized;
-  return result;
-}
-
-/// A problem in which each task stands for a group of the tasks of another.
-template <class Problem>
-class task_grouping {
- public:
-  /// Requires that the groups can run in the order given, and that none spans a forced cut. A task
-  /// in no group is left out, with all that it writes. Linear.
-  task_grouping(const Problem& source, adjacency groups)
-      : problem(with_limits_of(source)), members(std::move(groups)) {
-    std::vector<task_id> group_of(source.task_count(), no_id);
-    for (task_id group = 0; group < members.size(); ++group) {
-      for (const task_id task : members[group]) group_of[task] = group;
-    }
-    problem.size = source.size;
-    problem.producer = source.producer;
-    for (task_id& task : problem.producer) task = task == no_id ? no_id : group_of[task];
-    problem.constant.resize(members.size());
-    add_groups(source, group_of);
-    for (const task_id cut : source.forced_cuts) {
-      const auto next =
-          std::ranges::partition_point(members.flat(), [cut](task_id task) { return task < cut; });
-      problem.forced_cuts.push_back(group_of[*next]);
-    }
-  }
-
-  Problem problem;
-  adjacency members;  ///< By task of `problem`: the tasks that it stands for, in running order.
-
-  /// Turns an order of the groups into an order of their members.
-  std::vector<task_id> expand(const std::vector<task_id>& order) const {
-    std::vector<task_id> tasks;
-    tasks.reserve(members.flat().size());
-    for (const task_id group : order) {
-      for (const task_id task : members[group]) tasks.push_back(task);
-    }
-    return tasks;
-  }
-
-  /// The grouping of `source` that merges each of `groups` of these groups.
-  task_grouping coarsened(const Problem& source, const adjacency& groups) const {
-    std::vector<task_id> group_of(source.task_count());
-    for (task_id group = 0; group < groups.size(); ++group) {
-      for (const task_id part : groups[group]) {
-        for (const task_id task : members[part]) group_of[task] = group;
-      }
-    }
-    const auto for_each_member = [&](auto add) {
-      for (task_id task = 0; task < group_of.size(); ++task) add(group_of[task], task);
-    };
-    return {source, adjacency::from_pairs(groups.size(), for_each_member)};
-  }
-
- private:
-  void add_groups(const Problem& source, const std::vector<task_id>& group_of) {
-    problem.weights.reserve(members.size(), source.weights.flat().size());
-    problem.reads.reserve(members.size(), source.reads.flat().size());
-    problem.after.reserve(members.size(), source.after.flat().size());
-    std::vector<task_id> last_user(source.tensor_count(), no_id);
-    for (task_id group = 0; group < members.size(); ++group) {
-      const auto is_new = [&](auto id) { return std::exchange(last_user[id], group) != group; };
-      for (const task_id task : members[group]) {
-        for (const auto storage : source.weights[task]) {
-          if (is_new(storage)) problem.weights.push(storage);
-        }
-        for (const auto tensor : source.reads[task]) {
-          if (problem.producer[tensor] < group && is_new(tensor)) problem.reads.push(tensor);
-        }
-        for (const task_id earlier : source.after[task]) {
-          if (group_of[earlier] < group) problem.after.push(group_of[earlier]);
-        }
-      }
-      problem.weights.end_row();
-      problem.reads.end_row();
-      problem.after.end_row();
-    }
-  }
-};
-
-/// A group for each of `tasks`.
-adjacency singletons(const auto& tasks) {
-  adjacency groups;
-  groups.reserve(tasks.size(), tasks.size());
-  for (const task_id task : tasks) {
-    groups.push(task);
-    groups.end_row();
-  }
-  return groups;
-}
 
 }  // namespace fxgraph::detail
 
@@ -6226,6 +6245,40 @@ class order_maker {
 
 }  // namespace fxgraph::detail
 
+// ---- fxgraph/split/best/settled_tasks.hpp
+
+// A task's ancestors fill the shards before it, and its descendants those after. With little room
+// to spare, that leaves most tasks just one shard, and only those near a cut need a search.
+
+namespace fxgraph::detail {
+
+/// Groups that can run in order: one for all the tasks that can only be in the same shard, and one
+/// for each other task. Requires that some split has at most `shards` shards, none over `budget`.
+/// O(E + n log n).
+template <class Problem>
+adjacency group_settled_tasks(const Problem& problem, byte_count budget, std::size_t shards) {
+  // No field falls along an edge, so these sort into an order.
+  struct place {
+    task_id section;
+    std::size_t earliest;
+    std::size_t latest;
+    task_id task;
+    auto operator<=>(const place&) const = default;
+    bool is_with(const place& next) const {
+      return earliest == latest && *this == place{next.section, next.earliest, next.latest, task};
+    }
+  };
+  const auto filled = chain_bounds(problem, budget).shards_around();
+  std::vector<place> places;
+  for (task_id task = 0; task < problem.task_count(); ++task) {
+    places.push_back(
+        {problem.section_begin(task), filled[task].before, shards - 1 - filled[task].after, task});
+  }
+  return sort_into_groups(places);
+}
+
+}  // namespace fxgraph::detail
+
 // ---- fxgraph/split/best/windows.hpp
 
 // Improves a split by freeing the tasks around each cut. The middle of each shard becomes one task
@@ -6294,21 +6347,42 @@ void refine_cuts(incumbent<Problem>& best, auto guides, work_cap work) {
 
 namespace fxgraph::detail {
 
-/// Runs the exact search on `small`, the contraction of `best.problem`. Returns whether `best` is
-/// then proved.
+enum class bound_result : std::uint8_t { reached, missed, unknown };
+
+/// Searches `small`, in which no split of `best.problem` scores less, and offers what it finds.
 template <class Problem>
-bool prove(incumbent<Problem>& best, const task_grouping<Problem>& small, work_cap work) {
+bound_result reach_bound(incumbent<Problem>& best, const task_grouping<Problem>& small,
+                         work_cap& work) {
   // A merge can empty a shard. With that allowed it loses nothing, so the result is a true bound.
   const auto bound = search_exactly(small.problem, small.problem.forced_cuts, empty_shards::allowed,
                                     best.score, work);
   if (!bound.order.empty()) best.offer(small.expand(bound.order));
-  if (!bound.finished || best.score == bound.least) return bound.finished;
+  if (!bound.finished) return bound_result::unknown;
+  return best.score == bound.least ? bound_result::reached : bound_result::missed;
+}
+
+/// Runs the exact search on `small`, the contraction of `best.problem`. Returns whether `best` is
+/// then proved.
+template <class Problem>
+bool prove(incumbent<Problem>& best, const task_grouping<Problem>& small, work_cap work) {
+  const bound_result bound = reach_bound(best, small, work);
+  if (bound != bound_result::missed) return bound == bound_result::reached;
 
   // The bound needs an empty shard. A weightless task might fill it, so none can be merged.
   auto exact = search_exactly(best.problem, best.problem.forced_cuts, empty_shards::forbidden,
                               best.score, work);
   if (!exact.order.empty()) best.offer(std::move(exact.order));
   return exact.finished;
+}
+
+/// `small` with the tasks merged that share a shard in every split that is no worse than `best`.
+template <class Problem>
+task_grouping<Problem> settle(const incumbent<Problem>& best, const task_grouping<Problem>& small) {
+  if (!best.has_split()) return small;
+  const Problem& problem = best.problem;
+  const byte_count budget =
+      problem.minimise_budget ? best.score.largest : std::ranges::max(problem.budgets);
+  return small.coarsened(problem, group_settled_tasks(small.problem, budget, best.score.shards));
 }
 
 /// With the number of shards settled, only a split with less traffic can be better, so the tasks
@@ -6323,6 +6397,25 @@ bool prove_among_cheap_cuts(incumbent<Problem>& best, const task_grouping<Proble
   if (!problem.shards && best.score.shards > least_shards(problem)) return false;
   const adjacency groups = cheap_cuts(problem, best.score.traffic, work).groups();
   return groups.size() > 0 && prove(best, small.coarsened(best.problem, groups), work_cap(steps));
+}
+
+/// A scalar or a shape counts as a weight, and so keeps its task from being merged. Without the
+/// storages of up to `negligible` bytes more splits fit, so the best of those is a true bound; and
+/// it seldom needs the room that was freed. Returns whether `best` is then proved.
+template <class Problem>
+bool prove_without_small_weights(incumbent<Problem>& best, byte_count negligible, work_cap work) {
+  const Problem& problem = best.problem;
+  if (problem.minimise_budget || problem.allow_oversized) return false;
+  Problem light = problem;
+  light.weights = adjacency::from_pairs(problem.task_count(), [&](auto add) {
+    for (task_id task = 0; task < problem.task_count(); ++task) {
+      for (const auto storage : problem.weights[task]) {
+        if (static_cast<byte_count>(problem.size[storage]) > negligible) add(task, storage);
+      }
+    }
+  });
+  if (light.weights.flat().size() == problem.weights.flat().size()) return false;
+  return reach_bound(best, contract(light), work) == bound_result::reached;
 }
 
 /// Offers other orders, as many as the size of the graph allows, and returns them all.
@@ -6351,6 +6444,8 @@ bool search_orders(incumbent<Problem>& best, std::uint64_t steps) {
   }
   const task_grouping<Problem> small = contract(best.problem);
   if (prove(best, small, work_cap(steps / 32))) return true;
+  const byte_count negligible = best.problem.budgets.back() / 1024;
+  if (prove_without_small_weights(best, negligible, work_cap(steps / 4))) return true;
 
   // The better the split in hand, the less there is to search: so guess and prove in turns.
   const bool is_too_small = small.problem.shards > small.problem.task_count();
@@ -6362,7 +6457,7 @@ bool search_orders(incumbent<Problem>& best, std::uint64_t steps) {
       best.offer(is_too_small ? rough.order : small.expand(rough.order));
   };
   refine(steps / 32);
-  if (prove(best, small, work_cap(steps))) return true;
+  if (prove(best, settle(best, small), work_cap(steps))) return true;
   refine(steps / 2);
   return prove_among_cheap_cuts(best, small, steps / 2);
 }

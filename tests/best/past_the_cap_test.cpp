@@ -14,6 +14,28 @@ auto shards_and_traffic(const partition& parts) {
   return std::pair(parts.size(), parts.traffic_bytes);
 }
 
+/// Checks each proof that `prove(found)` claims on a random graph against the unaided search.
+/// Returns how many of them improved on the given order.
+std::size_t check_proofs(auto prove) {
+  std::size_t improved = 0;
+  for (std::uint64_t seed = 0; seed < 2000; ++seed) {
+    CAPTURE(seed);
+    support::dice roll(seed);
+    const std::size_t nodes = 5 + roll.below(8);
+    const graph g = support::random_graph(roll, nodes);
+    split_options options = support::random_options(roll, nodes);
+    if (options.shards && !options.cut_after.empty()) options.shards.reset();
+    const splitter prepared(g, options);
+    detail::incumbent found(prepared.problem());
+    const auto in_order = found.score;
+    if (!prove(found) || !found.has_split()) continue;
+    CHECK((support::score_of(prepared.accept(found.shard_of()), options) ==
+           support::score_with(g, options, best{})));
+    improved += found.score < in_order ? 1U : 0U;
+  }
+  return improved;
+}
+
 }  // namespace
 
 TEST_CASE("at any effort, best lies between ordered and the optimum, and its claim is true") {
@@ -45,24 +67,49 @@ TEST_CASE("at any effort, best lies between ordered and the optimum, and its cla
 }
 
 TEST_CASE("merging across costly cuts keeps the optimum") {
-  std::size_t improved = 0;
-  for (std::uint64_t seed = 0; seed < 2000; ++seed) {
-    CAPTURE(seed);
-    support::dice roll(seed);
-    const std::size_t nodes = 5 + roll.below(8);
-    const graph g = support::random_graph(roll, nodes);
-    split_options options = support::random_options(roll, nodes);
-    if (options.shards && !options.cut_after.empty()) options.shards.reset();
-    const splitter prepared(g, options);
-    detail::incumbent found(prepared.problem());
-    const auto in_order = found.score;
+  const auto among_cheap_cuts = [](auto& found) {
+    return detail::prove_among_cheap_cuts(found, detail::contract(found.problem), 1'000'000);
+  };
+  CHECK(check_proofs(among_cheap_cuts) > 100);
+}
+
+TEST_CASE("a split is proved without the small weights only if it fits with them") {
+  const auto without_small_weights = [](auto& found) {
+    return detail::prove_without_small_weights(found, 2, work_cap(1'000'000));
+  };
+  CHECK(check_proofs(without_small_weights) > 100);
+}
+
+TEST_CASE("merging the tasks that have one possible shard keeps the optimum") {
+  const auto among_unsettled_tasks = [](auto& found) {
     const auto small = detail::contract(found.problem);
-    if (!detail::prove_among_cheap_cuts(found, small, 1'000'000)) continue;
-    CHECK((support::score_of(prepared.accept(found.shard_of()), options) ==
-           support::score_with(g, options, best{})));
-    improved += found.score < in_order ? 1U : 0U;
+    const auto smaller = detail::settle(found, small);
+    return smaller.members.size() < small.members.size() &&
+           detail::prove(found, smaller, work_cap(1'000'000));
+  };
+  CHECK(check_proofs(among_unsettled_tasks) > 30);
+}
+
+TEST_CASE("scalars in every branch do not stand in the proof's way") {
+  graph_builder builder;
+  auto x = builder.input("x", 9);
+  for (int layer = 0; layer < 60; ++layer) {
+    std::vector<value_id> ends(3, x);
+    for (value_id& end : ends) {
+      for (int step = 0; step < 8; ++step)
+        end = builder.call("s", {end, builder.weight("c", 1)}, 9);
+    }
+    ends.push_back(builder.weight("w", 10'000));
+    x = builder.call("layer", ends, 9);
   }
-  CHECK(improved > 100);
+  builder.output(x);
+  const graph g = builder.build();
+  for (const split_options& options : {split_options{{205'000}}, split_options{.shards = 3}}) {
+    const partition parts = split(g, options, best{.effort = 0.04});
+    CHECK(parts.size() == 3);
+    CHECK(parts.traffic_bytes == 18);
+    CHECK(parts.optimal == optimality::all_orders);
+  }
 }
 
 TEST_CASE("towers listed a storey at a time get a shard each") {

@@ -71,7 +71,7 @@ class json_view {
     return static_cast<std::uint64_t>(integer());
   }
 
-    /// A size of at most `max_bytes`: a number, or a text such as "256 MiB".
+  /// A size of at most `max_bytes`: a number, or a text such as "256 MiB".
   byte_count bytes() const {
     if (!is(json_kind::string)) {
       if (count() > max_bytes) fail("the size is over the limit of 1 EiB");

@@ -18,9 +18,8 @@ namespace fxgraph::detail {
 template <class Problem>
 class chain_bounds {
  public:
-  /// Linear. Requires a task.
-  explicit chain_bounds(const Problem& problem)
-      : problem_(problem), budget_(std::ranges::max(problem.budgets)) {
+  /// For shards of up to `budget`. Linear. Requires a task.
+  chain_bounds(const Problem& problem, byte_count budget) : problem_(problem), budget_(budget) {
     find_chain();
   }
 
@@ -38,20 +37,35 @@ class chain_bounds {
     return shards;
   }
 
-  /// The ancestors of a link fill the shards up to its own, and its descendants those from there.
-  std::size_t by_pivot() const {
-    if (problem_.allow_oversized || budget_ == 0) return 1;
-    const std::vector<byte_count> before = ancestors_weight();
-    const std::vector<byte_count> after = descendants_weight();
-    const auto extra_shards = [&](byte_count bytes) {
-      return bytes == 0 ? 0 : (bytes - 1) / budget_;
+  /// How many shards must come before a task's own, and how many after.
+  struct neighbours {
+    std::size_t before = 0;
+    std::size_t after = 0;
+  };
+
+  /// By task. The ancestors of a link fill the shards up to its own, and its descendants those from
+  /// there. Any other task lies between the nearest links on its two sides.
+  std::vector<neighbours> shards_around() const {
+    std::vector<neighbours> around(problem_.task_count());
+    if (problem_.allow_oversized || budget_ == 0) return around;
+    const std::vector<std::uint32_t> ahead = links_ahead();
+    const std::vector<std::uint32_t> behind = links_behind();
+    const std::vector<byte_count> ancestors = weight_by_reach(ahead);
+    const std::vector<byte_count> descendants = weight_by_reach(behind);
+    const auto extra_shards = [&](const std::vector<byte_count>& weights, std::size_t links) {
+      const byte_count bytes = links == 0 ? 0 : weights[chain_.size() - links];
+      return static_cast<std::size_t>(bytes == 0 ? 0 : (bytes - 1) / budget_);
     };
-    std::size_t most = 1;
-    for (std::size_t link = 0; link < chain_.size(); ++link) {
-      const std::size_t from_start = chain_.size() - 1 - link;
-      most = std::max<std::size_t>(
-          most, extra_shards(before[link]) + 1 + extra_shards(after[from_start]));
+    for (task_id task = 0; task < around.size(); ++task) {
+      around[task] = {extra_shards(ancestors, behind[task]),
+                      extra_shards(descendants, ahead[task])};
     }
+    return around;
+  }
+
+  std::size_t by_pivot() const {
+    std::size_t most = 1;
+    for (const auto [before, after] : shards_around()) most = std::max(most, before + 1 + after);
     return most;
   }
 
@@ -73,19 +87,19 @@ class chain_bounds {
     for (; last != no_id; last = previous[last]) chain_.push_back(last);
   }
 
-  /// By link, from the end of the chain. A task reaches the links that it is, or is an ancestor of.
-  std::vector<byte_count> ancestors_weight() const {
+  /// By task: how many links it is, or is an ancestor of.
+  std::vector<std::uint32_t> links_ahead() const {
     std::vector<std::uint32_t> reach(problem_.task_count());
     for (task_id link = 0; link < chain_.size(); ++link) reach[chain_[link]] = link + 1;
     for (task_id task = problem_.task_count(); task-- > 0;) {
       problem_.for_each_predecessor(
           task, [&](task_id earlier) { reach[earlier] = std::max(reach[earlier], reach[task]); });
     }
-    return weight_by_reach(reach);
+    return reach;
   }
 
-  /// The mirror image: by link, from the start of the chain.
-  std::vector<byte_count> descendants_weight() const {
+  /// By task: how many links it is, or is a descendant of.
+  std::vector<std::uint32_t> links_behind() const {
     std::vector<std::uint32_t> reach(problem_.task_count());
     auto links = static_cast<std::uint32_t>(chain_.size());
     for (const task_id task : chain_) reach[task] = links--;
@@ -93,7 +107,7 @@ class chain_bounds {
       problem_.for_each_predecessor(
           task, [&](task_id earlier) { reach[task] = std::max(reach[task], reach[earlier]); });
     }
-    return weight_by_reach(reach);
+    return reach;
   }
 
   /// For each i, the weight of the tasks that reach more than i links.
@@ -122,7 +136,7 @@ template <class Problem>
 std::size_t least_shards(const Problem& problem) {
   shard_load everything(problem);
   for (task_id task = 0; task < problem.task_count(); ++task) everything.add(task);
-  const chain_bounds bounds(problem);
+  const chain_bounds bounds(problem, std::ranges::max(problem.budgets));
   return std::max({shards_to_hold(problem, 0, everything.bytes()), bounds.by_filling(),
                    bounds.by_pivot(), problem.forced_cuts.size() + 1});
 }

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
 
+#include <fxgraph/split/best/regroup.hpp>
 #include <fxgraph/split/ideals.hpp>
 
 // Every tensor that leaves an ideal is traffic if a shard ends there. So a split with less traffic
@@ -33,13 +33,7 @@ class cheap_cuts {
   adjacency groups() {
     const auto add = [this](task_id task) { return try_add(task); };
     if (!walk_ideals(problem_, work_, add, [this](task_id) { undo(); })) return {};
-    std::ranges::sort(places_);
-    adjacency result;
-    for (std::size_t i = 0; i < places_.size(); ++i) {
-      result.push(places_[i].task);
-      if (i + 1 == places_.size() || !places_[i].is_with(places_[i + 1])) result.end_row();
-    }
-    return result;
+    return sort_into_groups(places_);
   }
 
  private:

@@ -101,6 +101,17 @@ class task_grouping {
   }
 };
 
+/// Sorts `places`, and makes a group of the `task` of each run in which one `is_with` the next.
+adjacency sort_into_groups(auto& places) {
+  std::ranges::sort(places);
+  adjacency groups;
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    groups.push(places[i].task);
+    if (i + 1 == places.size() || !places[i].is_with(places[i + 1])) groups.end_row();
+  }
+  return groups;
+}
+
 /// A group for each of `tasks`.
 adjacency singletons(const auto& tasks) {
   adjacency groups;
