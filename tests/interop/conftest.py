@@ -1,8 +1,11 @@
+import functools
+
 import pytest
 
-pytest.register_assert_rewrite("command", "harness", "operator_graphs")
+pytest.register_assert_rewrite("command", "harness", "limits", "operator_graphs")
 
 import command  # noqa: E402
+import limits  # noqa: E402
 import torch  # noqa: E402
 from harness import Original  # noqa: E402
 
@@ -26,3 +29,8 @@ def saved(tmp_path):
         return Original(tmp_path / "model.pt2", tmp_path, others)
 
     return save
+
+
+@pytest.fixture
+def refuses(tmp_path):
+    return functools.partial(limits.require_refusal, tmp_path / "input")

@@ -1,3 +1,4 @@
+import functools
 import os
 import shutil
 import subprocess
@@ -6,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("command", "harness")
+pytest.register_assert_rewrite("command", "harness", "limits")
 
 import command  # noqa: E402
+import limits  # noqa: E402
 
 
 def pytest_sessionstart():
@@ -39,3 +41,8 @@ def scratch(tmp_path):
     """pytest would keep gigabytes of shards."""
     yield tmp_path
     shutil.rmtree(tmp_path)
+
+
+@pytest.fixture
+def refuses(scratch):
+    return functools.partial(limits.require_refusal, scratch / "input")

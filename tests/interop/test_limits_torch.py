@@ -1,0 +1,105 @@
+"""The limits on safetensors, and on the zip archives of .pt2 and torch.save."""
+
+import json
+import struct
+import zipfile
+import zlib
+
+import pytest
+from command import FIXTURES, MIB
+from limits import DEEP, GIB, TINY_LM, edited
+
+# safetensors
+
+
+def safetensors(shape, offsets):
+    header = json.dumps({"w": {"dtype": "F32", "shape": shape, "data_offsets": offsets}}).encode()
+    return struct.pack("<Q", len(header)) + header
+
+
+def test_safetensors(refuses):
+    refuses(struct.pack("<Q", 100_000_001) + b'{"w":', "100,000,000", length=200 * MIB)
+    refuses(safetensors([2**31, 2**31], [0, 0]), "1 EiB")
+    refuses(safetensors([1], [2**63 - 5, 2**63 - 1]), "cut off")
+    header = b'{"w":' + b"[" * DEEP
+    refuses(struct.pack("<Q", len(header)) + header, "256 levels")
+
+
+# Zip archives: .pt2 and torch.save
+
+
+@pytest.mark.parametrize(("source", "entry"), [(TINY_LM, "model.json"), (FIXTURES / "training.pth", ".pkl")])
+@pytest.mark.parametrize(("stated", "cause"), [(2 * GIB, "64 times its length"), (1000, "does not inflate")])
+def test_an_entry_inflates_without_bound(refuses, tmp_path, source, entry, stated, cause):
+    packer = zlib.compressobj(wbits=-15)
+    block = packer.compress(b" " * MIB) + packer.flush(zlib.Z_FULL_FLUSH)
+    stream = block * 2048 + packer.flush()
+    with zipfile.ZipFile(source) as old, zipfile.ZipFile(tmp_path / "bomb", "w") as new:
+        for name in old.namelist():
+            new.writestr(name, stream if name.endswith(entry) else old.read(name))
+            if name.endswith(entry):
+                new.getinfo(name).compress_type = zipfile.ZIP_DEFLATED
+                new.getinfo(name).file_size = stated
+    refuses((tmp_path / "bomb").read_bytes(), cause)
+
+
+SYMBOL = b"Symbol('s27', positive=True, integer=True)"
+
+
+@pytest.mark.parametrize(
+    ("formula", "cause"),
+    [
+        (b"(" * DEEP + SYMBOL + b")" * DEEP, "symbolic size"),
+        (b"-" * DEEP + SYMBOL, "symbolic size"),
+        (b"1+" * 40_000 + SYMBOL, "symbolic size"),
+        (b"Integer(1099511627776)", "1 EiB"),
+    ],
+    ids=["brackets", "signs", "length", "product"],
+)
+def test_a_formula_of_a_program(refuses, tmp_path, formula, cause):
+    def edit(text):
+        sized = b'"sizes": [{"as_expr": {"expr_str": "%s", "hint": {"as_int": %d}}}, {"as_int": %d}, '
+        return text.replace(b'"sizes": [', sized % (formula, 2**40, 2**40), 1)
+
+    refuses(edited("model.json", edit, tmp_path), cause)
+
+
+def test_a_weight_of_a_program_overflows(refuses, tmp_path):
+    def edit(text):
+        return text.replace(b'[{"as_int": 256}, {"as_int": 24}]', b'[{"as_int": %d}, {"as_int": 24}]' % 2**62)
+
+    refuses(edited("weights_config.json", edit, tmp_path), "1 EiB")
+
+
+def pickled_tensor(shape):
+    def numbers(items):
+        return b"(" + b"".join(b"\x8a\x08" + struct.pack("<q", item) for item in items) + b"t"
+
+    storage = b"(\x8c\x07storagectorch\nFloatStorage\n\x8c\x010\x8c\x03cpuK\x01tQ"
+    layout = b"K\x00" + numbers(shape) + numbers([0] * len(shape))
+    return b"ctorch._utils\n_rebuild_tensor_v2\n(" + storage + layout + b"\x89}tR"
+
+
+PICKLES = {
+    "tuples": (b"N" + b"\x85" * DEEP, "256 deep"),
+    "lists": (b"]" * DEEP + b"a" * (DEEP - 1), "256 deep"),
+    "itself": (b"]2a", "256 deep"),
+    "repeats": (b"N" + b"2\x86" * 100, "repeats its objects"),
+    "rank": (pickled_tensor([1] * 65), "64 dimensions"),
+    "product": (pickled_tensor([2**32, 2**32]), "1 EiB"),
+    "text": (b"\x8d" + struct.pack("<Q", 2**64 - 1), "cut off"),
+}
+
+
+def checkpoint(pickle, tmp_path):
+    return edited(".pkl", lambda _: b"\x80\x04" + pickle + b".", tmp_path, FIXTURES / "training.pth")
+
+
+@pytest.mark.parametrize(("pickle", "cause"), PICKLES.values(), ids=PICKLES)
+def test_a_pickle(refuses, tmp_path, pickle, cause):
+    refuses(checkpoint(pickle, tmp_path), cause)
+
+
+def test_a_pickle_of_too_many_objects(refuses, tmp_path):
+    refuses(checkpoint(b"]0" * (2**23 + 1), tmp_path), "2^23 objects", memory=2 * GIB)
+    refuses(checkpoint(b"(" * (2**25 + 1), tmp_path), "2^25 references", memory=GIB)
