@@ -26,7 +26,7 @@ using namespace std::string_literals;
 /// A checkpoint in the older layout, which has no checksum, around the opcodes of one pickle.
 fxgraph::model load_pickle(const std::string& opcodes) {
   return support::load_bytes("\x80\x02" + std::string(fxgraph::torch_save::legacy_magic) +
-                             ".N.N.\x80\x02" + opcodes + ".].");
+                             ".M\xe9\x03.N.\x80\x02" + opcodes + ".].");
 }
 
 std::map<std::string, std::string> objects_of(const fxgraph::model& loaded) {
@@ -90,8 +90,8 @@ TEST_CASE("what Python 2 wrote is read: decimal integers, old classes and extens
 }
 
 TEST_CASE("a long text that a pickle can repeat at no cost is refused") {
-  CHECK_REFUSES(load_pickle("(NNU\xff" + std::string(255, 'k') + "NK\x01tQ"), fxgraph::input_error,
-                "over 200 bytes");
+  CHECK_REFUSES(load_pickle("(U\x07storageNU\xff" + std::string(255, 'k') + "NK\x01tQ"),
+                fxgraph::input_error, "over 200 bytes");
   const std::string long_key = "X\x00\x00\x01\x00"s + std::string(65536, 'k');
   const std::string parameter = "h\x01N\x85R";
   CHECK_REFUSES(load_pickle("ctorch._utils\n_rebuild_parameter\nq\x01}" + long_key + "(" +

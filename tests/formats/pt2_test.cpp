@@ -8,6 +8,7 @@
 #include <fxgraph/formats/pt2/non_finite.hpp>
 #include <fxgraph/formats/pt2/operators.hpp>
 #include <fxgraph/formats/pt2/schema.hpp>
+#include <fxgraph/formats/torch_save/elements.hpp>
 #include <fxgraph/formats/zip/archive.hpp>
 #include <fxgraph/formats/zip/writer.hpp>
 
@@ -156,6 +157,27 @@ TEST_CASE("entries that share their bytes are refused before any is read") {
     bytes.replace(at + 20, 4, half);
   }
   CHECK_REFUSES(zip::archive(byte_source::own("", bytes)), input_error, "entries overlap");
+}
+
+TEST_CASE("a name that a zip cannot hold is refused") {
+  const support::scratch_folder scratch;
+  output_file out(scratch / "long");
+  zip::writer writer(out);
+  writer.add(std::string(65'535, 'n'), "");
+  CHECK_REFUSES(writer.add(std::string(65'536, 'n'), ""), input_error, "65,535 bytes");
+}
+
+TEST_CASE("the elements of big-endian tensors are not taken for little-endian ones") {
+  const auto elements = [](std::string_view order) {
+    const auto state = [&](std::string_view name, std::string& content) {
+      if (name.ends_with("/byteorder")) content = order;
+    };
+    const auto saved = byte_source::own("", repacked("training.pth", state));
+    zip::inflater inflater(saved);
+    return torch_save::elements_in(saved, inflater);
+  };
+  CHECK_FALSE(elements("little").empty());
+  CHECK_REFUSES(elements("big"), input_error, "big-endian");
 }
 
 TEST_CASE("a call cannot name a weight that the signature lacks, as an old ETRecord's can") {

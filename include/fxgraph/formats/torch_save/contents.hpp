@@ -115,7 +115,8 @@ class content_finder {
     const pickle::document& objects = *objects_;
     const auto& arguments = at(call.arguments).items;
     spend(path_.size());
-    for (const auto read : {as_bare_tensor, as_meta_tensor, as_quantised_tensor}) {
+    for (const auto read :
+         {as_bare_tensor, as_meta_tensor, as_quantised_tensor, as_restored_tensor}) {
       const auto found = within(name(), [&] { return read(objects, call); });
       if (!found) continue;
       add(*found);
@@ -129,6 +130,8 @@ class content_finder {
       visit(arguments[0], "");
     } else if (arguments_to(objects, call, "_rebuild_parameter_with_state", 4)) {
       for (const id part : {arguments[0], arguments[3]}) visit(part, "");
+    } else if (const auto data = data_of_parameter(objects, call)) {
+      visit(*data, "");
     } else if (has_attributes(objects, call)) {
       look_into_call(without_attributes(objects, call));
       visit(arguments[3], "");

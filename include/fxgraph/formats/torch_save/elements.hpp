@@ -32,9 +32,10 @@ inline byte_source gather(const tensor_layout& layout, const byte_source& storag
 }
 
 /// The elements of each tensor that `torch.save` wrote, in the order in which they are nested.
-/// Throws `input_error`, also past 1 GiB in all.
+/// Throws `input_error`, also past 1 GiB in all, and if they are big-endian.
 inline std::vector<byte_source> elements_in(const byte_source& source, zip::inflater& inflater) {
   const archive saved(source);
+  if (saved.is_big_endian(inflater)) throw input_error("the tensors are big-endian");
   const loaded_pickle pickled = saved.read_pickle(inflater);
   std::vector<byte_source> tensors;
   byte_count room = 1_GiB;

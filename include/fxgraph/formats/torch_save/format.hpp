@@ -59,7 +59,9 @@ class reader {
       at += read.length();
       return read;
     };
-    for (int mark = 0; mark < 3; ++mark) next_pickle();
+    next_pickle();  // The magic number.
+    if (next_pickle().root().number != 1001) throw input_error("its layout's version is not 1001");
+    next_pickle();  // Facts about the machine that wrote it.
     const pickle::document objects = next_pickle();
     const pickle::document keys = next_pickle();
     pickled_ = source.slice(0, at, "the pickles");

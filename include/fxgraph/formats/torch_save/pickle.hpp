@@ -62,7 +62,7 @@ class document {
   explicit document(std::string_view bytes) : in_(bytes, "the pickle"), objects_(1) {
     for (auto code = in_.read<std::uint8_t>(); code != '.'; code = in_.read<std::uint8_t>()) {
       if (!read_scalar(code) && !read_container(code) && !read_call(code) && !read_control(code)) {
-        fail(detail::concat("has the unknown opcode ", code));
+        refuse_opcode(code);
       }
       if (stack_.size() + marks_.size() + memo_.size() + references_ > 4 * max_objects) {
         fail("holds over 2^25 references");
@@ -89,8 +89,8 @@ class document {
       case 'M': return push_integer(in_.read<std::uint16_t>());
       case 0x8a: return push_long(in_.take(in_.read<std::uint8_t>()));
       case 0x8b: return push_long(in_.take(in_.read<std::uint32_t>()));
-      case 'I':
-      case 'L': return push_decimal(read_line());
+      case 'I': return push_decimal(read_line());
+      case 'L': return push_decimal(read_line(), "L");
       case 'G': return push({.kind = kind::opaque, .text = in_.take(8)});
       case 'U':
       case 0x8c: return push_string<std::uint8_t>(kind::text);
@@ -134,6 +134,9 @@ class document {
       }
       case 0x93: {
         const auto names = pop_last(2);
+        if (objects_[names[0]].kind != kind::text || objects_[names[1]].kind != kind::text) {
+          fail("names a class by something other than text");
+        }
         return push({.kind = kind::global,
                      .text = objects_[names[1]].text,
                      .module = objects_[names[0]].text});
@@ -167,15 +170,17 @@ class document {
 
   bool read_control(std::uint8_t code) {
     switch (code) {
-      case 0x80: in_.take(1); break;
+      case 0x80:
+        if (in_.read<std::uint8_t>() > 5) fail("states a protocol newer than 5");
+        break;
       case 0x95: in_.take(8); break;
       case '(': marks_.push_back(stack_.size()); break;
-      case '0': pop(); break;
+      case '0': reachable() > 0 ? pop_last(1) : pop_marked(); break;
       case '1': pop_marked(); break;
       case '2': stack_.push_back(top()); break;
       case 'q': memo_[in_.read<std::uint8_t>()] = top(); break;
       case 'r': memo_[in_.read<std::uint32_t>()] = top(); break;
-      case 0x94: memo_.emplace(static_cast<std::uint32_t>(memo_.size()), top()); break;
+      case 0x94: memo_.insert_or_assign(static_cast<std::uint32_t>(memo_.size()), top()); break;
       case 'h': recall(in_.read<std::uint8_t>()); break;
       case 'j': recall(in_.read<std::uint32_t>()); break;
       default: return false;
@@ -185,6 +190,14 @@ class document {
 
   [[noreturn]] void fail(std::string_view cause) const {
     throw input_error("the pickle ", cause, " at its byte ", in_.position() - 1);
+  }
+
+  [[noreturn]] void refuse_opcode(std::uint8_t code) const {
+    if (std::string_view("FPSVdgip").find(static_cast<char>(code)) != std::string_view::npos) {
+      fail("uses protocol 0, which is not read,");
+    }
+    if (code == 0x97 || code == 0x98) fail("refers to a buffer that is kept outside it");
+    fail(detail::concat("has the unknown opcode ", code));
   }
 
   bool push(object made) {
@@ -205,10 +218,14 @@ class document {
   }
 
   /// Protocol 1 writes booleans and large integers so, and Python 2 did in every protocol.
-  bool push_decimal(std::string_view digits) {
-    object made{.kind = digits == "00" || digits == "01" ? kind::boolean : kind::integer};
-    const auto read = std::from_chars(digits.data(), digits.data() + digits.size(), made.number);
+  bool push_decimal(std::string_view digits, std::string_view suffix = "") {
+    const bool is_boolean = suffix.empty() && (digits == "00" || digits == "01");
+    if (digits.ends_with(suffix)) digits.remove_suffix(suffix.size());
+    object made{.kind = is_boolean ? kind::boolean : kind::integer};
+    const char* end = digits.data() + digits.size();
+    const auto read = std::from_chars(digits.data(), end, made.number);
     if (read.ec == std::errc::invalid_argument) fail("has a number without digits");
+    if (read.ptr != end) fail("has a number that is not decimal");
     if (read.ec != std::errc()) made = {.kind = kind::opaque, .text = digits};
     return push(std::move(made));
   }
@@ -246,14 +263,17 @@ class document {
     stack_.push_back(found->second);
   }
 
+  /// What lies under a mark is out of reach until the mark is taken.
+  std::size_t reachable() const { return stack_.size() - (marks_.empty() ? 0 : marks_.back()); }
+
   object_id top() const {
-    if (stack_.empty()) fail("takes from an empty stack");
+    if (reachable() == 0) fail("takes from an empty stack");
     return stack_.back();
   }
   object_id pop() { return pop_last(1)[0]; }
 
   std::vector<object_id> pop_last(std::size_t count) {
-    if (count > stack_.size()) fail("takes from an empty stack");
+    if (count > reachable()) fail("takes from an empty stack");
     std::vector<object_id> taken(stack_.end() - static_cast<std::ptrdiff_t>(count), stack_.end());
     stack_.resize(stack_.size() - count);
     return taken;
@@ -261,9 +281,9 @@ class document {
 
   std::vector<object_id> pop_marked() {
     if (marks_.empty()) fail("lacks a mark");
-    const std::size_t mark = marks_.back();
+    std::vector<object_id> taken = pop_last(reachable());
     marks_.pop_back();
-    return pop_last(stack_.size() - mark);
+    return taken;
   }
 
   binary_reader in_;

@@ -28,6 +28,26 @@ inline std::optional<tensor> as_quantised_tensor(const pickle::document& objects
   return as_view(objects, arguments_to(objects, candidate, "_rebuild_qtensor", 5));
 }
 
+/// An early tensor, which is made empty and then given its storage and layout as its state.
+inline std::optional<tensor> as_restored_tensor(const pickle::document& objects,
+                                                const pickle::object& candidate) {
+  const pickle::object& type = objects[candidate.callee];
+  const auto& state = objects[candidate.state].items;
+  const bool is_tensor =
+      (type.module == "torch" || type.module == "torch.cuda") && type.text.ends_with("Tensor");
+  return as_view(objects, is_tensor && state.size() == 4 ? &state : nullptr);
+}
+
+/// The tensor inside an early parameter, which is pickled as a call of its class.
+inline std::optional<pickle::object_id> data_of_parameter(const pickle::document& objects,
+                                                          const pickle::object& candidate) {
+  const pickle::object& type = objects[candidate.callee];
+  if (type.module != "torch.nn.parameter" || type.text != "Parameter") return std::nullopt;
+  const auto& state = objects[candidate.state].items;  // data, gradient, hooks and two flags
+  const auto& parts = state.size() == 5 ? state : objects[candidate.arguments].items;
+  return parts.empty() ? std::nullopt : std::optional(parts[0]);
+}
+
 /// The dtype of NumPy's "f4" and its like.
 inline dtype dtype_of_numpy(std::string_view code) {
   if (code == "b1") return dtype::boolean;

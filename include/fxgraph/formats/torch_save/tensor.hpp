@@ -75,9 +75,15 @@ inline std::uint64_t count_in(const pickle::object& number) {
   throw input_error("a tensor's size, stride or offset is not a count");
 }
 
-/// Sizes or strides. Throws `input_error`.
+/// Sizes or strides, as a tuple or a `torch.Size`. Throws `input_error`.
 inline std::vector<std::uint64_t> counts_in(const pickle::document& objects,
                                             pickle::object_id list) {
+  const pickle::object& callee = objects[objects[list].callee];
+  const auto& arguments = objects[objects[list].arguments].items;
+  if (callee.module == "torch" && callee.text == "Size" && !arguments.empty()) list = arguments[0];
+  if (objects[list].kind != pickle::kind::sequence) {
+    throw input_error("a tensor's sizes or strides are not a tuple");
+  }
   if (objects[list].items.size() > max_rank) throw input_error("a tensor has over 64 dimensions");
   std::vector<std::uint64_t> counts;
   for (const auto id : objects[list].items) counts.push_back(count_in(objects[id]));
@@ -108,9 +114,15 @@ inline std::optional<tensor> as_storage(const pickle::document& objects,
                                         const pickle::object& candidate) {
   const auto& id = objects[candidate.arguments].items;  // "storage", class, key, device, count
   if (candidate.kind != pickle::kind::persistent || id.size() < 5) return std::nullopt;
+  if (objects[id[0]].text != "storage") return std::nullopt;
   const std::string_view kind = objects[id[1]].text;
   const dtype type = kind == "UntypedStorage" ? dtype::uint8 : dtype_of_storage(kind);
-  return tensor{.layout = tensor_layout{type, {count_in(objects[id[4]])}, {1}},
+  tensor_layout layout{type, {count_in(objects[id[4]])}, {1}};
+  if (id.size() > 5 && objects[id[5]].items.size() == 3) {
+    const auto& part = objects[id[5]].items;  // Early storages could be views: key, offset, count
+    layout = {type, {count_in(objects[part[2]])}, {1}, count_in(objects[part[1]])};
+  }
+  return tensor{.layout = std::move(layout),
                 .storage_key = label_in(objects[id[2]]),
                 .device = label_in(objects[id[3]])};
 }
@@ -121,7 +133,8 @@ inline std::optional<tensor> as_view(const pickle::document& objects,
   auto view = arguments ? as_storage(objects, objects[(*arguments)[0]]) : std::nullopt;
   if (!view) return std::nullopt;
   view->layout = {view->layout.dtype, counts_in(objects, (*arguments)[2]),
-                  counts_in(objects, (*arguments)[3]), count_in(objects[(*arguments)[1]])};
+                  counts_in(objects, (*arguments)[3]),
+                  checked_sum(view->layout.offset, count_in(objects[(*arguments)[1]]))};
   return view;
 }
 
@@ -142,10 +155,11 @@ inline std::optional<tensor> as_bare_tensor(const pickle::document& objects,
 
 /// Whether it is a tensor with attributes: (function, class, arguments, attributes).
 inline bool has_attributes(const pickle::document& objects, const pickle::object& call) {
+  const pickle::object& callee = objects[call.callee];
   const auto& arguments = objects[call.arguments].items;
-  return objects[call.callee].module == "torch._tensor" && arguments.size() == 4 &&
-         objects[call.callee].text == "_rebuild_from_type_v2" &&
-         objects[arguments[0]].module == "torch._utils";
+  return (callee.module == "torch._tensor" || callee.module == "torch.tensor") &&
+         (callee.text == "_rebuild_from_type_v2" || callee.text == "_rebuild_from_type") &&
+         arguments.size() == 4 && objects[arguments[0]].module == "torch._utils";
 }
 
 /// The call that rebuilds the tensor itself.

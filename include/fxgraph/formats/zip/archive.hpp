@@ -111,10 +111,11 @@ class archive {
     const std::string_view bytes = source_.bytes();
     const std::size_t end = find_end_record();
     binary_reader record(bytes.substr(end), "the zip's end record");
-    record.take(12);
+    record.take(4);
+    std::uint32_t disk = record.read<std::uint16_t>();
+    record.take(6);  // The directory's disk, and the counts of entries.
     std::uint64_t size = record.read<std::uint32_t>();
     directory_offset_ = record.read<std::uint32_t>();
-    record.take(record.read<std::uint16_t>());  // The comment.
 
     if (end >= 20 && bytes.substr(end - 20).starts_with(locator_signature)) {
       const auto offset = binary_reader(bytes.substr(end - 12), "").read<std::uint64_t>();
@@ -123,10 +124,14 @@ class archive {
         throw input_error("the zip archive is cut off or damaged: its zip64 end record is not ",
                           "where it should be");
       }
-      wide.take(36);
+      wide.take(12);  // Its own size, and versions.
+      disk = wide.read<std::uint32_t>();
+      wide.take(20);
       size = wide.read<std::uint64_t>();
       directory_offset_ = wide.read<std::uint64_t>();
     }
+    // Disks count from 0, but torch also reads a lone disk that is numbered 1.
+    if (disk > 1) throw input_error("this is one part of a zip that spans several files");
     return source_.slice(directory_offset_, size, "the zip directory");
   }
 
@@ -167,7 +172,9 @@ class archive {
   };
 
   location locate(const entry& file) const {
-    if ((file.flags & 1U) != 0) throw input_error(file.name, " is encrypted");
+    if ((file.flags & flag::encrypted) != 0) throw input_error(file.name, " is encrypted");
+    if ((file.flags & flag::patch) != 0)
+      throw input_error(file.name, " is a patch to another file");
     if (file.method != stored && file.method != deflated) {
       throw input_error(file.name, " uses zip method ", file.method, "; only deflate is read");
     }
@@ -181,14 +188,14 @@ class archive {
     const std::uint64_t name_size = sizes.read<std::uint16_t>();
     const std::uint64_t extra_size = sizes.read<std::uint16_t>();
     const std::uint64_t start = file.header_offset + local_header_size + name_size + extra_size;
-    return {
-        blob{source_.slice(start, file.packed_size, file.name), file.size, file.crc, file.method},
-        extra_size};
+    return {blob{source_.slice(start, file.packed_size, file.name), file.size, file.crc,
+                 file.method, (file.flags & flag::utf8_name) != 0},
+            extra_size};
   }
 
   /// The record that follows the data of a streamed entry repeats its sizes, in 4 or 8 bytes each.
   std::uint64_t descriptor_size(const entry& file, const blob& data) const {
-    if ((file.flags & 8U) == 0) return 0;
+    if ((file.flags & flag::streamed) == 0) return 0;
     const std::uint64_t start = data.packed.offset() + data.packed.size() - source_.offset();
     const std::string record = source_.slice(start, 24, file.name).copy();
     const std::size_t sizes_at = record.starts_with("PK\x07\x08") ? 8 : 4;

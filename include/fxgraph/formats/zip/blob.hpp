@@ -2,6 +2,7 @@
 
 #include <zlib.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -21,6 +22,14 @@ inline constexpr std::uint16_t wide_tag = 1;
 inline constexpr std::uint16_t stored = 0;
 inline constexpr std::uint16_t deflated = 8;
 
+/// Bits of an entry's flags.
+namespace flag {
+inline constexpr std::uint16_t encrypted = 1U | 1U << 6 | 1U << 13;  ///< In any of three ways.
+inline constexpr std::uint16_t streamed = 1U << 3;
+inline constexpr std::uint16_t patch = 1U << 5;
+inline constexpr std::uint16_t utf8_name = 1U << 11;
+}  // namespace flag
+
 /// The most that a compressed entry may take in memory. Weights are never inflated to be copied.
 inline constexpr byte_count max_inflated_bytes = 1_GiB;
 
@@ -36,12 +45,13 @@ struct blob {
   byte_count size = 0;
   std::uint32_t crc = 0;
   std::uint16_t method = stored;
+  bool has_utf8_name = true;  ///< If not, its entry is named in code page 437.
 
   /// The content itself: in place if it is stored, else inflated. Throws `input_error`.
   byte_source unpacked() const {
-    if (method == stored) return packed;
-    if (size > max_inflated_bytes || packed.size() > max_inflated_bytes) {
-      throw input_error("it inflates to ", size, " bytes, over the limit of 1 GiB");
+    if (method == stored || (size == 0 && packed.size() == 0)) return packed;
+    if (const byte_count larger = std::max(size, packed.size()); larger > max_inflated_bytes) {
+      throw input_error("it is compressed and takes ", larger, " bytes, over the limit of 1 GiB");
     }
     constexpr byte_count best_ratio = 1032;  // Deflate can do no better.
     if (size > packed.size() * best_ratio) throw input_error("its stated size is impossible");

@@ -12,20 +12,22 @@
 namespace fxgraph::zip {
 
 /// Writes a zip file whose entries begin at multiples of 64, as torch's do, so that they can be
-/// mapped. The same entries always give the same bytes.
+/// mapped. The same entries always give the same bytes. A name of over 65,535 bytes throws
+/// `input_error`.
 class writer {
  public:
   explicit writer(output_file& out) : out_(&out) {}
 
   /// Stores `content` without compression.
   void add(std::string_view name, std::string_view content) {
-    write_header(name, stored, checksum(content), content.size(), content.size());
+    write_header(name, flag::utf8_name, stored, checksum(content), content.size(), content.size());
     out_->write(content);
   }
 
-  /// Copies an entry of another archive whole, and so its checksum too.
+  /// Copies an entry of another archive whole, and so its checksum and its name's encoding too.
   void add(std::string_view name, const blob& content) {
-    write_header(name, content.method, content.crc, content.packed.size(), content.size);
+    write_header(name, content.has_utf8_name ? flag::utf8_name : 0, content.method, content.crc,
+                 content.packed.size(), content.size);
     out_->copy(content.packed);
   }
 
@@ -66,17 +68,17 @@ class writer {
     return field + numbers;
   }
 
-  void write_header(std::string_view name, std::uint16_t method, std::uint32_t crc,
-                    std::uint64_t packed_size, std::uint64_t size) {
+  void write_header(std::string_view name, std::uint16_t flags, std::uint16_t method,
+                    std::uint32_t crc, std::uint64_t packed_size, std::uint64_t size) {
+    if (name.size() > UINT16_MAX) throw input_error("a zip entry's name is over 65,535 bytes long");
     const std::uint64_t offset = out_->size();
     const bool is_large = std::max(size, packed_size) >= UINT32_MAX;
     std::string wide;
     if (is_large) append_fields<std::uint64_t>(wide, size, packed_size);
 
-    constexpr std::uint16_t utf8_names = 1U << 11;
     constexpr std::uint16_t first_of_january_1980 = 0x21;
     std::string common;
-    append_fields<std::uint16_t>(common, version, utf8_names, method, 0, first_of_january_1980);
+    append_fields<std::uint16_t>(common, version, flags, method, 0, first_of_january_1980);
     append_fields<std::uint32_t>(common, crc, is_large ? UINT32_MAX : packed_size,
                                  is_large ? UINT32_MAX : size);
     append_fields<std::uint16_t>(common, name.size());
