@@ -91,11 +91,22 @@ def check_tensors(plan: Fields) -> None:
             require(field(external, "next", str, place), f"the next value of the state {place} is")
 
 
+def parse(text: str) -> Any:
+    """The fxgraph command allows comments and Python's parser does not, so they are named as the cause."""
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as fault:
+        if not text.startswith(("//", "/*"), fault.pos):
+            raise
+        place = f"line {fault.lineno}, column {fault.colno}"
+        raise ValueError(f"{place}: fxgraph-run does not read comments; remove them") from None
+
+
 def read_plan(path: Path) -> tuple[Fields, Path]:
     """A plan file, or the plan.json of a folder; and the folder. Raises ValueError if it is damaged."""
     path = path / "plan.json" if path.is_dir() else path
     try:
-        plan = json.loads(path.read_text(encoding="utf-8-sig"))
+        plan = parse(path.read_text(encoding="utf-8-sig"))
         if not isinstance(plan, dict) or plan.get("fxgraph_plan") != 1:
             raise ValueError("this is not an fxgraph plan of version 1")
         check_paths(plan, path.parent)

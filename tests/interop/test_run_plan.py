@@ -1,6 +1,7 @@
 """scripts/run_plan, which users keep."""
 
 import json
+import re
 import subprocess
 import sys
 import weakref
@@ -52,6 +53,25 @@ def test_the_wrong_inputs_give_status_2(shards, tmp_path, status_of, capsys):
     torch.save([batch(), batch()], tmp_path / "inputs.pt")
     assert status_of(shards, "--inputs", tmp_path / "inputs.pt") == 2
     assert "takes 1 inputs, but 2" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("comment", ["// why\n", "/* why */"])
+@pytest.mark.parametrize("after", ["^", "{", '"actions"', '"actions":', r"\[", ",", r"\Z"])
+def test_a_comment_is_named_as_the_cause(tmp_path, status_of, capsys, after, comment):
+    text = (FIXTURES / "plan-1.json").read_text()
+    at = re.search(after, text).end()
+    (tmp_path / "plan.json").write_text(text[:at] + comment + text[at:])
+    assert status_of(tmp_path) == 2
+    message = capsys.readouterr().err
+    line = text[:at].count("\n") + 1
+    assert f"{tmp_path / 'plan.json'}: line {line}," in message
+    assert "does not read comments" in message
+
+
+def test_slashes_in_a_string_are_no_comment(tmp_path):
+    (tmp_path / "plan.json").write_text('{"note": "http://x /* y */" "fxgraph_plan": 1}')
+    with pytest.raises(ValueError, match=r"plan\.json: Expecting ','"):
+        run_plan.read_plan(tmp_path)
 
 
 def test_each_side_gets_its_own_inputs_and_random_numbers(saved, status_of):
