@@ -12197,6 +12197,14 @@ inline constexpr std::uint16_t wide_tag = 1;
 inline constexpr std::uint16_t stored = 0;
 inline constexpr std::uint16_t deflated = 8;
 
+/// Bits of an entry's flags.
+namespace flag {
+inline constexpr std::uint16_t encrypted = 1U | 1U << 6 | 1U << 13;  ///< In any of three ways.
+inline constexpr std::uint16_t streamed = 1U << 3;
+inline constexpr std::uint16_t patch = 1U << 5;
+inline constexpr std::uint16_t utf8_name = 1U << 11;
+}  // namespace flag
+
 /// The most that a compressed entry may take in memory. Weights are never inflated to be copied.
 inline constexpr byte_count max_inflated_bytes = 1_GiB;
 
@@ -12212,12 +12220,13 @@ struct blob {
   byte_count size = 0;
   std::uint32_t crc = 0;
   std::uint16_t method = stored;
+  bool has_utf8_name = true;  ///< If not, its entry is named in code page 437.
 
   /// The content itself: in place if it is stored, else inflated. Throws `input_error`.
   byte_source unpacked() const {
-    if (method == stored) return packed;
-    if (size > max_inflated_bytes || packed.size() > max_inflated_bytes) {
-      throw input_error("it inflates to ", size, " bytes, over the limit of 1 GiB");
+    if (method == stored || (size == 0 && packed.size() == 0)) return packed;
+    if (const byte_count larger = std::max(size, packed.size()); larger > max_inflated_bytes) {
+      throw input_error("it is compressed and takes ", larger, " bytes, over the limit of 1 GiB");
     }
     constexpr byte_count best_ratio = 1032;  // Deflate can do no better.
     if (size > packed.size() * best_ratio) throw input_error("its stated size is impossible");
@@ -12367,10 +12376,11 @@ class archive {
     const std::string_view bytes = source_.bytes();
     const std::size_t end = find_end_record();
     binary_reader record(bytes.substr(end), "the zip's end record");
-    record.take(12);
+    record.take(4);
+    std::uint32_t disk = record.read<std::uint16_t>();
+    record.take(6);  // The directory's disk, and the counts of entries.
     std::uint64_t size = record.read<std::uint32_t>();
     directory_offset_ = record.read<std::uint32_t>();
-    record.take(record.read<std::uint16_t>());  // The comment.
 
     if (end >= 20 && bytes.substr(end - 20).starts_with(locator_signature)) {
       const auto offset = binary_reader(bytes.substr(end - 12), "").read<std::uint64_t>();
@@ -12379,10 +12389,14 @@ class archive {
         throw input_error("the zip archive is cut off or damaged: its zip64 end record is not ",
                           "where it should be");
       }
-      wide.take(36);
+      wide.take(12);  // Its own size, and versions.
+      disk = wide.read<std::uint32_t>();
+      wide.take(20);
       size = wide.read<std::uint64_t>();
       directory_offset_ = wide.read<std::uint64_t>();
     }
+    // Disks count from 0, but torch also reads a lone disk that is numbered 1.
+    if (disk > 1) throw input_error("this is one part of a zip that spans several files");
     return source_.slice(directory_offset_, size, "the zip directory");
   }
 
@@ -12423,7 +12437,9 @@ class archive {
   };
 
   location locate(const entry& file) const {
-    if ((file.flags & 1U) != 0) throw input_error(file.name, " is encrypted");
+    if ((file.flags & flag::encrypted) != 0) throw input_error(file.name, " is encrypted");
+    if ((file.flags & flag::patch) != 0)
+      throw input_error(file.name, " is a patch to another file");
     if (file.method != stored && file.method != deflated) {
       throw input_error(file.name, " uses zip method ", file.method, "; only deflate is read");
     }
@@ -12437,14 +12453,14 @@ class archive {
     const std::uint64_t name_size = sizes.read<std::uint16_t>();
     const std::uint64_t extra_size = sizes.read<std::uint16_t>();
     const std::uint64_t start = file.header_offset + local_header_size + name_size + extra_size;
-    return {
-        blob{source_.slice(start, file.packed_size, file.name), file.size, file.crc, file.method},
-        extra_size};
+    return {blob{source_.slice(start, file.packed_size, file.name), file.size, file.crc,
+                 file.method, (file.flags & flag::utf8_name) != 0},
+            extra_size};
   }
 
   /// The record that follows the data of a streamed entry repeats its sizes, in 4 or 8 bytes each.
   std::uint64_t descriptor_size(const entry& file, const blob& data) const {
-    if ((file.flags & 8U) == 0) return 0;
+    if ((file.flags & flag::streamed) == 0) return 0;
     const std::uint64_t start = data.packed.offset() + data.packed.size() - source_.offset();
     const std::string record = source_.slice(start, 24, file.name).copy();
     const std::size_t sizes_at = record.starts_with("PK\x07\x08") ? 8 : 4;
@@ -12970,20 +12986,22 @@ class shard_tables {
 namespace fxgraph::zip {
 
 /// Writes a zip file whose entries begin at multiples of 64, as torch's do, so that they can be
-/// mapped. The same entries always give the same bytes.
+/// mapped. The same entries always give the same bytes. A name of over 65,535 bytes throws
+/// `input_error`.
 class writer {
  public:
   explicit writer(output_file& out) : out_(&out) {}
 
   /// Stores `content` without compression.
   void add(std::string_view name, std::string_view content) {
-    write_header(name, stored, checksum(content), content.size(), content.size());
+    write_header(name, flag::utf8_name, stored, checksum(content), content.size(), content.size());
     out_->write(content);
   }
 
-  /// Copies an entry of another archive whole, and so its checksum too.
+  /// Copies an entry of another archive whole, and so its checksum and its name's encoding too.
   void add(std::string_view name, const blob& content) {
-    write_header(name, content.method, content.crc, content.packed.size(), content.size);
+    write_header(name, content.has_utf8_name ? flag::utf8_name : 0, content.method, content.crc,
+                 content.packed.size(), content.size);
     out_->copy(content.packed);
   }
 
@@ -13024,17 +13042,17 @@ class writer {
     return field + numbers;
   }
 
-  void write_header(std::string_view name, std::uint16_t method, std::uint32_t crc,
-                    std::uint64_t packed_size, std::uint64_t size) {
+  void write_header(std::string_view name, std::uint16_t flags, std::uint16_t method,
+                    std::uint32_t crc, std::uint64_t packed_size, std::uint64_t size) {
+    if (name.size() > UINT16_MAX) throw input_error("a zip entry's name is over 65,535 bytes long");
     const std::uint64_t offset = out_->size();
     const bool is_large = std::max(size, packed_size) >= UINT32_MAX;
     std::string wide;
     if (is_large) append_fields<std::uint64_t>(wide, size, packed_size);
 
-    constexpr std::uint16_t utf8_names = 1U << 11;
     constexpr std::uint16_t first_of_january_1980 = 0x21;
     std::string common;
-    append_fields<std::uint16_t>(common, version, utf8_names, method, 0, first_of_january_1980);
+    append_fields<std::uint16_t>(common, version, flags, method, 0, first_of_january_1980);
     append_fields<std::uint32_t>(common, crc, is_large ? UINT32_MAX : packed_size,
                                  is_large ? UINT32_MAX : size);
     append_fields<std::uint16_t>(common, name.size());
@@ -15284,7 +15302,7 @@ class document {
   explicit document(std::string_view bytes) : in_(bytes, "the pickle"), objects_(1) {
     for (auto code = in_.read<std::uint8_t>(); code != '.'; code = in_.read<std::uint8_t>()) {
       if (!read_scalar(code) && !read_container(code) && !read_call(code) && !read_control(code)) {
-        fail(detail::concat("has the unknown opcode ", code));
+        refuse_opcode(code);
       }
       if (stack_.size() + marks_.size() + memo_.size() + references_ > 4 * max_objects) {
         fail("holds over 2^25 references");
@@ -15311,8 +15329,8 @@ class document {
       case 'M': return push_integer(in_.read<std::uint16_t>());
       case 0x8a: return push_long(in_.take(in_.read<std::uint8_t>()));
       case 0x8b: return push_long(in_.take(in_.read<std::uint32_t>()));
-      case 'I':
-      case 'L': return push_decimal(read_line());
+      case 'I': return push_decimal(read_line());
+      case 'L': return push_decimal(read_line(), "L");
       case 'G': return push({.kind = kind::opaque, .text = in_.take(8)});
       case 'U':
       case 0x8c: return push_string<std::uint8_t>(kind::text);
@@ -15356,6 +15374,9 @@ class document {
       }
       case 0x93: {
         const auto names = pop_last(2);
+        if (objects_[names[0]].kind != kind::text || objects_[names[1]].kind != kind::text) {
+          fail("names a class by something other than text");
+        }
         return push({.kind = kind::global,
                      .text = objects_[names[1]].text,
                      .module = objects_[names[0]].text});
@@ -15389,15 +15410,17 @@ class document {
 
   bool read_control(std::uint8_t code) {
     switch (code) {
-      case 0x80: in_.take(1); break;
+      case 0x80:
+        if (in_.read<std::uint8_t>() > 5) fail("states a protocol newer than 5");
+        break;
       case 0x95: in_.take(8); break;
       case '(': marks_.push_back(stack_.size()); break;
-      case '0': pop(); break;
+      case '0': reachable() > 0 ? pop_last(1) : pop_marked(); break;
       case '1': pop_marked(); break;
       case '2': stack_.push_back(top()); break;
       case 'q': memo_[in_.read<std::uint8_t>()] = top(); break;
       case 'r': memo_[in_.read<std::uint32_t>()] = top(); break;
-      case 0x94: memo_.emplace(static_cast<std::uint32_t>(memo_.size()), top()); break;
+      case 0x94: memo_.insert_or_assign(static_cast<std::uint32_t>(memo_.size()), top()); break;
       case 'h': recall(in_.read<std::uint8_t>()); break;
       case 'j': recall(in_.read<std::uint32_t>()); break;
       default: return false;
@@ -15407,6 +15430,14 @@ class document {
 
   [[noreturn]] void fail(std::string_view cause) const {
     throw input_error("the pickle ", cause, " at its byte ", in_.position() - 1);
+  }
+
+  [[noreturn]] void refuse_opcode(std::uint8_t code) const {
+    if (std::string_view("FPSVdgip").find(static_cast<char>(code)) != std::string_view::npos) {
+      fail("uses protocol 0, which is not read,");
+    }
+    if (code == 0x97 || code == 0x98) fail("refers to a buffer that is kept outside it");
+    fail(detail::concat("has the unknown opcode ", code));
   }
 
   bool push(object made) {
@@ -15427,10 +15458,14 @@ class document {
   }
 
   /// Protocol 1 writes booleans and large integers so, and Python 2 did in every protocol.
-  bool push_decimal(std::string_view digits) {
-    object made{.kind = digits == "00" || digits == "01" ? kind::boolean : kind::integer};
-    const auto read = std::from_chars(digits.data(), digits.data() + digits.size(), made.number);
+  bool push_decimal(std::string_view digits, std::string_view suffix = "") {
+    const bool is_boolean = suffix.empty() && (digits == "00" || digits == "01");
+    if (digits.ends_with(suffix)) digits.remove_suffix(suffix.size());
+    object made{.kind = is_boolean ? kind::boolean : kind::integer};
+    const char* end = digits.data() + digits.size();
+    const auto read = std::from_chars(digits.data(), end, made.number);
     if (read.ec == std::errc::invalid_argument) fail("has a number without digits");
+    if (read.ptr != end) fail("has a number that is not decimal");
     if (read.ec != std::errc()) made = {.kind = kind::opaque, .text = digits};
     return push(std::move(made));
   }
@@ -15468,14 +15503,17 @@ class document {
     stack_.push_back(found->second);
   }
 
+  /// What lies under a mark is out of reach until the mark is taken.
+  std::size_t reachable() const { return stack_.size() - (marks_.empty() ? 0 : marks_.back()); }
+
   object_id top() const {
-    if (stack_.empty()) fail("takes from an empty stack");
+    if (reachable() == 0) fail("takes from an empty stack");
     return stack_.back();
   }
   object_id pop() { return pop_last(1)[0]; }
 
   std::vector<object_id> pop_last(std::size_t count) {
-    if (count > stack_.size()) fail("takes from an empty stack");
+    if (count > reachable()) fail("takes from an empty stack");
     std::vector<object_id> taken(stack_.end() - static_cast<std::ptrdiff_t>(count), stack_.end());
     stack_.resize(stack_.size() - count);
     return taken;
@@ -15483,9 +15521,9 @@ class document {
 
   std::vector<object_id> pop_marked() {
     if (marks_.empty()) fail("lacks a mark");
-    const std::size_t mark = marks_.back();
+    std::vector<object_id> taken = pop_last(reachable());
     marks_.pop_back();
-    return pop_last(stack_.size() - mark);
+    return taken;
   }
 
   binary_reader in_;
@@ -15564,9 +15602,15 @@ inline std::uint64_t count_in(const pickle::object& number) {
   throw input_error("a tensor's size, stride or offset is not a count");
 }
 
-/// Sizes or strides. Throws `input_error`.
+/// Sizes or strides, as a tuple or a `torch.Size`. Throws `input_error`.
 inline std::vector<std::uint64_t> counts_in(const pickle::document& objects,
                                             pickle::object_id list) {
+  const pickle::object& callee = objects[objects[list].callee];
+  const auto& arguments = objects[objects[list].arguments].items;
+  if (callee.module == "torch" && callee.text == "Size" && !arguments.empty()) list = arguments[0];
+  if (objects[list].kind != pickle::kind::sequence) {
+    throw input_error("a tensor's sizes or strides are not a tuple");
+  }
   if (objects[list].items.size() > max_rank) throw input_error("a tensor has over 64 dimensions");
   std::vector<std::uint64_t> counts;
   for (const auto id : objects[list].items) counts.push_back(count_in(objects[id]));
@@ -15597,9 +15641,15 @@ inline std::optional<tensor> as_storage(const pickle::document& objects,
                                         const pickle::object& candidate) {
   const auto& id = objects[candidate.arguments].items;  // "storage", class, key, device, count
   if (candidate.kind != pickle::kind::persistent || id.size() < 5) return std::nullopt;
+  if (objects[id[0]].text != "storage") return std::nullopt;
   const std::string_view kind = objects[id[1]].text;
   const dtype type = kind == "UntypedStorage" ? dtype::uint8 : dtype_of_storage(kind);
-  return tensor{.layout = tensor_layout{type, {count_in(objects[id[4]])}, {1}},
+  tensor_layout layout{type, {count_in(objects[id[4]])}, {1}};
+  if (id.size() > 5 && objects[id[5]].items.size() == 3) {
+    const auto& part = objects[id[5]].items;  // Early storages could be views: key, offset, count
+    layout = {type, {count_in(objects[part[2]])}, {1}, count_in(objects[part[1]])};
+  }
+  return tensor{.layout = std::move(layout),
                 .storage_key = label_in(objects[id[2]]),
                 .device = label_in(objects[id[3]])};
 }
@@ -15610,7 +15660,8 @@ inline std::optional<tensor> as_view(const pickle::document& objects,
   auto view = arguments ? as_storage(objects, objects[(*arguments)[0]]) : std::nullopt;
   if (!view) return std::nullopt;
   view->layout = {view->layout.dtype, counts_in(objects, (*arguments)[2]),
-                  counts_in(objects, (*arguments)[3]), count_in(objects[(*arguments)[1]])};
+                  counts_in(objects, (*arguments)[3]),
+                  checked_sum(view->layout.offset, count_in(objects[(*arguments)[1]]))};
   return view;
 }
 
@@ -15631,10 +15682,11 @@ inline std::optional<tensor> as_bare_tensor(const pickle::document& objects,
 
 /// Whether it is a tensor with attributes: (function, class, arguments, attributes).
 inline bool has_attributes(const pickle::document& objects, const pickle::object& call) {
+  const pickle::object& callee = objects[call.callee];
   const auto& arguments = objects[call.arguments].items;
-  return objects[call.callee].module == "torch._tensor" && arguments.size() == 4 &&
-         objects[call.callee].text == "_rebuild_from_type_v2" &&
-         objects[arguments[0]].module == "torch._utils";
+  return (callee.module == "torch._tensor" || callee.module == "torch.tensor") &&
+         (callee.text == "_rebuild_from_type_v2" || callee.text == "_rebuild_from_type") &&
+         arguments.size() == 4 && objects[arguments[0]].module == "torch._utils";
 }
 
 /// The call that rebuilds the tensor itself.
@@ -16935,13 +16987,14 @@ using builtin_delegates = registry<xnnpack_deserializer>;
 
 namespace fxgraph::torch_save {
 
-/// The folder, with its slash, that holds an entry called `name` at the top of a zip.
+/// The folder, with its slash, that holds an entry called `name` at the top of a zip. Of several,
+/// that of the first entry comes first, since torch reads no other.
 inline std::optional<std::string> folder_holding(const zip::archive& files, std::string_view name) {
   for (const zip::entry& file : files.entries()) {
     const auto slash = file.name.find('/');
-    if (slash != std::string_view::npos && file.name.substr(slash + 1) == name) {
-      return std::string(file.name.substr(0, slash + 1));
-    }
+    if (slash == std::string_view::npos) continue;
+    std::string folder(file.name.substr(0, slash + 1));
+    if (files.find(detail::concat(folder, name)) != nullptr) return folder;
   }
   return std::nullopt;
 }
@@ -16972,8 +17025,16 @@ class archive {
   /// Reads a part's pickle, and no storage.
   loaded_pickle read_pickle(zip::inflater& inflater, std::string_view part = "data") const {
     const std::string name = detail::concat(part, ".pkl");
-    const zip::blob data = files_.open(files_.at(root_ + name));
+    const zip::entry& file = files_.at(root_ + name);
+    refuse_namesakes(file);
+    const zip::blob data = files_.open(file);
     return loaded_pickle(within(name, [&] { return inflater.verify(data); }));
+  }
+
+  /// Whether the storages were written by a big-endian machine.
+  bool is_big_endian(zip::inflater& inflater) const {
+    const zip::entry* stated = files_.find(root_ + "byteorder");
+    return stated != nullptr && inflater.verify(files_.open(*stated)).bytes() == "big";
   }
 
   /// Whether an entry is one of a part's storages.
@@ -16992,6 +17053,16 @@ class archive {
   std::string find_root() const {
     if (auto root = folder_holding(files_, "data.pkl")) return std::move(*root);
     throw input_error("the archive lacks data.pkl");
+  }
+
+  /// torch finds an entry whatever its letter case, so it might load another than is listed here.
+  void refuse_namesakes(const zip::entry& file) const {
+    const std::string lower = detail::lower_case(file.name);
+    for (const zip::entry& other : files_.entries()) {
+      if (&other == &file || detail::lower_case(other.name) != lower) continue;
+      throw input_error("the zip has both ", file.name, " and ", other.name,
+                        ", which torch does not tell apart");
+    }
   }
 
   zip::archive files_;
@@ -17022,6 +17093,26 @@ inline std::optional<tensor> as_meta_tensor(const pickle::document& objects,
 inline std::optional<tensor> as_quantised_tensor(const pickle::document& objects,
                                                  const pickle::object& candidate) {
   return as_view(objects, arguments_to(objects, candidate, "_rebuild_qtensor", 5));
+}
+
+/// An early tensor, which is made empty and then given its storage and layout as its state.
+inline std::optional<tensor> as_restored_tensor(const pickle::document& objects,
+                                                const pickle::object& candidate) {
+  const pickle::object& type = objects[candidate.callee];
+  const auto& state = objects[candidate.state].items;
+  const bool is_tensor =
+      (type.module == "torch" || type.module == "torch.cuda") && type.text.ends_with("Tensor");
+  return as_view(objects, is_tensor && state.size() == 4 ? &state : nullptr);
+}
+
+/// The tensor inside an early parameter, which is pickled as a call of its class.
+inline std::optional<pickle::object_id> data_of_parameter(const pickle::document& objects,
+                                                          const pickle::object& candidate) {
+  const pickle::object& type = objects[candidate.callee];
+  if (type.module != "torch.nn.parameter" || type.text != "Parameter") return std::nullopt;
+  const auto& state = objects[candidate.state].items;  // data, gradient, hooks and two flags
+  const auto& parts = state.size() == 5 ? state : objects[candidate.arguments].items;
+  return parts.empty() ? std::nullopt : std::optional(parts[0]);
 }
 
 /// The dtype of NumPy's "f4" and its like.
@@ -17164,7 +17255,8 @@ class content_finder {
     const pickle::document& objects = *objects_;
     const auto& arguments = at(call.arguments).items;
     spend(path_.size());
-    for (const auto read : {as_bare_tensor, as_meta_tensor, as_quantised_tensor}) {
+    for (const auto read :
+         {as_bare_tensor, as_meta_tensor, as_quantised_tensor, as_restored_tensor}) {
       const auto found = within(name(), [&] { return read(objects, call); });
       if (!found) continue;
       add(*found);
@@ -17178,6 +17270,8 @@ class content_finder {
       visit(arguments[0], "");
     } else if (arguments_to(objects, call, "_rebuild_parameter_with_state", 4)) {
       for (const id part : {arguments[0], arguments[3]}) visit(part, "");
+    } else if (const auto data = data_of_parameter(objects, call)) {
+      visit(*data, "");
     } else if (has_attributes(objects, call)) {
       look_into_call(without_attributes(objects, call));
       visit(arguments[3], "");
@@ -23125,9 +23219,10 @@ inline byte_source gather(const tensor_layout& layout, const byte_source& storag
 }
 
 /// The elements of each tensor that `torch.save` wrote, in the order in which they are nested.
-/// Throws `input_error`, also past 1 GiB in all.
+/// Throws `input_error`, also past 1 GiB in all, and if they are big-endian.
 inline std::vector<byte_source> elements_in(const byte_source& source, zip::inflater& inflater) {
   const archive saved(source);
+  if (saved.is_big_endian(inflater)) throw input_error("the tensors are big-endian");
   const loaded_pickle pickled = saved.read_pickle(inflater);
   std::vector<byte_source> tensors;
   byte_count room = 1_GiB;
@@ -23758,7 +23853,9 @@ class reader {
       at += read.length();
       return read;
     };
-    for (int mark = 0; mark < 3; ++mark) next_pickle();
+    next_pickle();  // The magic number.
+    if (next_pickle().root().number != 1001) throw input_error("its layout's version is not 1001");
+    next_pickle();  // Facts about the machine that wrote it.
     const pickle::document objects = next_pickle();
     const pickle::document keys = next_pickle();
     pickled_ = source.slice(0, at, "the pickles");

@@ -1,8 +1,12 @@
 """The limits on TFLite and ExecuTorch files."""
 
+import struct
+
 import numpy as np
-from command import MIB
-from limits import Repeated, flatbuffer
+import pytest
+from command import MIB, fxgraph
+from flatbuffers import flexbuffers
+from limits import GIB, Repeated, capped, flatbuffer
 from tflite_fixtures import Net, pack, table
 
 # TFLite
@@ -40,6 +44,36 @@ def test_tflite_sizes(refuses):
     refuses(pack(net.model), "cut off")
 
 
+def test_tflite_names_and_ranks(refuses):
+    net = Net()
+    net.input([1] * 65)
+    refuses(pack(net.model), "64 dimensions")
+    net = Net()
+    net.apply("c" * 1025, net.input([1]))
+    refuses(pack(net.model), "over 1024")
+    net = Net()
+    net.op("ADD_N", [net.weight(1) for _ in range(2000)], [net.tensor([1], name="m" * 300_000 + "/sum")])
+    refuses(pack(net.model), "long name", memory=GIB)
+
+
+def test_tflite_dispatch_options(refuses, tmp_path):
+    def dispatching(name):
+        net = Net()
+        net.returns(net.apply("DISPATCH_OP", net.input([1])))
+        options = flexbuffers.Dumps({"bytecode_offset": 0, "bytecode_size": 0, "name": name})
+        net.graph.operators[0].customOptions = np.frombuffer(options, "uint8")
+        return pack(net.model)
+
+    (tmp_path / "short").write_bytes(dispatching("n" * 4000))
+    fxgraph("size", tmp_path / "short", **capped())
+    refuses(dispatching("n" * 4096), "the options of its DISPATCH_OP")
+
+
+@pytest.mark.parametrize("identifier", [b"TFL3", b"ET12"])
+def test_a_table_lies_past_2_gib(refuses, identifier):
+    refuses(struct.pack("<I", 2 * GIB) + identifier, f"past byte {2 * GIB - 2}", length=3 * GIB)
+
+
 # ExecuTorch
 
 
@@ -74,3 +108,21 @@ def test_executorch_lists(refuses, tmp_path):
     tensors = [program_tensor([1]), program_tensor([1], dtype=3)]
     oplist = ["oplist", "-o", tmp_path / "list.yaml", "--model_file_path"]
     refuses(calls_with_a_list(tensors, 1, arguments=257), "256 kernel keys", oplist)
+
+
+def calls_to_xnnpack(count, nodes, shape=(1,)):
+    """A program that calls one delegate `count` times, whose nodes are of no known kind."""
+    value = {0: np.uint8(1), 1: {0: np.uint16(1), 2: np.array(shape, "uint32")}}
+    graph = {1: Repeated({0: np.uint8(0)}, nodes), 2: [value], 4: np.zeros(1, "uint32")}
+    blob = {0: np.frombuffer(flatbuffer(graph, b"XN01"), "uint8")}
+    call = {0: np.uint8(2), 1: {1: np.zeros(1, "int32")}}
+    plan = {0: "forward", 2: [program_tensor([1])], 3: np.zeros(1, "int32"), 5: [{2: Repeated(call, count)}]}
+    plan[7] = [{0: "XnnpackBackend", 1: {0: np.uint8(0)}}]
+    return flatbuffer({1: [plan], 3: [blob]}, b"ET12")
+
+
+def test_executorch_delegates(refuses, tmp_path):
+    (tmp_path / "modest").write_bytes(calls_to_xnnpack(10, 1000, shape=[1] * 16))
+    fxgraph("size", tmp_path / "modest", **capped())
+    refuses(calls_to_xnnpack(1, 1, shape=[1] * 17), "16 dimensions")
+    refuses(calls_to_xnnpack(10_000, 1000), "delegate calls unfold", memory=512 * MIB)

@@ -1,5 +1,6 @@
 """The limits on ONNX files, written by hand since protobuf will not nest so deep."""
 
+from command import MIB
 from limits import DEEP, GIB
 
 
@@ -53,3 +54,22 @@ def test_onnx_nesting(refuses):
     refuses(onnx_functions(DEEP, lambda level: [level + 1]), "64 deep")
     refuses(onnx_functions(1, lambda level: [level]), "call themselves")
     refuses(onnx_functions(60, lambda level: [level + 1] * 2), "1000000 nodes")
+
+
+def test_onnx_nodes(refuses):
+    attributes = b"".join(field(5, field(1, f"a{i}") + field(3, 0) + field(20, 2)) for i in range(257))
+    refuses(onnx_model(field(1, field(4, "Relu") + attributes)), "256 attributes")
+    refuses(onnx_model(field(1, field(4, "Split") + field(2, "") * 65_537)), "65536 outputs")
+
+
+def test_onnx_shapes_that_are_copied(refuses):
+    shape = field(2, field(1, field(2, "n" * 200_000)))
+    source = field(11, field(1, "x") + field(2, field(1, field(1, 1) + shape)))
+    nodes = b"".join(field(1, field(1, "x") + field(2, f"y{i}") + field(4, "Relu")) for i in range(20_000))
+    refuses(onnx_model(source + nodes), "names and shapes unfold", memory=512 * MIB)
+
+
+def test_onnx_sparse_tensor_with_external_data(refuses):
+    outside = field(13, field(1, "location") + field(2, "data")) + field(14, 1)
+    values = field(1, 1) + field(2, 1) + field(8, "w") + outside
+    refuses(onnx_model(field(15, field(1, values) + field(3, 4))), "save it inline")

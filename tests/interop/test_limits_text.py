@@ -85,6 +85,11 @@ def test_typed_constants_are_too_large_together(refuses):
     refuses(pipeline([CALL], constants=constants), "256 MiB in all", ["compose"])
 
 
+def test_a_typed_example_is_too_large(refuses):
+    inputs = {"x": {}, "z": {"dtype": "int8", "shape": [256 * MIB + 1], "example": 0}}
+    refuses(pipeline([CALL], inputs=inputs), "256 MiB", ["compose"])
+
+
 # YAML
 
 KERNELS = ["ops", LAYER, "--against"]
