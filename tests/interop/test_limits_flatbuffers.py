@@ -66,12 +66,12 @@ def test_tflite_dispatch_options(refuses, tmp_path):
 
     (tmp_path / "short").write_bytes(dispatching("n" * 4000))
     fxgraph("size", tmp_path / "short", **capped())
-    refuses(dispatching("n" * 4096), "the options of its DISPATCH_OP")
+    refuses(dispatching("n" * 4096), "over 4 KiB")
 
 
 @pytest.mark.parametrize("identifier", [b"TFL3", b"ET12"])
 def test_a_table_lies_past_2_gib(refuses, identifier):
-    refuses(struct.pack("<I", 2 * GIB) + identifier, f"past byte {2 * GIB - 2}", length=3 * GIB)
+    refuses(struct.pack("<I", 2 * GIB) + identifier, "limit of 2 GiB", length=3 * GIB)
 
 
 # ExecuTorch

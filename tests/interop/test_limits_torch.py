@@ -83,10 +83,10 @@ SYMBOL = b"Symbol('s27', positive=True, integer=True)"
 @pytest.mark.parametrize(
     ("formula", "cause"),
     [
-        (b"(" * DEEP + SYMBOL + b")" * DEEP, "symbolic size"),
-        (b"-" * DEEP + SYMBOL, "symbolic size"),
-        (b"1+" * 40_000 + SYMBOL, "symbolic size"),
-        (b"1*" * 100 + SYMBOL, "symbolic size"),
+        (b"(" * DEEP + SYMBOL + b")" * DEEP, "100 levels"),
+        (b"-" * DEEP + SYMBOL, "100 levels"),
+        (b"1+" * 40_000 + SYMBOL, "64 KiB"),
+        (b"1*" * 100 + SYMBOL, "100 factors"),
         (b"Integer(1099511627776)", "1 EiB"),
     ],
     ids=["brackets", "signs", "length", "factors", "product"],

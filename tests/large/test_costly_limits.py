@@ -7,7 +7,7 @@ from tflite_fixtures import Net, pack
 
 
 def test_json_of_too_many_values(refuses):
-    refuses(b'{"fxgraph": 1, "x": [' + b"0," * 2**27 + b"0]}", "2^27 values", memory=6 * GIB)
+    refuses(b'{"fxgraph": 1, "x": [' + b"0," * 2**27 + b"0]}", "2^27 values", memory=512 * MIB)
 
 
 def test_the_tables_of_a_tflite_shard(refuses, scratch):

@@ -6,6 +6,7 @@
 #include <iterator>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <nlohmann/json.hpp>
@@ -114,7 +115,13 @@ class tape_recorder {
 
  private:
   explicit tape_recorder(std::string_view text) : begin_(text.data()), at_(text.data()) {
-    tape_.tokens.reserve(text.size() / 16);
+    // Each value but the first follows one of these, so the limit is known before memory is spent.
+    std::size_t most_values = 1;
+    for (const char c : text) most_values += c == ',' || c == '[' || c == '{' ? 1U : 0U;
+    if (most_values > max_json_values) {
+      throw input_error("the JSON is over the limit of 2^27 values, going by its commas");
+    }
+    tape_.tokens.reserve(most_values);
     tape_.strings.reserve(text.size());
   }
 
@@ -126,7 +133,6 @@ class tape_recorder {
 
   bool add(json_kind kind, std::uint64_t content) {
     const auto index = static_cast<std::uint32_t>(tape_.tokens.size());
-    if (index == max_json_values) throw input_error("the JSON has over 2^27 values");
     tape_.tokens.push_back({content, std::exchange(key_, {}), index + 1, kind});
     return true;
   }

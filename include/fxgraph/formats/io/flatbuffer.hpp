@@ -65,9 +65,10 @@ class buffer {
 
   void require(bool is_sound, const std::uint8_t* at, const char* name) const {
     if (is_sound) return;
-    throw input_error(name, " at byte ", source_.offset() + position(at),
-                      " is damaged, or points past byte ", source_.offset() + reach_,
-                      ", where the data ends");
+    throw input_error(
+        name, " at byte ", source_.offset() + position(at), " is damaged, or points past byte ",
+        source_.offset() + reach_,
+        reach_ < source_.size() ? ", a FlatBuffer's limit of 2 GiB" : ", where the data ends");
   }
 
   const std::uint8_t* follow(const std::uint8_t* at, const char* name) const {

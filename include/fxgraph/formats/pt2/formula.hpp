@@ -38,7 +38,7 @@ class formula_parser {
   /// factors.
   static formula parse(std::string_view text, const bindings& sizes) {
     formula_parser parser(text, sizes);
-    if (text.size() > 65536) parser.fail();
+    if (text.size() > 65536) parser.fail(": it is over 64 KiB long");
     term whole = parser.sum();
     if (!parser.rest_.empty()) parser.fail();
     return {whole.value, std::move(whole.text), {parser.symbols_.begin(), parser.symbols_.end()}};
@@ -53,8 +53,8 @@ class formula_parser {
   formula_parser(std::string_view text, const bindings& sizes)
       : whole_(text), rest_(text), sizes_(&sizes) {}
 
-  [[noreturn]] void fail() const {
-    throw input_error("cannot read the symbolic size '", whole_.substr(0, 100), "'");
+  [[noreturn]] void fail(const char* cause = "") const {
+    throw input_error("cannot read the symbolic size '", whole_.substr(0, 100), "'", cause);
   }
 
   bool accept(std::string_view token) {
@@ -88,11 +88,11 @@ class formula_parser {
       if (function == nullptr) return left;
       left = apply(function, {left, power()});
     }
-    fail();
+    fail(": it has over 100 factors");
   }
 
   term power() {
-    if (++depth_ > 100) fail();
+    if (++depth_ > 100) fail(": it nests over 100 levels deep");
     term result = accept("-") ? negated(power()) : atom();
     if (accept("**")) result = apply("Pow", {result, power()});
     --depth_;

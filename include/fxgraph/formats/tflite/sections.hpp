@@ -104,11 +104,11 @@ class section_finder {
   /// The options of a DISPATCH_OP are a FlexBuffer that says where its compiled code is.
   byte_source bytecode(const flat::table& op, const byte_source& options) const {
     constexpr std::uint64_t longest = 4_KiB;  // They hold two numbers and a name.
-    const std::string_view text = options.bytes().substr(0, longest);
+    if (options.size() > longest) op.fail("the options of its DISPATCH_OP are over 4 KiB long");
+    const std::string_view text = options.bytes();
     const std::vector<std::uint8_t> aligned(text.begin(), text.end());
     std::vector<std::uint8_t> visited;
-    if (options.size() > longest ||
-        !flexbuffers::VerifyBuffer(aligned.data(), aligned.size(), &visited)) {
+    if (!flexbuffers::VerifyBuffer(aligned.data(), aligned.size(), &visited)) {
       op.fail("the options of its DISPATCH_OP are damaged");
     }
     const auto fields = flexbuffers::GetRoot(aligned).AsMap();
