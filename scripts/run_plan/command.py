@@ -18,7 +18,7 @@ import numpy as np
 from .compare import difference, run_original
 from .plan_file import uses_torch
 from .runner import Runner
-from .runtimes import LOADERS
+from .runtimes import LOADERS, running
 
 CONVERSION_TOLERANCE = {"rtol": 0.01, "atol": 0.001}
 
@@ -32,7 +32,7 @@ def read_inputs(path: Path, for_torch: bool) -> list[Any]:
     return tree_leaves(torch.load(path, weights_only=True))
 
 
-def run(plan: Path, original: Path | None, input_file: Path | None) -> int:
+def run(plan: Path, original: Path | None, input_file: Path | None, tolerance: dict[str, float]) -> int:
     runner = Runner(plan)
     files = ([original] if original else []) + [Path(shard["model"]) for shard in runner.plan["shards"]]
     suffix = next((file.suffix for file in files if file.suffix in LOADERS), ".pt2")  # The original's format.
@@ -47,12 +47,14 @@ def run(plan: Path, original: Path | None, input_file: Path | None) -> int:
     expected: Sequence[Any] = []
     if original and is_export:
         seed()
-        inputs, expected = run_original(original, inputs)
+        with running(original):
+            inputs, expected = run_original(original, inputs)
         gc.collect()
     elif original:
         if inputs is None:
             raise ValueError(f"{original} stores no example inputs: give some with --inputs")
-        expected = LOADERS[suffix](original)({}, inputs)
+        with running(original):
+            expected = LOADERS[suffix](original)({}, inputs)
     seed()
     outputs = runner(inputs or [])
     for index, output in enumerate(outputs):
@@ -61,10 +63,17 @@ def run(plan: Path, original: Path | None, input_file: Path | None) -> int:
     if not original:
         return 0
     is_converted = any("cpuMaxAbsErrors" in action for action in runner.plan["actions"])
-    mismatch = difference(outputs, expected, **(CONVERSION_TOLERANCE if is_converted else {}))
-    how = "within rtol {rtol} and atol {atol}".format(**CONVERSION_TOLERANCE) if is_converted else "exactly"
+    allowed = (CONVERSION_TOLERANCE if is_converted else {"rtol": 0, "atol": 0}) | tolerance
+    mismatch = difference(outputs, expected, **allowed)
+    how = "within rtol {rtol} and atol {atol}".format(**allowed) if any(allowed.values()) else "exactly"
     print(mismatch or f"The shards' outputs equal the original's {how}.")
     return 1 if mismatch else 0
+
+
+def tolerance_of(text: str) -> float:
+    if not 0 <= float(text) < float("inf"):
+        raise argparse.ArgumentTypeError("expected a finite number that is not negative")
+    return float(text)
 
 
 def main() -> int:
@@ -86,12 +95,16 @@ def main() -> int:
         metavar="MODULE",
         help="import this first, to register the model's custom operators",
     )
+    parser.add_argument("--rtol", type=tolerance_of, metavar="X", help="--compare's relative tolerance")
+    parser.add_argument("--atol", type=tolerance_of, metavar="X", help="--compare's absolute tolerance")
     options = parser.parse_args()
+    tolerance = {name: given for name in ("rtol", "atol") if (given := getattr(options, name)) is not None}
     try:
         for module in options.modules:
             importlib.import_module(module)
-        return run(options.plan, options.compare, options.inputs)
+        return run(options.plan, options.compare, options.inputs, tolerance)
     except Exception as failure:  # Runtimes raise many kinds, and none may pass for a difference.
-        message = f"{parser.prog}: {type(failure).__name__}: {failure}"
+        place = getattr(failure, "__notes__", [])
+        message = ": ".join([parser.prog, *place, type(failure).__name__, str(failure)])
         print("".join(c if c.isprintable() or c == "\n" else "?" for c in message), file=sys.stderr)
         return 2

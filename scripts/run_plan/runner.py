@@ -8,7 +8,7 @@ from typing import Any
 
 from .externals import is_given, literal, read_stored, stored_file
 from .plan_file import STORED, Fields, inside, read_plan, uses_torch
-from .runtimes import Runtime, Shard, load_shard
+from .runtimes import Runtime, Shard, load_shard, running
 
 
 class Runner:
@@ -178,7 +178,8 @@ class Runner:
         if not self._is_upcoming(before["phase"], before["step"]):
             self._release(self._unread)
             self._unread.clear()
-        results, ports = self._call(action, inputs), action["outputs"]
+        with running(self.folder / action["model"]):
+            results, ports = self._call(action, inputs), action["outputs"]
         if len(results) != len(ports):
             raise ValueError(
                 f"{action['model']} gave {len(results)} outputs, but the plan lists {len(ports)}"

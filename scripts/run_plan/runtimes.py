@@ -1,7 +1,8 @@
 """Loads a shard with the runtime of its format. A runtime is imported only when it is needed."""
 
 import gc
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,16 @@ from .plan_file import Fields
 Shard = Callable[[Fields, Sequence[Any]], Sequence[Any]]
 # A runtime of your own. It calls the shard at a path with the given inputs, and returns its outputs.
 Runtime = Callable[[Path, Sequence[Any]], Sequence[Any]]
+
+
+@contextmanager
+def running(path: Path) -> Iterator[None]:
+    """Notes the file on a runtime's error, which seldom names it."""
+    try:
+        yield
+    except Exception as failure:
+        failure.add_note(f"running {path}")
+        raise
 
 
 def as_array(tensor: Any) -> Any:

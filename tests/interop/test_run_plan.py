@@ -113,3 +113,18 @@ def test_one_shard_and_only_live_tensors_are_in_memory(shards, monkeypatch):
     monkeypatch.setattr(torch.export, "load", watched_load)
     run_plan.run_plan(shards, [torch.randn(4, 16)], watched_run)
     assert (len(weights), len(results)) == (6, 3)
+
+
+def test_a_tolerance_can_be_given(shards, status_of, capsys):
+    other = ("--compare", FIXTURES / "control_flow.pt2")
+    assert status_of(shards, *other, "--atol", "1e-6") == 1
+    assert status_of(shards, *other, "--atol", "1e6") == 0
+    assert "within rtol 0 and atol 1000000.0" in capsys.readouterr().out
+
+
+def test_a_runtimes_error_names_the_file_that_was_running(shards, tmp_path, status_of, capsys):
+    torch.save([torch.randn(4, 3)], tmp_path / "inputs.pt")
+    assert status_of(shards, "--inputs", tmp_path / "inputs.pt") == 2
+    assert "running " + str(shards / "shard-0.pt2") in capsys.readouterr().err
+    assert status_of(shards, "--inputs", tmp_path / "inputs.pt", "--compare", VIEW_WRITE) == 2
+    assert f"running {VIEW_WRITE}" in capsys.readouterr().err
