@@ -30,6 +30,9 @@ void run_cuts(cuts_arguments given) {
                                                   static_cast<double>(given.options.work));
   const model loaded = open_model(given.file, given.dims);
   const method& source = loaded.select(given.method);
+  if (is_checkpoint(source.graph)) {
+    throw input_error(given.file, ": a checkpoint has no operators to cut between");
+  }
   print_notes(source);
 
   const auto cuts = about(loaded, [&] { return device_cuts(source.graph, given.options); });

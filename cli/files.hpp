@@ -31,12 +31,6 @@ void print_notes(const method& source);
 /// `--dim`, which fills the texts that `open_model` takes.
 option dim_option(std::vector<std::string>& dims);
 
-/// Whether a graph has weights and nothing else.
-inline bool is_checkpoint(const graph& whole) {
-  return whole.nodes.empty() && whole.inputs.empty() && whole.outputs.empty() &&
-         !whole.values.empty();
-}
-
 /// The arguments of a command that works on one graph of one file.
 struct graph_arguments {
   std::string file;

@@ -5,7 +5,7 @@ import json
 
 import pytest
 import torch
-from command import fxgraph, refusal
+from command import FIXTURES, fxgraph, refusal
 from harness import Pipeline, stored_weights
 from torch import nn
 
@@ -76,3 +76,15 @@ def test_without_effort_the_front_is_unproven(bottleneck):
 def test_bad_options_are_named(bottleneck):
     assert "--device-budget" in refusal(2, "cuts", bottleneck.path, "--device-budget", "lots")
     assert "no module matches" in refusal(2, "cuts", bottleneck.path, "--keep", "missing")
+
+
+def test_a_checkpoint_is_refused():
+    assert "tied.safetensors: a checkpoint has no" in refusal(2, "cuts", FIXTURES / "tied.safetensors")
+
+
+def test_unknown_sizes_are_not_called_proved(tmp_path):
+    graph = json.loads((FIXTURES / "layer.json").read_text())
+    assert "proved complete" in fxgraph("cuts", FIXTURES / "layer.json").stdout
+    del graph["values"][0]["bytes"]
+    (tmp_path / "graph.json").write_text(json.dumps(graph))
+    assert "only if the unknown sizes" in fxgraph("cuts", tmp_path / "graph.json").stdout

@@ -113,6 +113,12 @@ struct model {
   }
 };
 
+/// Whether a graph has weights and nothing else.
+inline bool is_checkpoint(const graph& whole) {
+  return whole.nodes.empty() && whole.inputs.empty() && whole.outputs.empty() &&
+         !whole.values.empty();
+}
+
 /// What a reader is told besides the file.
 struct read_options {
   /// Sizes for symbolic dimensions, in place of those that the file suggests.

@@ -79,6 +79,17 @@ chosen_analyzers choose_analyzers(const auto& known, const analysis_request& req
   return chosen;
 }
 
+/// Whether the analyzer called `key` looks at nodes, and at no weights or values.
+bool needs_nodes(const auto& known, const std::string& key) {
+  bool needs = false;
+  known.for_each([&]<class A>(const A&) {
+    if constexpr (takes_nodes<A, graph> && !takes_weights<A, graph> && !takes_values<A, graph>) {
+      needs = needs || A::key == key;
+    }
+  });
+  return needs;
+}
+
 inline std::string findings_text(const json& findings, bool names_files, const table_look& look) {
   std::string text;
   for (const json& found : findings) {
@@ -94,7 +105,8 @@ inline std::string findings_text(const json& findings, bool names_files, const t
 
 /// What `fxgraph analyze` prints, for the analyzers of `base` and `duplicate_weights`. Analyzers of
 /// graphs run on each file, and those of samples over all the files together. The JSON is a list of
-/// `{"key", "result"}`, with a `"file"` for the former. Throws `input_error` and `io_error`.
+/// `{"key", "result"}`, with a `"file"` for the former. One that looks only at nodes gives null for
+/// a checkpoint. Throws `input_error` and `io_error`.
 template <class... Entries>
 std::string run_analysis(const registry<Entries...>& base, const analysis_request& request,
                          const model_loader& load) {
@@ -115,6 +127,9 @@ std::string run_analysis(const registry<Entries...>& base, const analysis_reques
     loaded = load(path);
     const graph& source = loaded.select(request.method).graph;
     for (json& found : within(path, [&] { return analyze(source, chosen); })) {
+      if (is_checkpoint(source) && detail::needs_nodes(known, found["key"])) {
+        found["result"] = nullptr;
+      }
       found["file"] = path;
       findings.push_back(std::move(found));
     }

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <fxgraph/boost/cut.hpp>
@@ -64,6 +65,14 @@ inline std::string sides_of(const cut_choice& choice) {
   return "the device runs " + runs(choice.cut.device) + ", the server " + runs(choice.cut.server);
 }
 
+inline std::string_view proof_of(const graph& whole, bool is_proven) {
+  if (!is_proven) return " (unproven: there may be better between them)";
+  const auto has_size = [](const value& each) { return each.bytes || !each.may_cross; };
+  return std::ranges::all_of(whole.values, has_size)
+             ? " (proved complete)"
+             : " (complete only if the unknown sizes are the largest)";
+}
+
 inline json point_json(const cut_point& point) {
   return {{"device_bytes", point.device_bytes},
           {"sent_bytes", point.sent_bytes},
@@ -103,8 +112,7 @@ std::string cuts_text(const graph& whole, const cut_list auto& cuts, const cut_c
   };
   const std::size_t count = cuts.front().size();
   add_line("Input:   ", detail::sent_total(cuts.baseline()), " if it is sent raw");
-  add_line("Front:   ", counted(count, "cut"),
-           cuts.proven() ? " (proved complete)" : " (unproven: there may be better between them)",
+  add_line("Front:   ", counted(count, "cut"), detail::proof_of(whole, cuts.proven()),
            cells.rows.size() < count ? "; --json lists them all" : "");
   for (const dim& assumed : choice.steps.dims) {
     if (assumed.size) add_line("Assumed: ", assumed.symbol, "=", *assumed.size);

@@ -100,7 +100,7 @@ inline json page_split_json(const method& source, const size_report& sizes, cons
     if (given.size) assumed.push_back(detail::concat(given.name, "=", *given.size));
   }
   return {{"method", source.name},
-          {"is_checkpoint", source.graph.nodes.empty() && source.graph.outputs.empty()},
+          {"is_checkpoint", is_checkpoint(source.graph)},
           {"assumed", std::move(assumed)},
           {"notes", source.notes},
           {"plan", describer.describe(parts)},
