@@ -316,7 +316,7 @@ enum class op_family : std::uint8_t {
   recurrent,
   embedding,
   normalization,
-  pooling,
+  pooling,  ///< Resampling too.
   elementwise,
   reduction,
   layout,  ///< Reshapes, slices, joins and copies: moves elements and computes none.
@@ -326,7 +326,8 @@ enum class op_family : std::uint8_t {
   random,
   size,  ///< Reads a size, or does arithmetic on sizes.
   assertion,
-  control_flow,
+  control_flow,  ///< Runs its bodies any number of times.
+  call,          ///< Runs its body once, as a function or a `no_grad` block does.
   delegate,
 };
 
@@ -3015,22 +3016,24 @@ struct unused_weights {
 namespace fxgraph {
 
 /// An analyzer of how many nodes have each operator, those in nested bodies included.
-struct operator_counts {
+class operator_counts {
+ public:
   static constexpr std::string_view key = "operator_counts";
   static constexpr std::string_view summary = "How many nodes have each operator";
 
-  detail::keyed_states<std::string, std::uint64_t> counts{};
-
   void on_node(const auto& node) {
-    ++counts.at(node.op());
+    ++counts_.at(node.op());
     for (const auto& body : node.bodies()) {
       for (const auto inner : graph_view(body).nodes()) on_node(inner);
     }
   }
   template <class Counts = named_counts>
   Counts result() const {
-    return counts.sorted();
+    return counts_.sorted();
   }
+
+ private:
+  detail::keyed_states<std::string, std::uint64_t> counts_;
 };
 
 namespace detail {
@@ -3091,7 +3094,8 @@ class multiply_accumulates {
 
  private:
   static std::optional<std::uint64_t> count_of(const auto& node) {
-    const bool runs_body_once = node.family() == op_family::delegate;
+    const bool runs_body_once =
+        node.family() == op_family::call || node.family() == op_family::delegate;
     std::uint64_t total = 0;
     for (const auto& body : node.bodies()) {
       for (const auto inner : graph_view(body).nodes()) {
@@ -3113,7 +3117,7 @@ class multiply_accumulates {
   static bool may_multiply(const auto& node) {
     using enum op_family;
     const op_family family = node.family();
-    if (family == control_flow || family == delegate) {
+    if (family == control_flow || family == call || family == delegate) {
       return std::ranges::distance(node.bodies()) == 0;
     }
     return family == matmul || family == convolution || family == attention ||
@@ -9298,7 +9302,13 @@ class tape_recorder {
 
  private:
   explicit tape_recorder(std::string_view text) : begin_(text.data()), at_(text.data()) {
-    tape_.tokens.reserve(text.size() / 16);
+    // Each value but the first follows one of these, so the limit is known before memory is spent.
+    std::size_t most_values = 1;
+    for (const char c : text) most_values += c == ',' || c == '[' || c == '{' ? 1U : 0U;
+    if (most_values > max_json_values) {
+      throw input_error("the JSON is over the limit of 2^27 values, going by its commas");
+    }
+    tape_.tokens.reserve(most_values);
     tape_.strings.reserve(text.size());
   }
 
@@ -9310,7 +9320,6 @@ class tape_recorder {
 
   bool add(json_kind kind, std::uint64_t content) {
     const auto index = static_cast<std::uint32_t>(tape_.tokens.size());
-    if (index == max_json_values) throw input_error("the JSON has over 2^27 values");
     tape_.tokens.push_back({content, std::exchange(key_, {}), index + 1, kind});
     return true;
   }
@@ -10912,6 +10921,12 @@ struct model {
   }
 };
 
+/// Whether a graph has weights and nothing else.
+inline bool is_checkpoint(const graph& whole) {
+  return whole.nodes.empty() && whole.inputs.empty() && whole.outputs.empty() &&
+         !whole.values.empty();
+}
+
 /// What a reader is told besides the file.
 struct read_options {
   /// Sizes for symbolic dimensions, in place of those that the file suggests.
@@ -11166,9 +11181,10 @@ class buffer {
 
   void require(bool is_sound, const std::uint8_t* at, const char* name) const {
     if (is_sound) return;
-    throw input_error(name, " at byte ", source_.offset() + position(at),
-                      " is damaged, or points past byte ", source_.offset() + reach_,
-                      ", where the data ends");
+    throw input_error(
+        name, " at byte ", source_.offset() + position(at), " is damaged, or points past byte ",
+        source_.offset() + reach_,
+        reach_ < source_.size() ? ", a FlatBuffer's limit of 2 GiB" : ", where the data ends");
   }
 
   const std::uint8_t* follow(const std::uint8_t* at, const char* name) const {
@@ -11501,20 +11517,21 @@ struct family_row {
 };
 
 /// The first row that matches counts. A StableHLO operator is looked up without its prefix.
-inline constexpr std::array<family_row, 16> families{{
+inline constexpr std::array<family_row, 17> families{{
     {op_family::matmul, "FULLY_CONNECTED BATCH_MATMUL DOT_GENERAL"},
     {op_family::convolution, "CONV_* *_CONV *_CONV_2D CONVOLUTION"},
     {op_family::recurrent, "*LSTM *RNN SVDF"},
     {op_family::embedding, "EMBEDDING_LOOKUP*"},
     {op_family::normalization, "*_NORMALIZATION *SOFTMAX"},
-    {op_family::pooling, "*_POOL_2D REDUCE_WINDOW"},
+    {op_family::pooling, "*_POOL_2D REDUCE_WINDOW RESIZE_*"},
     {op_family::reduction, "REDUCE* MEAN SUM ARG_M* CUMSUM *SEGMENT_* TOPK_V2"},
     {op_family::quantize, "QUANTIZE"},
     {op_family::dequantize, "DEQUANTIZE"},
     {op_family::creation, "FILL RANGE ZEROS_LIKE IOTA"},
     {op_family::random, "RANDOM_* MULTINOMIAL"},
     {op_family::size, "SHAPE RANK BROADCAST_ARGS"},
-    {op_family::control_flow, "IF WHILE CASE CALL CALL_ONCE COMPOSITE"},
+    {op_family::control_flow, "IF WHILE CASE CALL_ONCE"},
+    {op_family::call, "CALL COMPOSITE"},
     {op_family::delegate, "DELEGATE DISPATCH_OP edgetpu-custom-op"},
     {op_family::layout,
      "RESHAPE TRANSPOSE CONCATENAT* *SLICE SPLIT* *PACK *PAD PADV2 GATHER* SCATTER* SQUEEZE "
@@ -12568,11 +12585,11 @@ class section_finder {
   /// The options of a DISPATCH_OP are a FlexBuffer that says where its compiled code is.
   byte_source bytecode(const flat::table& op, const byte_source& options) const {
     constexpr std::uint64_t longest = 4_KiB;  // They hold two numbers and a name.
-    const std::string_view text = options.bytes().substr(0, longest);
+    if (options.size() > longest) op.fail("the options of its DISPATCH_OP are over 4 KiB long");
+    const std::string_view text = options.bytes();
     const std::vector<std::uint8_t> aligned(text.begin(), text.end());
     std::vector<std::uint8_t> visited;
-    if (options.size() > longest ||
-        !flexbuffers::VerifyBuffer(aligned.data(), aligned.size(), &visited)) {
+    if (!flexbuffers::VerifyBuffer(aligned.data(), aligned.size(), &visited)) {
       op.fail("the options of its DISPATCH_OP are damaged");
     }
     const auto fields = flexbuffers::GetRoot(aligned).AsMap();
@@ -15046,10 +15063,11 @@ inline constexpr std::string_view size_queries = "sym_numel sym_size";
 inline constexpr std::string_view plain_namespaces =
     "aten dim_order_ops export quantized_decomposed torchao torchvision";
 
-/// Higher-order operators that do nothing but run their bodies.
+/// Higher-order operators that do nothing but run their bodies: once, and any number of times.
+inline constexpr std::string_view plain_calls =
+    "hints_wrapper invoke_subgraph wrap wrap_with_autocast wrap_with_set_grad_enabled";
 inline constexpr std::string_view plain_control_flow =
-    "associative_scan cond flex_attention hints_wrapper invoke_subgraph map_impl scan while_loop "
-    "wrap wrap_with_autocast wrap_with_set_grad_enabled";
+    "associative_scan cond flex_attention map_impl scan while_loop";
 
 /// The first list that matches decides. A trailing underscore or "_copy" is ignored.
 inline constexpr std::array<std::pair<op_family, std::string_view>, 15> family_lists{{
@@ -15057,29 +15075,29 @@ inline constexpr std::array<std::pair<op_family, std::string_view>, 15> family_l
     {op_family::size, "sym_* item _local_scalar_dense"},
     {op_family::attention, "*scaled_dot_product* _native_multi_head_attention"},
     {op_family::matmul,
-     "addbmm addmm addmv baddbmm bmm dot linear matmul mm mv _int_mm _scaled_mm"},
+     "addbmm addmm addmv baddbmm bmm dot linear matmul mm mv _grouped_mm _int_mm _scaled_mm"},
     {op_family::convolution, "conv?d conv_transpose?d convolution _convolution"},
     {op_family::recurrent, "gru gru_cell lstm lstm_cell rnn_*"},
     {op_family::embedding, "embedding* _embedding_bag*"},
     {op_family::normalization, "*batch_norm* *layer_norm *group_norm instance_norm *rms_norm"},
-    {op_family::pooling, "*_pool?d*"},
+    {op_family::pooling, "*_pool?d* *upsample_*"},
     {op_family::dequantize, "dequantize*"},
     {op_family::quantize, "quantize_*"},
     {op_family::creation,
      "arange empty* eye full full_like linspace new_* ones ones_like scalar_tensor zeros "
      "zeros_like"},
     {op_family::reduction,
-     "all amax amin any argmax argmin cumsum *softmax logsumexp max mean min prod std sum topk var "
-     "var_mean linalg_vector_norm"},
+     "all amax amin any argmax argmin argsort bincount cumprod cumsum diff histc *softmax "
+     "logsumexp max mean min prod sort std sum topk var var_mean linalg_vector_norm"},
     {op_family::layout,
      "_to _to_dim_order cat clone concat constant_pad_nd copy flip gather index index_put "
      "index_select pad pixel_*shuffle repeat repeat_interleave roll scatter select_scatter "
-     "slice_scatter stack tile"},
+     "slice_scatter stack tile tril triu"},
     {op_family::elementwise,
-     "__*__ abs add bitwise_* ceil clamp* cos div elu eq erf exp floor ge gelu gt hardsigmoid "
-     "hardswish hardtanh le leaky_relu log log1p logical_* lt masked_fill maximum minimum mish mul "
-     "ne neg pow prelu reciprocal relu relu6 round rsqrt rsub sigmoid sign silu sin softplus sqrt "
-     "square sub tanh where"},
+     "__*__ abs add bitwise_* ceil clamp* cos div elu eq erf exp expm1 floor floor_divide fmod ge "
+     "gelu glu gt hardsigmoid hardswish hardtanh isinf isnan le leaky_relu log log1p logical_* lt "
+     "masked_fill maximum minimum mish mul ne neg pow prelu reciprocal relu relu6 remainder round "
+     "rsqrt rsub sigmoid sign silu sin softplus sqrt square sub tanh where"},
 }};
 
 /// Whether `name` matches one of a list's patterns.
@@ -15132,8 +15150,9 @@ constexpr operator_facts facts_of(std::string_view target) {
   name = name.substr(0, name.find('.'));
 
   if (library == "higher_order") {
-    facts.is_known = is_listed(name, plain_control_flow);
-    facts.family = name == "flex_attention" ? op_family::attention : op_family::control_flow;
+    facts.family = is_listed(name, plain_calls) ? op_family::call : op_family::control_flow;
+    facts.is_known = facts.family == op_family::call || is_listed(name, plain_control_flow);
+    if (name == "flex_attention") facts.family = op_family::attention;
     if (name == "executorch_call_delegate") facts.family = op_family::delegate;
     return facts;
   }
@@ -15759,13 +15778,18 @@ inline void attach(const payload& stored, value& weight) {
 namespace fxgraph::pt2 {
 
 /// The dot products of a call to one of aten's operators; none if they have no such description.
-inline std::vector<dot_products> products_of(const node& call) {
+inline std::vector<dot_products> products_of(const graph& owner, const node& call) {
   if (!call.op.starts_with("aten.") || call.family == op_family::other) return {};
   std::string_view name = std::string_view(call.op).substr(5);
   name = name.substr(0, name.find('.'));
 
   if (call.family == op_family::matmul) {
     if (name.starts_with("addbmm")) return {};  // It also sums over its batch.
+    // With two matrices, each group takes only a part of the axis that is summed.
+    const auto is_stack = [&](value_id id) {
+      return owner.values[id].shape && owner.values[id].shape->size() == 3;
+    };
+    if (name == "_grouped_mm" && std::ranges::none_of(call.inputs, is_stack)) return {};
     return {{.along = is_listed(name, "addm* baddbmm*") ? 1U : 0U}};
   }
   if (call.family == op_family::convolution) {
@@ -15811,7 +15835,7 @@ class formula_parser {
   /// factors.
   static formula parse(std::string_view text, const bindings& sizes) {
     formula_parser parser(text, sizes);
-    if (text.size() > 65536) parser.fail();
+    if (text.size() > 65536) parser.fail(": it is over 64 KiB long");
     term whole = parser.sum();
     if (!parser.rest_.empty()) parser.fail();
     return {whole.value, std::move(whole.text), {parser.symbols_.begin(), parser.symbols_.end()}};
@@ -15826,8 +15850,8 @@ class formula_parser {
   formula_parser(std::string_view text, const bindings& sizes)
       : whole_(text), rest_(text), sizes_(&sizes) {}
 
-  [[noreturn]] void fail() const {
-    throw input_error("cannot read the symbolic size '", whole_.substr(0, 100), "'");
+  [[noreturn]] void fail(const char* cause = "") const {
+    throw input_error("cannot read the symbolic size '", whole_.substr(0, 100), "'", cause);
   }
 
   bool accept(std::string_view token) {
@@ -15861,11 +15885,11 @@ class formula_parser {
       if (function == nullptr) return left;
       left = apply(function, {left, power()});
     }
-    fail();
+    fail(": it has over 100 factors");
   }
 
   term power() {
-    if (++depth_ > 100) fail();
+    if (++depth_ > 100) fail(": it nests over 100 levels deep");
     term result = accept("-") ? negated(power()) : atom();
     if (accept("**")) result = apply("Pow", {result, power()});
     --depth_;
@@ -16380,7 +16404,7 @@ class graph_reader {
       made.outputs.push_back(define(name, value_kind::activation));
     });
     describe(call, made);
-    made.products = products_of(made);
+    made.products = products_of(draft(), made);
 
     if (!facts.is_known) {
       const bool may_write = !context_->is_functional && facts.family != op_family::delegate;
@@ -16755,7 +16779,7 @@ inline constexpr auto node_kinds = [] {
       // clang-format off
       binary("Add"), {"FullyConnected", matmul, 0, 3}, {"Softmax", reduction}, {"Sigmoid"},
       {"StaticTranspose", layout, 2}, {"Clamp"}, {"Conv2d", convolution, 15, 3}, binary("Div"),
-      {"StaticResizeBilinear2D", other, 2}, {"StaticConstantPad", layout, 3},
+      {"StaticResizeBilinear2D", pooling, 2}, {"StaticConstantPad", layout, 3},
       {"AvgPooling2d", pooling, 10}, binary("Minimum"), {"DepthwiseConv2d", convolution, 15, 3},
       {"MaxPooling2d", pooling, 10}, binary("Multiply"), binary("Subtract"), {"Floor"},
       {"Convert", layout}, {"GlobalAvgPooling2d", pooling}, {"StaticReshape", layout, 2},
@@ -17671,6 +17695,7 @@ class program {
           "the file has no schema for ", op, ", so it is taken to write its arguments, which can ",
           "rule out cuts; an export after run_decompositions({}) has no such limit"));
     }
+    note_blocks(result);
     return result;
   }
 
@@ -17707,6 +17732,21 @@ class program {
   static byte_source strict_json(const byte_source& text) {
     auto quoted = quote_non_finite(text.bytes());
     return quoted ? byte_source::own(text.name(), std::move(*quoted)) : text;
+  }
+
+  /// A decorator on `forward` can make one node of a whole model.
+  static void note_blocks(method& read) {
+    const auto is_parameter = [&](value_id id) {
+      return read.graph.values[id].kind == value_kind::weight && !read.graph.values[id].is_buffer;
+    };
+    for (const node& block : read.graph.nodes) {
+      if (!block.op.starts_with("higher_order.wrap_with_")) continue;
+      const auto parameters = std::ranges::count_if(block.inputs, is_parameter);
+      if (parameters <= 2) continue;  // One layer would be one node anyway.
+      return read.notes.push_back(detail::concat(
+          "node '", block.name, "' is a no_grad or autocast block with ", parameters,
+          " parameters, and cannot be cut; an export after run_decompositions({}) has no blocks"));
+    }
   }
 
   bool is_functional() const {
@@ -18235,7 +18275,7 @@ class method_reader {
     if (call.op.starts_with("aten::convolution.") && call.attributes.size() > transposed) {
       renamed.attributes.push_back({"transposed", call.attributes[transposed].text});
     }
-    return pt2::products_of(renamed);
+    return pt2::products_of(graph(), renamed);
   }
 
   void add_range(scope& into, range part, std::size_t depth) {
@@ -21239,7 +21279,7 @@ inline constexpr auto standard_operators = std::to_array<operator_row>({
     {random, nothing, samples, "Multinomial"},
     {control_flow, nothing, nothing, "If Loop Scan SequenceMap"},
 
-    {other, like<0>, resize, "Resize Upsample"},
+    {pooling, like<0>, resize, "Resize Upsample"},
     {other, like<0>, grid_sample, "GridSample"},
     {other, like<0>, stft, "STFT"},
     {other, like<0>, same_rank, "DFT"},
@@ -22350,6 +22390,7 @@ class graph_reader {
 
   void read_call(const function_proto& function, const std::vector<bound_attribute>& attributes,
                  calls& uses, node& caller) {
+    caller.family = op_family::call;
     graph_reader inner(*shared_, function.body);
     inner.passed_ = attributes;
     inner.in_loop_ = in_loop_;
@@ -25369,6 +25410,17 @@ chosen_analyzers choose_analyzers(const auto& known, const analysis_request& req
   return chosen;
 }
 
+/// Whether the analyzer called `key` looks at nodes, and at no weights or values.
+bool needs_nodes(const auto& known, const std::string& key) {
+  bool needs = false;
+  known.for_each([&]<class A>(const A&) {
+    if constexpr (takes_nodes<A, graph> && !takes_weights<A, graph> && !takes_values<A, graph>) {
+      needs = needs || A::key == key;
+    }
+  });
+  return needs;
+}
+
 inline std::string findings_text(const json& findings, bool names_files, const table_look& look) {
   std::string text;
   for (const json& found : findings) {
@@ -25384,7 +25436,8 @@ inline std::string findings_text(const json& findings, bool names_files, const t
 
 /// What `fxgraph analyze` prints, for the analyzers of `base` and `duplicate_weights`. Analyzers of
 /// graphs run on each file, and those of samples over all the files together. The JSON is a list of
-/// `{"key", "result"}`, with a `"file"` for the former. Throws `input_error` and `io_error`.
+/// `{"key", "result"}`, with a `"file"` for the former. One that looks only at nodes gives null for
+/// a checkpoint. Throws `input_error` and `io_error`.
 template <class... Entries>
 std::string run_analysis(const registry<Entries...>& base, const analysis_request& request,
                          const model_loader& load) {
@@ -25405,6 +25458,9 @@ std::string run_analysis(const registry<Entries...>& base, const analysis_reques
     loaded = load(path);
     const graph& source = loaded.select(request.method).graph;
     for (json& found : within(path, [&] { return analyze(source, chosen); })) {
+      if (is_checkpoint(source) && detail::needs_nodes(known, found["key"])) {
+        found["result"] = nullptr;
+      }
       found["file"] = path;
       findings.push_back(std::move(found));
     }
@@ -25669,6 +25725,14 @@ inline std::string sides_of(const cut_choice& choice) {
   return "the device runs " + runs(choice.cut.device) + ", the server " + runs(choice.cut.server);
 }
 
+inline std::string_view proof_of(const graph& whole, bool is_proven) {
+  if (!is_proven) return " (unproven: there may be better between them)";
+  const auto has_size = [](const value& each) { return each.bytes || !each.may_cross; };
+  return std::ranges::all_of(whole.values, has_size)
+             ? " (proved complete)"
+             : " (complete only if the unknown sizes are the largest)";
+}
+
 inline json point_json(const cut_point& point) {
   return {{"device_bytes", point.device_bytes},
           {"sent_bytes", point.sent_bytes},
@@ -25708,8 +25772,7 @@ std::string cuts_text(const graph& whole, const cut_list auto& cuts, const cut_c
   };
   const std::size_t count = cuts.front().size();
   add_line("Input:   ", detail::sent_total(cuts.baseline()), " if it is sent raw");
-  add_line("Front:   ", counted(count, "cut"),
-           cuts.proven() ? " (proved complete)" : " (unproven: there may be better between them)",
+  add_line("Front:   ", counted(count, "cut"), detail::proof_of(whole, cuts.proven()),
            cells.rows.size() < count ? "; --json lists them all" : "");
   for (const dim& assumed : choice.steps.dims) {
     if (assumed.size) add_line("Assumed: ", assumed.symbol, "=", *assumed.size);
@@ -28468,7 +28531,7 @@ inline json page_split_json(const method& source, const size_report& sizes, cons
     if (given.size) assumed.push_back(detail::concat(given.name, "=", *given.size));
   }
   return {{"method", source.name},
-          {"is_checkpoint", source.graph.nodes.empty() && source.graph.outputs.empty()},
+          {"is_checkpoint", is_checkpoint(source.graph)},
           {"assumed", std::move(assumed)},
           {"notes", source.notes},
           {"plan", describer.describe(parts)},

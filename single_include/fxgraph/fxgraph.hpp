@@ -257,7 +257,7 @@ enum class op_family : std::uint8_t {
   recurrent,
   embedding,
   normalization,
-  pooling,
+  pooling,  ///< Resampling too.
   elementwise,
   reduction,
   layout,  ///< Reshapes, slices, joins and copies: moves elements and computes none.
@@ -267,7 +267,8 @@ enum class op_family : std::uint8_t {
   random,
   size,  ///< Reads a size, or does arithmetic on sizes.
   assertion,
-  control_flow,
+  control_flow,  ///< Runs its bodies any number of times.
+  call,          ///< Runs its body once, as a function or a `no_grad` block does.
   delegate,
 };
 
@@ -2956,22 +2957,24 @@ struct unused_weights {
 namespace fxgraph {
 
 /// An analyzer of how many nodes have each operator, those in nested bodies included.
-struct operator_counts {
+class operator_counts {
+ public:
   static constexpr std::string_view key = "operator_counts";
   static constexpr std::string_view summary = "How many nodes have each operator";
 
-  detail::keyed_states<std::string, std::uint64_t> counts{};
-
   void on_node(const auto& node) {
-    ++counts.at(node.op());
+    ++counts_.at(node.op());
     for (const auto& body : node.bodies()) {
       for (const auto inner : graph_view(body).nodes()) on_node(inner);
     }
   }
   template <class Counts = named_counts>
   Counts result() const {
-    return counts.sorted();
+    return counts_.sorted();
   }
+
+ private:
+  detail::keyed_states<std::string, std::uint64_t> counts_;
 };
 
 namespace detail {
@@ -3032,7 +3035,8 @@ class multiply_accumulates {
 
  private:
   static std::optional<std::uint64_t> count_of(const auto& node) {
-    const bool runs_body_once = node.family() == op_family::delegate;
+    const bool runs_body_once =
+        node.family() == op_family::call || node.family() == op_family::delegate;
     std::uint64_t total = 0;
     for (const auto& body : node.bodies()) {
       for (const auto inner : graph_view(body).nodes()) {
@@ -3054,7 +3058,7 @@ class multiply_accumulates {
   static bool may_multiply(const auto& node) {
     using enum op_family;
     const op_family family = node.family();
-    if (family == control_flow || family == delegate) {
+    if (family == control_flow || family == call || family == delegate) {
       return std::ranges::distance(node.bodies()) == 0;
     }
     return family == matmul || family == convolution || family == attention ||

@@ -29,6 +29,10 @@ def attention(query, key, value):
     return functional.scaled_dot_product_attention(query, key, value, enable_gqa=True)
 
 
+def grouped(rows, experts):
+    return torch._grouped_mm(rows, experts, torch.tensor([3, 12], dtype=torch.int32))
+
+
 # A module or function, and the shapes of its inputs. No two sizes that could be confused are equal.
 OPERATIONS = {
     "linear": (nn.Linear(5, 7), [(2, 3, 5)]),
@@ -38,6 +42,8 @@ OPERATIONS = {
     "addmm": (torch.addmm, [(7,), (3, 5), (5, 7)]),
     "baddbmm": (torch.baddbmm, [(7,), (2, 3, 5), (2, 5, 7)]),
     "broadcast": (torch.matmul, [(2, 1, 3, 5), (4, 5, 7)]),
+    "no_grad": (torch.no_grad()(lambda a, b: (a @ b).relu()), [(3, 5), (5, 7)]),
+    "resized": (nn.Sequential(nn.Upsample(scale_factor=2), nn.Conv2d(3, 5, 1)), [(1, 3, 4, 6)]),
     "attention": (attention, [(2, 4, 3, 8), (2, 2, 5, 8), (2, 2, 5, 6)]),
 }
 
@@ -63,6 +69,19 @@ def test_what_cannot_be_counted_is_listed(tmp_path):
     assert analysis_of(tmp_path / "model.pt2", "multiply_accumulates")["uncounted"] == {
         "aten.einsum.default": 1
     }
+
+
+@pytest.mark.parametrize(("experts", "total"), [((2, 16, 8), 12 * 16 * 8), ((16, 8), 0)])
+def test_each_row_meets_one_expert(tmp_path, experts, total):
+    inputs = (torch.randn(12, 16).bfloat16(), torch.randn(experts).bfloat16())
+    torch.export.save(torch.export.export(Calls(grouped), inputs), tmp_path / "model.pt2")
+    found = analysis_of(tmp_path / "model.pt2", "multiply_accumulates")
+    assert (found["total"], "aten._grouped_mm.default" in found["uncounted"]) == (total, total == 0)
+
+
+@pytest.mark.parametrize("key", ["multiply_accumulates", "operator_counts", "peak_activations"])
+def test_a_checkpoint_says_nothing_of_a_run(key):
+    assert analysis_of(FIXTURES / "tied.safetensors", key) is None
 
 
 def test_buffers_are_not_parameters(tmp_path):

@@ -2,7 +2,7 @@
 
 import pytest
 import torch
-from command import FIXTURES
+from command import FIXTURES, fxgraph, refusal
 from harness import Original
 from layers import LAYER_BYTES, batch, exported
 from torch._higher_order_ops.map import map as map_rows
@@ -88,3 +88,11 @@ def test_random_numbers_in_a_body_keep_their_order(saved):
         return m.d(m.c(y)) + used_last
 
     saved(exported(forward)).split_every_way(reaching=4)
+
+
+def test_a_block_around_the_whole_model_is_explained(tmp_path):
+    program = exported(torch.no_grad()(lambda m, x: m.d(m.c(m.b(m.a(x))))))
+    torch.export.save(program, tmp_path / "model.pt2")
+    assert "run_decompositions" in refusal(1, "split", tmp_path / "model.pt2", "--budget", LAYER_BYTES)
+    torch.export.save(program.run_decompositions({}), tmp_path / "model.pt2")
+    assert not fxgraph("split", tmp_path / "model.pt2", "--budget", LAYER_BYTES).stderr

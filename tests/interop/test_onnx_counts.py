@@ -170,3 +170,14 @@ def test_a_packed_embedding(tmp_path):
     body = "y = com.microsoft.GatherBlockQuantized<block_size = 32>(w, ids, scales)"
     path = saved(tmp_path, body, {}, w=np.ones((9, 16), np.uint8), ids=np.int64([1, 2]), scales=randoms(9, 1))
     assert weight_row(path) == ("uint4", [9, 32], 144)
+
+
+def test_each_call_of_a_function_counts_at_its_own_size(tmp_path):
+    model = model_of("""
+        g (float[2, 3] a, float[3, 5] b, float[5, 7] c) => (float[2, 7] z) {
+            y = local.product(a, b)
+            z = local.product(y, c)
+        }
+        <domain: "local", opset_import: ["": 21]> product (p, q) => (r) { r = MatMul(p, q) }""")
+    onnx.save(model, tmp_path / "model.onnx")
+    assert macs(tmp_path / "model.onnx") == 2 * 3 * 5 + 2 * 5 * 7

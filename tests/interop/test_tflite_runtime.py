@@ -6,7 +6,7 @@ from ai_edge_litert.interpreter import Interpreter
 from command import refusal, size_of
 from counts import analysis_of
 from litert_harness import Session, assert_equal, check_splits, every_split, noise, split
-from tflite_fixtures import Net, table
+from tflite_fixtures import Net, branches, table
 
 
 @pytest.fixture
@@ -55,6 +55,11 @@ def test_a_filter_without_data_is_not_mistaken_for_its_bias(path):
     net.op("FULLY_CONNECTED", [net.input([2, 3]), net.tensor([5, 3]), net.weight(5)], [net.tensor([2, 5])])
     found = analysis_of(net.save(path), "multiply_accumulates")
     assert (found["total"], len(found["uncounted"])) == (0, 1)
+
+
+def test_a_composite_is_counted_and_a_branch_is_not(path):
+    found = analysis_of(branches().save(path), "multiply_accumulates")
+    assert (found["total"], found["uncounted"]) == (2 * 8 * 8, {"IF": 1})
 
 
 def test_shared_large_options_are_written_once(path):

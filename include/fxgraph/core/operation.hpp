@@ -18,7 +18,7 @@ enum class op_family : std::uint8_t {
   recurrent,
   embedding,
   normalization,
-  pooling,
+  pooling,  ///< Resampling too.
   elementwise,
   reduction,
   layout,  ///< Reshapes, slices, joins and copies: moves elements and computes none.
@@ -28,7 +28,8 @@ enum class op_family : std::uint8_t {
   random,
   size,  ///< Reads a size, or does arithmetic on sizes.
   assertion,
-  control_flow,
+  control_flow,  ///< Runs its bodies any number of times.
+  call,          ///< Runs its body once, as a function or a `no_grad` block does.
   delegate,
 };
 

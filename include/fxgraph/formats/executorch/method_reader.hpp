@@ -94,7 +94,7 @@ class method_reader {
     if (call.op.starts_with("aten::convolution.") && call.attributes.size() > transposed) {
       renamed.attributes.push_back({"transposed", call.attributes[transposed].text});
     }
-    return pt2::products_of(renamed);
+    return pt2::products_of(graph(), renamed);
   }
 
   void add_range(scope& into, range part, std::size_t depth) {

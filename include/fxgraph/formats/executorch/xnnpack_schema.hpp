@@ -78,7 +78,7 @@ inline constexpr auto node_kinds = [] {
       // clang-format off
       binary("Add"), {"FullyConnected", matmul, 0, 3}, {"Softmax", reduction}, {"Sigmoid"},
       {"StaticTranspose", layout, 2}, {"Clamp"}, {"Conv2d", convolution, 15, 3}, binary("Div"),
-      {"StaticResizeBilinear2D", other, 2}, {"StaticConstantPad", layout, 3},
+      {"StaticResizeBilinear2D", pooling, 2}, {"StaticConstantPad", layout, 3},
       {"AvgPooling2d", pooling, 10}, binary("Minimum"), {"DepthwiseConv2d", convolution, 15, 3},
       {"MaxPooling2d", pooling, 10}, binary("Multiply"), binary("Subtract"), {"Floor"},
       {"Convert", layout}, {"GlobalAvgPooling2d", pooling}, {"StaticReshape", layout, 2},

@@ -274,6 +274,7 @@ class graph_reader {
 
   void read_call(const function_proto& function, const std::vector<bound_attribute>& attributes,
                  calls& uses, node& caller) {
+    caller.family = op_family::call;
     graph_reader inner(*shared_, function.body);
     inner.passed_ = attributes;
     inner.in_loop_ = in_loop_;

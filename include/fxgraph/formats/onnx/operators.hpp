@@ -125,7 +125,7 @@ inline constexpr auto standard_operators = std::to_array<operator_row>({
     {random, nothing, samples, "Multinomial"},
     {control_flow, nothing, nothing, "If Loop Scan SequenceMap"},
 
-    {other, like<0>, resize, "Resize Upsample"},
+    {pooling, like<0>, resize, "Resize Upsample"},
     {other, like<0>, grid_sample, "GridSample"},
     {other, like<0>, stft, "STFT"},
     {other, like<0>, same_rank, "DFT"},

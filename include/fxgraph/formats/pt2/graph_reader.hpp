@@ -167,7 +167,7 @@ class graph_reader {
       made.outputs.push_back(define(name, value_kind::activation));
     });
     describe(call, made);
-    made.products = products_of(made);
+    made.products = products_of(draft(), made);
 
     if (!facts.is_known) {
       const bool may_write = !context_->is_functional && facts.family != op_family::delegate;

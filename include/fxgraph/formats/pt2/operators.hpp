@@ -72,10 +72,11 @@ inline constexpr std::string_view size_queries = "sym_numel sym_size";
 inline constexpr std::string_view plain_namespaces =
     "aten dim_order_ops export quantized_decomposed torchao torchvision";
 
-/// Higher-order operators that do nothing but run their bodies.
+/// Higher-order operators that do nothing but run their bodies: once, and any number of times.
+inline constexpr std::string_view plain_calls =
+    "hints_wrapper invoke_subgraph wrap wrap_with_autocast wrap_with_set_grad_enabled";
 inline constexpr std::string_view plain_control_flow =
-    "associative_scan cond flex_attention hints_wrapper invoke_subgraph map_impl scan while_loop "
-    "wrap wrap_with_autocast wrap_with_set_grad_enabled";
+    "associative_scan cond flex_attention map_impl scan while_loop";
 
 /// The first list that matches decides. A trailing underscore or "_copy" is ignored.
 inline constexpr std::array<std::pair<op_family, std::string_view>, 15> family_lists{{
@@ -83,29 +84,29 @@ inline constexpr std::array<std::pair<op_family, std::string_view>, 15> family_l
     {op_family::size, "sym_* item _local_scalar_dense"},
     {op_family::attention, "*scaled_dot_product* _native_multi_head_attention"},
     {op_family::matmul,
-     "addbmm addmm addmv baddbmm bmm dot linear matmul mm mv _int_mm _scaled_mm"},
+     "addbmm addmm addmv baddbmm bmm dot linear matmul mm mv _grouped_mm _int_mm _scaled_mm"},
     {op_family::convolution, "conv?d conv_transpose?d convolution _convolution"},
     {op_family::recurrent, "gru gru_cell lstm lstm_cell rnn_*"},
     {op_family::embedding, "embedding* _embedding_bag*"},
     {op_family::normalization, "*batch_norm* *layer_norm *group_norm instance_norm *rms_norm"},
-    {op_family::pooling, "*_pool?d*"},
+    {op_family::pooling, "*_pool?d* *upsample_*"},
     {op_family::dequantize, "dequantize*"},
     {op_family::quantize, "quantize_*"},
     {op_family::creation,
      "arange empty* eye full full_like linspace new_* ones ones_like scalar_tensor zeros "
      "zeros_like"},
     {op_family::reduction,
-     "all amax amin any argmax argmin cumsum *softmax logsumexp max mean min prod std sum topk var "
-     "var_mean linalg_vector_norm"},
+     "all amax amin any argmax argmin argsort bincount cumprod cumsum diff histc *softmax "
+     "logsumexp max mean min prod sort std sum topk var var_mean linalg_vector_norm"},
     {op_family::layout,
      "_to _to_dim_order cat clone concat constant_pad_nd copy flip gather index index_put "
      "index_select pad pixel_*shuffle repeat repeat_interleave roll scatter select_scatter "
-     "slice_scatter stack tile"},
+     "slice_scatter stack tile tril triu"},
     {op_family::elementwise,
-     "__*__ abs add bitwise_* ceil clamp* cos div elu eq erf exp floor ge gelu gt hardsigmoid "
-     "hardswish hardtanh le leaky_relu log log1p logical_* lt masked_fill maximum minimum mish mul "
-     "ne neg pow prelu reciprocal relu relu6 round rsqrt rsub sigmoid sign silu sin softplus sqrt "
-     "square sub tanh where"},
+     "__*__ abs add bitwise_* ceil clamp* cos div elu eq erf exp expm1 floor floor_divide fmod ge "
+     "gelu glu gt hardsigmoid hardswish hardtanh isinf isnan le leaky_relu log log1p logical_* lt "
+     "masked_fill maximum minimum mish mul ne neg pow prelu reciprocal relu relu6 remainder round "
+     "rsqrt rsub sigmoid sign silu sin softplus sqrt square sub tanh where"},
 }};
 
 /// Whether `name` matches one of a list's patterns.
@@ -158,8 +159,9 @@ constexpr operator_facts facts_of(std::string_view target) {
   name = name.substr(0, name.find('.'));
 
   if (library == "higher_order") {
-    facts.is_known = is_listed(name, plain_control_flow);
-    facts.family = name == "flex_attention" ? op_family::attention : op_family::control_flow;
+    facts.family = is_listed(name, plain_calls) ? op_family::call : op_family::control_flow;
+    facts.is_known = facts.family == op_family::call || is_listed(name, plain_control_flow);
+    if (name == "flex_attention") facts.family = op_family::attention;
     if (name == "executorch_call_delegate") facts.family = op_family::delegate;
     return facts;
   }

@@ -10,13 +10,18 @@
 namespace fxgraph::pt2 {
 
 /// The dot products of a call to one of aten's operators; none if they have no such description.
-inline std::vector<dot_products> products_of(const node& call) {
+inline std::vector<dot_products> products_of(const graph& owner, const node& call) {
   if (!call.op.starts_with("aten.") || call.family == op_family::other) return {};
   std::string_view name = std::string_view(call.op).substr(5);
   name = name.substr(0, name.find('.'));
 
   if (call.family == op_family::matmul) {
     if (name.starts_with("addbmm")) return {};  // It also sums over its batch.
+    // With two matrices, each group takes only a part of the axis that is summed.
+    const auto is_stack = [&](value_id id) {
+      return owner.values[id].shape && owner.values[id].shape->size() == 3;
+    };
+    if (name == "_grouped_mm" && std::ranges::none_of(call.inputs, is_stack)) return {};
     return {{.along = is_listed(name, "addm* baddbmm*") ? 1U : 0U}};
   }
   if (call.family == op_family::convolution) {

@@ -54,6 +54,7 @@ class program {
           "the file has no schema for ", op, ", so it is taken to write its arguments, which can ",
           "rule out cuts; an export after run_decompositions({}) has no such limit"));
     }
+    note_blocks(result);
     return result;
   }
 
@@ -90,6 +91,21 @@ class program {
   static byte_source strict_json(const byte_source& text) {
     auto quoted = quote_non_finite(text.bytes());
     return quoted ? byte_source::own(text.name(), std::move(*quoted)) : text;
+  }
+
+  /// A decorator on `forward` can make one node of a whole model.
+  static void note_blocks(method& read) {
+    const auto is_parameter = [&](value_id id) {
+      return read.graph.values[id].kind == value_kind::weight && !read.graph.values[id].is_buffer;
+    };
+    for (const node& block : read.graph.nodes) {
+      if (!block.op.starts_with("higher_order.wrap_with_")) continue;
+      const auto parameters = std::ranges::count_if(block.inputs, is_parameter);
+      if (parameters <= 2) continue;  // One layer would be one node anyway.
+      return read.notes.push_back(detail::concat(
+          "node '", block.name, "' is a no_grad or autocast block with ", parameters,
+          " parameters, and cannot be cut; an export after run_decompositions({}) has no blocks"));
+    }
   }
 
   bool is_functional() const {

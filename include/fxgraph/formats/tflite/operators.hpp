@@ -53,20 +53,21 @@ struct family_row {
 };
 
 /// The first row that matches counts. A StableHLO operator is looked up without its prefix.
-inline constexpr std::array<family_row, 16> families{{
+inline constexpr std::array<family_row, 17> families{{
     {op_family::matmul, "FULLY_CONNECTED BATCH_MATMUL DOT_GENERAL"},
     {op_family::convolution, "CONV_* *_CONV *_CONV_2D CONVOLUTION"},
     {op_family::recurrent, "*LSTM *RNN SVDF"},
     {op_family::embedding, "EMBEDDING_LOOKUP*"},
     {op_family::normalization, "*_NORMALIZATION *SOFTMAX"},
-    {op_family::pooling, "*_POOL_2D REDUCE_WINDOW"},
+    {op_family::pooling, "*_POOL_2D REDUCE_WINDOW RESIZE_*"},
     {op_family::reduction, "REDUCE* MEAN SUM ARG_M* CUMSUM *SEGMENT_* TOPK_V2"},
     {op_family::quantize, "QUANTIZE"},
     {op_family::dequantize, "DEQUANTIZE"},
     {op_family::creation, "FILL RANGE ZEROS_LIKE IOTA"},
     {op_family::random, "RANDOM_* MULTINOMIAL"},
     {op_family::size, "SHAPE RANK BROADCAST_ARGS"},
-    {op_family::control_flow, "IF WHILE CASE CALL CALL_ONCE COMPOSITE"},
+    {op_family::control_flow, "IF WHILE CASE CALL_ONCE"},
+    {op_family::call, "CALL COMPOSITE"},
     {op_family::delegate, "DELEGATE DISPATCH_OP edgetpu-custom-op"},
     {op_family::layout,
      "RESHAPE TRANSPOSE CONCATENAT* *SLICE SPLIT* *PACK *PAD PADV2 GATHER* SCATTER* SQUEEZE "
