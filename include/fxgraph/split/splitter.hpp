@@ -118,7 +118,7 @@ class splitter {
       const value_id largest = *std::ranges::max_element(storages, {}, size_of);
       cause = detail::concat(
           layout_.describe(failure.task), " needs ", format_bytes(problem_.weight_of(failure.task)),
-          " of weights (", layout_.graph.value(largest).label(), " is ",
+          " of weights (", layout_.weight_label(failure.task, largest), " is ",
           format_bytes(size_of(largest)), "), over the budget of ",
           format_bytes(problem_.budget_of(failure.shard)),
           problem_.budgets.size() > 1 ? detail::concat(" for shard ", failure.shard) : "");

@@ -71,6 +71,16 @@ class task_layout {
                   graph.node(nodes.back()).label());
   }
 
+  /// Names a storage as a task reads it, which for a tied weight need not be by its first name.
+  std::string weight_label(task_id task, value_id leader) const {
+    for (const node_id id : members[task]) {
+      for (const auto value : graph.node(id).inputs()) {
+        if (value.is_weight() && storages.leader(value.id()) == leader) return value.label();
+      }
+    }
+    return graph.value(leader).label();
+  }
+
  private:
   /// A recomputed node needs a task only to return its result.
   std::vector<bool> find_taskless() const {
