@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 file(READ include/fxgraph/core/version.hpp fxgraph_version)
 string(REGEX REPLACE ".*MAJOR ([0-9]+).*MINOR ([0-9]+).*PATCH ([0-9]+).*" "\\1.\\2.\\3"
   fxgraph_version "${fxgraph_version}")
@@ -27,9 +27,6 @@ endif()
 set(fxgraph_warnings "")
 if(FXGRAPH_STRICT)
   set(fxgraph_warnings -Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow -Werror)
-  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-    list(APPEND fxgraph_warnings -Wno-restrict)  # GCC bug 105329: it fires on "a" + std::string.
-  endif()
 endif()
 
 if(FXGRAPH_COMMAND)

@@ -1,5 +1,4 @@
 find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
 include(../cmake/operator-list.cmake)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
@@ -21,5 +20,4 @@ if(FXGRAPH_STATIC_RUNTIME)
   target_link_libraries(fxgraph_command PRIVATE ${FXGRAPH_YAML_ARCHIVE})
   target_link_options(fxgraph_command PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed)
 endif()
-target_link_libraries(fxgraph_command PRIVATE
-  fxgraph::boost fxgraph::report CLI11::CLI11 fmt::fmt-header-only)
+target_link_libraries(fxgraph_command PRIVATE fxgraph::boost fxgraph::report CLI11::CLI11)

@@ -4,11 +4,10 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
+#include <format>
 #include <initializer_list>
 #include <string>
 #include <system_error>
-
-#include <fmt/core.h>
 
 #include <fxgraph/core/names.hpp>
 #include <fxgraph/formats/io/platform.hpp>
@@ -45,7 +44,7 @@ void print_result(std::string_view text) {
 }
 
 void print_message(std::string_view message) {
-  std::fputs(fmt::format("fxgraph: {}\n", printable(message)).c_str(), stderr);
+  std::fputs(std::format("fxgraph: {}\n", printable(message)).c_str(), stderr);
 }
 
 progress_bar::~progress_bar() {
@@ -58,7 +57,7 @@ void progress_bar::update(byte_count done, byte_count total) {
   if (!platform::terminal_width(stderr)) return;
   constexpr byte_count width = 15;  // Small enough that no size times it overflows.
   const std::string filled(2 * (std::min(done, total) * width / total), '#');
-  const std::string line = fmt::format("\r\x1b[KWriting [{:<{}}] {} of {}", filled, 2 * width,
+  const std::string line = std::format("\r\x1b[KWriting [{:<{}}] {} of {}", filled, 2 * width,
                                        format_bytes(done), format_bytes(total));
   std::fputs(line.c_str(), stderr);  // A terminal that is gone must not fail the write.
   is_drawn_ = true;

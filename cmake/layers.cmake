@@ -10,6 +10,11 @@ if(NOT FXGRAPH_ALL_LAYERS)
   return()
 endif()
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "Beyond its core, fxgraph needs GCC 16, and ${CMAKE_CXX_COMPILER} is "
+    "${CMAKE_CXX_COMPILER_VERSION}. Set CXX to a newer compiler, and use a new build folder.")
+endif()
+
 include(${CMAKE_CURRENT_LIST_DIR}/packages.cmake)
 foreach(layer IN LISTS fxgraph_layers)
   foreach(package IN LISTS fxgraph_${layer}_packages)
@@ -18,5 +23,6 @@ foreach(layer IN LISTS fxgraph_layers)
   add_library(fxgraph_${layer} INTERFACE)
   add_library(fxgraph::${layer} ALIAS fxgraph_${layer})
   set_target_properties(fxgraph_${layer} PROPERTIES EXPORT_NAME ${layer})
+  target_compile_features(fxgraph_${layer} INTERFACE cxx_std_23)
   target_link_libraries(fxgraph_${layer} INTERFACE ${fxgraph_${layer}_links})
 endforeach()

@@ -1,5 +1,5 @@
 # Built by ../running.py.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(executor_benchmark LANGUAGES CXX)
 
 add_subdirectory(../../examples/onnx_runtime example EXCLUDE_FROM_ALL)

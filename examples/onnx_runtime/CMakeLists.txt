@@ -1,5 +1,5 @@
 # cmake -S . -B build -DCMAKE_PREFIX_PATH=path/to/onnxruntime && cmake --build build
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(run_onnx LANGUAGES CXX)
 
 set(FXGRAPH_SOURCE ${CMAKE_CURRENT_SOURCE_DIR}/../.. CACHE PATH "Where fxgraph is")

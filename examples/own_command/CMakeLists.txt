@@ -1,5 +1,5 @@
 # cmake -S . -B build -DFXGRAPH_SOURCE=path/to/fxgraph && cmake --build build
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(own_command LANGUAGES CXX)
 
 set(FXGRAPH_ALL_LAYERS ON)

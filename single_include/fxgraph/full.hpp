@@ -25,8 +25,8 @@
 
 #pragma once
 
-#ifndef __cpp_concepts
-#error "fxgraph needs C++20: compile with -std=c++20."
+#ifndef __cpp_if_consteval
+#error "this header of fxgraph needs C++23: compile with -std=c++23."
 #endif
 
 #include <algorithm>
@@ -1077,7 +1077,7 @@ class held_range<R&> {
 /// A range of ids, seen as views of the nodes or values that they name. It allocates nothing.
 template <class View, class Ids>
 class view_range {
-  using graph_type = typename View::graph_type;
+  using graph_type = View::graph_type;
   using id_iterator = std::ranges::iterator_t<Ids&>;
   using id_sentinel = std::ranges::sentinel_t<Ids&>;
 
@@ -1583,7 +1583,7 @@ namespace fxgraph::detail {
 /// `T`, but known only once the template on `Owner` is used. A container is slow to compile, and
 /// one that does not depend on `Owner` would be charged to every file that includes fxgraph.
 template <class Owner, class T>
-using deferred = typename std::conditional_t<true, std::type_identity<T>, Owner>::type;
+using deferred = std::conditional_t<true, std::type_identity<T>, Owner>::type;
 
 }  // namespace fxgraph::detail
 
@@ -2449,7 +2449,7 @@ class storage_filter {
     if (index_ || !storage->bytes || storage->id >= value_count_)
       return pass_indexed(weight, visit);
     if (seen_.empty()) seen_.resize(value_count_);
-    if (std::exchange(seen_[storage->id], 1) == 0) visit(weight_view(weight, *storage->bytes));
+    if (std::exchange(seen_[storage->id], 1) == 0) visit(weight_view(weight, storage->bytes));
   }
 
  private:
@@ -3195,7 +3195,7 @@ inline constexpr bool is_optional<std::optional<T>> = true;
 
 /// `T`, or what it holds if it is an optional.
 template <class T>
-using known_type = typename std::conditional_t<is_optional<T>, T, std::optional<T>>::value_type;
+using known_type = std::conditional_t<is_optional<T>, T, std::optional<T>>::value_type;
 
 template <class Function, class Item>
 using property_type = std::remove_cvref_t<std::invoke_result_t<const Function&, const Item&>>;
@@ -3250,7 +3250,7 @@ struct measure_stage {
   }
   static decltype(auto) converted(const auto& found) {
     if constexpr (requires { typename Accumulator::number_type; }) {
-      return static_cast<typename Accumulator::number_type>(found);
+      return static_cast<Accumulator::number_type>(found);
     } else {
       return found;
     }
@@ -3262,15 +3262,10 @@ struct measure_stage {
 };
 
 /// Whether the accumulator would drop a fraction or a sign.
-template <class A, class Number, class Own = typename A::number_type>
-constexpr bool would_narrow(int) {
-  return (std::integral<Own> && std::floating_point<Number>) ||
-         (std::unsigned_integral<Own> && std::signed_integral<Number>);
-}
-template <class, class>
-constexpr bool would_narrow(...) {
-  return false;
-}
+template <class A, class Number>
+concept would_narrow =
+    (std::integral<typename A::number_type> && std::floating_point<Number>) ||
+    (std::unsigned_integral<typename A::number_type> && std::signed_integral<Number>);
 
 // Where a query starts: the view that it is given, and the analyzer that feeds its stages.
 struct over_weights {
@@ -3385,7 +3380,7 @@ struct query {
     if constexpr (applies<Property>()) {
       using number = detail::known_type<detail::property_type<Property, item<G>>>;
       constexpr bool fits = accumulator<Accumulator, number>;
-      constexpr bool narrows = detail::would_narrow<Accumulator, number>(0);
+      constexpr bool narrows = detail::would_narrow<Accumulator, number>;
       static_assert(fits,
                     "fxgraph: the accumulator does not take what is measured. It needs add(x) for "
                     "that type, and a const result().");
@@ -3542,7 +3537,7 @@ constexpr bool has_serialized_size() {
     // Paths and JSON values are ranges of themselves.
     if constexpr (!std::is_same_v<item, T>) return has_serialized_size<item>();
     return false;
-  } else if constexpr (requires { std::tuple_size<T>::value; }) {
+  } else if constexpr (requires { typename std::tuple_size<T>::type; }) {
     return []<std::size_t... I>(std::index_sequence<I...>) {
       return (has_serialized_size<std::remove_cvref_t<std::tuple_element_t<I, T>>>() && ...);
     }(std::make_index_sequence<std::tuple_size_v<T>>());
@@ -4143,6 +4138,16 @@ class task_layout {
     }
     return concat("the group of ", nodes.size(), " inseparable nodes from ", first, " to ",
                   graph.node(nodes.back()).label());
+  }
+
+  /// Names a storage as a task reads it, which for a tied weight need not be by its first name.
+  std::string weight_label(task_id task, value_id leader) const {
+    for (const node_id id : members[task]) {
+      for (const auto value : graph.node(id).inputs()) {
+        if (value.is_weight() && storages.leader(value.id()) == leader) return value.label();
+      }
+    }
+    return graph.value(leader).label();
   }
 
  private:
@@ -6333,6 +6338,7 @@ adjacency group_settled_tasks(const Problem& problem, byte_count budget, std::si
   };
   const auto filled = chain_bounds(problem, budget).shards_around();
   std::vector<place> places;
+  places.reserve(problem.task_count());
   for (task_id task = 0; task < problem.task_count(); ++task) {
     places.push_back(
         {problem.section_begin(task), filled[task].before, shards - 1 - filled[task].after, task});
@@ -7168,7 +7174,7 @@ class splitter {
       const value_id largest = *std::ranges::max_element(storages, {}, size_of);
       cause = detail::concat(
           layout_.describe(failure.task), " needs ", format_bytes(problem_.weight_of(failure.task)),
-          " of weights (", layout_.graph.value(largest).label(), " is ",
+          " of weights (", layout_.weight_label(failure.task, largest), " is ",
           format_bytes(size_of(largest)), "), over the budget of ",
           format_bytes(problem_.budget_of(failure.shard)),
           problem_.budgets.size() > 1 ? detail::concat(" for shard ", failure.shard) : "");
@@ -7595,8 +7601,7 @@ void check_plan(const Plan& steps) {
     lives.follow(i);
   }
   for (const port& output : steps.outputs) {
-    lives.require(
-        output.tensor, [&] { return "the output '" + output.name + "'"; }, " is ");
+    lives.require(output.tensor, [&] { return "the output '" + output.name + "'"; }, " is ");
   }
   for (const external& given : steps.externals) {
     if (given.kind != "state") continue;
@@ -8883,7 +8888,7 @@ inline void scan_hull_and_prefixes(const cut_problem& problem, cut_front& front)
     cut_scanner device(problem, front);
     for (const task_id task : order) device.push(task);
   };
-  std::iota(order.begin(), order.end(), task_id{0});
+  std::ranges::iota(order, task_id{0});
   scan();
   const std::vector<std::size_t> counts = hull_counts(problem);
   std::ranges::stable_sort(order, std::greater(), [&](task_id task) { return counts[task]; });
@@ -9149,7 +9154,7 @@ class boost_view {
   }
 
  private:
-  adjacency edges_by(node_id dependency::*end) const {
+  adjacency edges_by(node_id dependency::* end) const {
     return adjacency::from_pairs(graph_.node_count(), [&](auto add) {
       for (std::size_t index = 0; index < edges_.size(); ++index) add(edges_[index].*end, index);
     });
@@ -10304,7 +10309,7 @@ class file {
 
   /// The whole file, valid while this object lives. Pages are read when they are touched.
   std::string_view map() {
-    struct stat status {};
+    struct stat status{};
     check(::fstat(descriptor_, &status), "read");
     const auto size = static_cast<std::size_t>(status.st_size);
     if (size == 0) return {};
@@ -10352,8 +10357,8 @@ class file {
   }
 
   bool is_still_at_path() const {
-    struct stat own {};
-    struct stat named {};
+    struct stat own{};
+    struct stat named{};
     check(::fstat(descriptor_, &own), "read");
     const int found = ::lstat(path_.c_str(), &named);
     if (found < 0 && errno == ENOENT) return false;
@@ -11673,7 +11678,7 @@ inline constexpr std::int32_t no_tensor = -1;
 /// `index`, if it is below `count`. Else `holder` fails.
 inline std::uint32_t checked_index(const flat::table& holder, std::int64_t index, std::size_t count,
                                    const char* what) {
-  if (index < 0 || static_cast<std::size_t>(index) >= count) {
+  if (index < 0 || std::cmp_greater_equal(index, count)) {
     holder.fail("it names ", what, " ", index, ", but there are ", count);
   }
   return static_cast<std::uint32_t>(index);
@@ -11993,7 +11998,7 @@ class graph_reader {
   }
 
   /// For a name that is read or copied once more.
-  const std::string& counted(const std::string& name) {
+  std::string_view counted(std::string_view name) {
     count(name.size() / 256);
     return name;
   }
@@ -12039,8 +12044,9 @@ class graph_reader {
 
   void add_node(const flat::table& op) {
     const operator_kind& kind = shared_->file.kind_of(op);
-    node made{
-        .outputs = listed(op, slot::outputs), .op = counted(kind.name), .family = kind.family};
+    node made{.outputs = listed(op, slot::outputs),
+              .op = std::string(counted(kind.name)),
+              .family = kind.family};
     state_names state;
     if (kind.is_opaque || kind.family == op_family::random) {
       state.insert(detail::concat("operator ", index_, " ", state_.size()));
@@ -12077,7 +12083,7 @@ class graph_reader {
     const std::vector<value_id> all = checked(op, indices_under({op, 'R'}, 't', 'T'));
     for (const value_id id : all) {
       count(scales_[id].size());
-      used.insert(used.end(), scales_[id].begin(), scales_[id].end());
+      used.append_range(scales_[id]);
       if (!is_variable(id)) continue;
       state.insert(detail::concat("tensor ", index_, " ", id));
       shared_->has_variables = true;
@@ -12165,7 +12171,7 @@ class graph_reader {
       add_signature_outputs(*signature, give);
     }
     for (value_id id = 0; id < tensors_.size(); ++id) give(id, short_name(values()[id], id));
-    for (node_id id = 0; node & step : builder_.draft().nodes) {
+    for (node_id id = 0; node& step : builder_.draft().nodes) {
       step.name = step.outputs.empty() ? detail::concat(step.op, "_", id)
                                        : values()[step.outputs.front()].name;
       ++id;
@@ -12615,8 +12621,7 @@ class section_finder {
     const std::string_view next = source.bytes().substr(end, last_tables_size);
     const auto start = std::min(next.find(zip::local_signature), next.find(zip::end_signature));
     if (start == std::string_view::npos) return std::nullopt;
-    const zip::archive files =
-        open_zip(source.slice(end + start, source.size() - end - start, "it"));
+    zip::archive files = open_zip(source.slice(end + start, source.size() - end - start, "it"));
     files.map_bytes(map, [&](const zip::entry&, const zip::blob& data) {
       map.add("appended_files", data.packed.offset(), data.packed.size());
     });
@@ -12744,7 +12749,7 @@ class table_copier {
     const auto add = [&](auto number) {
       out_->AddElement(vtable_entry(place), number, decltype(number){});
     };
-    if (std::string_view("tgbcz").find(letter) != std::string_view::npos) {
+    if (std::string_view("tgbcz").contains(letter)) {
       // An absent index is 0, which may become another.
       const std::int32_t index = numbers_->index(letter, fields.scalar<std::int32_t>(place));
       if (index != 0) add(index);
@@ -12822,9 +12827,8 @@ class shard_tables {
       signature = make_signature(whole, part);
       return make_subgraph(file_.subgraphs[index], part.nodes, part.inputs, part.outputs);
     }));
-    const built codes = list(codes_.build_each([this](std::uint32_t index) {
-      return copier_.copy({file_.codes[index], 'C'});
-    }));
+    const built codes = list(codes_.build_each(
+        [this](std::uint32_t index) { return copier_.copy({file_.codes[index], 'C'}); }));
     std::vector<built> buffers;
     buffers.reserve(buffers_.size());
     for (const payload& data : buffers_) buffers.push_back(make_buffer(data));
@@ -12912,7 +12916,7 @@ class shard_tables {
                               "keep_stablehlo_constant"};
     std::vector<built> entries;
     for (const flat::table& entry : file_.root.tables(slot::metadata)) {
-      if (std::ranges::count(kept, entry.string(slot::metadata_name)) > 0)
+      if (std::ranges::contains(kept, entry.string(slot::metadata_name)))
         entries.push_back(copier_.copy({entry, 'M'}));
     }
     return list(entries);
@@ -12935,7 +12939,7 @@ class shard_tables {
 
   built copy_body(const flat::table& from) {
     std::vector<node_id> all(from.tables(slot::operators).size());
-    std::iota(all.begin(), all.end(), 0);
+    std::ranges::iota(all, 0);
     return make_subgraph(from, all, from.numbers<value_id>(slot::graph_inputs),
                          from.numbers<value_id>(slot::graph_outputs));
   }
@@ -13254,7 +13258,7 @@ class file_reader {
     const auto tensors = subgraph.tables(slot::tensors);
     return std::ranges::any_of(subgraph.numbers<std::int32_t>(slot::graph_inputs), [&](auto index) {
       const flat::table& input = tensors[checked_index(subgraph, index, tensors.size(), "tensor")];
-      return std::ranges::count(input.numbers<std::int32_t>(slot::shape_signature), -1) > 0;
+      return std::ranges::contains(input.numbers<std::int32_t>(slot::shape_signature), -1);
     });
   }
 
@@ -13357,7 +13361,7 @@ namespace fxgraph {
 /// Whether a path from a file stays inside `folder`: relative, with no ".." and no link to a
 /// folder.
 inline bool stays_inside(const std::filesystem::path& folder, const std::filesystem::path& path) {
-  if (path.empty() || path.has_root_path() || path.string().find('\0') != std::string::npos) {
+  if (path.empty() || path.has_root_path() || path.string().contains('\0')) {
     return false;
   }
   std::filesystem::path reached = folder;
@@ -13918,7 +13922,7 @@ inline std::string diagnose(std::string_view bytes) {
                   size.empty() ? "" : " of " + size + " bytes", "; run 'git lfs pull'");
   }
   if (start.starts_with("<")) {
-    const bool is_html = start.find("html") != std::string::npos;
+    const bool is_html = start.contains("html");
     return concat("this is an ", is_html ? "HTML" : "XML",
                   " page, not a model; the download probably failed");
   }
@@ -15132,7 +15136,7 @@ constexpr op_family family_of(std::string_view name, const operator_facts& facts
   for (const auto& [family, names] : family_lists) {
     if (is_listed(name, names)) return family;
   }
-  if (name.find("dropout") != std::string_view::npos) return op_family::elementwise;
+  if (name.contains("dropout")) return op_family::elementwise;
   if (is_listed(name, view_operators)) return op_family::layout;
   return facts.may_be_random ? op_family::random : op_family::other;
 }
@@ -15222,12 +15226,12 @@ class effect_finder {
 
  private:
   bool has_argument(std::string_view name) const {
-    return std::ranges::count(call_->attributes, name, &attribute::name) > 0;
+    return std::ranges::contains(call_->attributes, name, &attribute::name);
   }
 
   bool is_off(std::initializer_list<std::string_view> names) const {
     return std::ranges::any_of(call_->attributes, [&](const attribute& argument) {
-      return std::ranges::count(names, argument.name) > 0 &&
+      return std::ranges::contains(names, argument.name) &&
              (argument.text == "false" || argument.text == "0" || argument.text == "0.0");
     });
   }
@@ -15452,7 +15456,7 @@ class document {
   }
 
   [[noreturn]] void refuse_opcode(std::uint8_t code) const {
-    if (std::string_view("FPSVdgip").find(static_cast<char>(code)) != std::string_view::npos) {
+    if (std::string_view("FPSVdgip").contains(static_cast<char>(code))) {
       fail("uses protocol 0, which is not read,");
     }
     if (code == 0x97 || code == 0x98) fail("refers to a buffer that is kept outside it");
@@ -15502,10 +15506,10 @@ class document {
     return push_integer(binary_reader(extended, "").read<std::int64_t>());
   }
 
-  bool extend(std::vector<object_id> object::*list, const std::vector<object_id>& more) {
+  bool extend(std::vector<object_id> object::* list, const std::vector<object_id>& more) {
     if (list == &object::entries && more.size() % 2 != 0) fail("has a key without a value");
     auto& target = objects_[top()].*list;
-    target.insert(target.end(), more.begin(), more.end());
+    target.append_range(more);
     references_ += more.size();
     return true;
   }
@@ -15576,7 +15580,7 @@ struct tensor_layout {
   /// The least size of a storage that holds it; zero if the dtype is unknown.
   byte_count extent() const {
     if (sizes.size() != strides.size()) throw input_error("its sizes and strides differ in number");
-    if (std::ranges::count(sizes, 0U) > 0) return 0;
+    if (std::ranges::contains(sizes, 0U)) return 0;
     std::uint64_t elements = checked_sum(offset, 1);
     for (std::size_t i = 0; i < sizes.size(); ++i) {
       elements = checked_sum(elements, checked_product(sizes[i] - 1, strides[i]));
@@ -16398,7 +16402,7 @@ class graph_reader {
     for (const json_view argument : call["inputs"].items()) {
       const attribute& read = read_argument(argument, made, summaries);
       if (!is_destination(argument, read, facts)) continue;
-      destinations.insert(destinations.end(), read.values.begin(), read.values.end());
+      destinations.append_range(read.values);
     }
     for_each_name(call["outputs"], [&](json_view name) {
       made.outputs.push_back(define(name, value_kind::activation));
@@ -16444,7 +16448,7 @@ class graph_reader {
       const auto found = scope_.find(name.string());
       if (found == scope_.end() || !found->second.is_ignored) read.values.push_back(resolve(name));
     });
-    call.inputs.insert(call.inputs.end(), read.values.begin(), read.values.end());
+    call.inputs.append_range(read.values);
     // A delegate's one literal is the whole lowered module, weights included.
     if (call.family != op_family::delegate && has_literals(given, read.values.size())) {
       read.text = literal_text(given);
@@ -16494,11 +16498,10 @@ namespace fxgraph::pt2 {
 /// torch 2.6 and earlier wrote Infinity and NaN bare, which is not JSON. Returns the text with them
 /// in quotes, as later versions write them; or nothing, if there are none.
 inline std::optional<std::string> quote_non_finite(std::string_view text) {
-  constexpr auto absent = std::string_view::npos;
-  if (text.find("Infinity") == absent && text.find("NaN") == absent) return std::nullopt;
+  if (!text.contains("Infinity") && !text.contains("NaN")) return std::nullopt;
   std::string quoted;
   std::size_t done = 0;
-  for (auto at = text.find_first_of("\"IN"); at != absent;
+  for (auto at = text.find_first_of("\"IN"); at != std::string_view::npos;
        at = text.find_first_of("\"IN", at + 1)) {
     if (text[at] == '"') {
       for (++at; at < text.size() && text[at] != '"'; ++at) at += text[at] == '\\' ? 1U : 0U;
@@ -16574,8 +16577,7 @@ class lowered_reader {
   /// it stands in the file as it is. Runs must be claimed in the order of the file.
   byte_count claim(std::string_view label, std::string_view text) {
     if (entry_.method != zip::stored || !is_in_step_) return 0;
-    if (text.find('"') != std::string_view::npos)
-      throw input_error("its ", label, " are not base64");
+    if (text.contains('"')) throw input_error("its ", label, " are not base64");
     const std::string_view bytes = entry_.packed.bytes();
     // Only a string's start can match, which keeps the search linear.
     for (auto at = bytes.find('"', cursor_); at != std::string_view::npos;
@@ -16672,7 +16674,7 @@ namespace fxgraph::executorch {
 /// and leaves in the signature an output that the graph no longer has. Such outputs are dropped.
 inline byte_source without_stale_outputs(const byte_source& source) {
   const std::string_view bytes = source.bytes();
-  if (bytes.find("\"memory.alloc\"") == std::string_view::npos) return source;
+  if (!bytes.contains("\"memory.alloc\"")) return source;
   std::string text = pt2::quote_non_finite(bytes).value_or(std::string(bytes));
   const json_document document(text);
   const json_view fields = document.root()["graph_module"];
@@ -16959,7 +16961,7 @@ class blob_reader {
       made.inputs.push_back(use(at(id)));
       if (at(id).scales != no_id) scales.push_back(at(id).scales);
     }
-    made.inputs.insert(made.inputs.end(), scales.begin(), scales.end());
+    made.inputs.append_range(scales);
     for (unsigned i = 0; i < kind.outputs; ++i) {
       tensor& result = at(id_in(kind.first_input + kind.inputs + i));
       made.outputs.push_back(define(result, value_kind::activation));
@@ -18336,11 +18338,10 @@ class method_reader {
         if (body.knows(id)) body.output(id);
       }
       const std::vector<value_id>& captures = body.captures();
-      made.inputs.insert(made.inputs.end(), captures.begin(), captures.end());
+      made.inputs.append_range(captures);
       auto [built, summary] = body.finish();
       made.bodies.push_back(std::move(built));
-      if (summary.writes_inputs)
-        effects.writes.insert(effects.writes.end(), captures.begin(), captures.end());
+      if (summary.writes_inputs) effects.writes.append_range(captures);
       effects.is_ordered |= summary.is_ordered;
     }
     for (const evalue_id id : results) made.outputs.push_back(into.write(id));
@@ -18353,7 +18354,7 @@ class method_reader {
       if (const value_id found = into.read(id); found != no_id) read.values.push_back(found);
     }
     if (read.values.empty()) read.text = literal_text(*plan_, arg);
-    made.inputs.insert(made.inputs.end(), read.values.begin(), read.values.end());
+    made.inputs.append_range(read.values);
     made.attributes.push_back(std::move(read));
   }
 
@@ -19589,8 +19590,7 @@ class tensor_parser {
         tensor_{.message = message, .known = facts{.dims = terms()}} {}
 
   tensor_proto parse() {
-    for_each_field(
-        file_, tensor_.message, [&](const field& f) { read(f); }, *peek_);
+    for_each_field(file_, tensor_.message, [&](const field& f) { read(f); }, *peek_);
     try {
       tensor_.bytes = bytes_of(tensor_.known);
       if (is_external_) {
@@ -19881,7 +19881,7 @@ std::vector<T> part_of(const std::vector<T>& items, std::size_t first, std::size
 /// `front`, then `back`.
 template <class T>
 std::vector<T> joined(std::vector<T> front, const std::vector<T>& back) {
-  front.insert(front.end(), back.begin(), back.end());
+  front.append_range(back);
   return front;
 }
 
@@ -19957,7 +19957,10 @@ struct call {
     terms folded;
     while (folded.size() < count) {
       folded.push_back(element_at(index));
-      for (auto axis = index.size(); axis-- > 0 && ++index[axis] == limits[axis];) index[axis] = 0;
+      for (auto axis = index.size(); axis-- > 0;) {
+        if (++index[axis] != limits[axis]) break;
+        index[axis] = 0;
+      }
     }
     out().elements = std::move(folded);
   }
@@ -20062,7 +20065,7 @@ namespace fxgraph::onnx::rules {
 /// 0 up to `rank`.
 inline integers all_axes(std::size_t rank) {
   integers axes(rank);
-  std::iota(axes.begin(), axes.end(), 0);
+  std::ranges::iota(axes, 0);
   return axes;
 }
 
@@ -20361,7 +20364,7 @@ struct equation {
 
   /// Those of `letters` that are summed over.
   std::string summed(std::string letters) const {
-    std::erase_if(letters, [&](char letter) { return result.find(letter) != std::string::npos; });
+    std::erase_if(letters, [&](char letter) { return result.contains(letter); });
     return letters;
   }
 
@@ -20405,7 +20408,7 @@ inline void einsum(call& c) {
   std::map<char, terms> dims_of;
   for (std::size_t input = 0; input < c.inputs.size(); ++input) {
     const std::string letters = parts.axes(input, c.dims(input).size());
-    if (parts.operands[input].find('.') != std::string::npos) dims_of.try_emplace('.');
+    if (parts.operands[input].contains('.')) dims_of.try_emplace('.');
     for (std::size_t axis = 0, end = 0; axis < letters.size(); axis = end) {
       end = letters[axis] == '.' ? letters.rfind('.') + 1 : axis + 1;
       terms& sizes = dims_of[letters[axis]];
@@ -21899,7 +21902,7 @@ class parser {
     values.known = {.type = values.known.type, .dims = std::move(dims)};
     values.bytes = bytes_of(values.known);
     values.is_raw = false;
-    values.data.insert(values.data.end(), indices.data.begin(), indices.data.end());
+    values.data.append_range(indices.data);
     return add(std::move(values));
   }
 
@@ -22898,16 +22901,14 @@ class shard_symbols {
   }
 
  private:
-  static bool is_symbolic(json_view meta) {
-    return meta.source().find("\"expr_str\"") != std::string_view::npos;
-  }
+  static bool is_symbolic(json_view meta) { return meta.source().contains("\"expr_str\""); }
 
   static formula parse(std::string_view text) { return formula_parser::parse(text, {}); }
 
   /// Enough to match "2*s0 + 1", a key of the ranges, to its longer form, whose terms may be
   /// swapped.
   static std::string canonical(std::string text) {
-    if (text.find(' ') != std::string::npos) std::ranges::sort(text);
+    if (text.contains(' ')) std::ranges::sort(text);
     return text;
   }
 
@@ -23832,7 +23833,7 @@ struct safetensors_format {
     if (safetensors::has_signature(bytes)) return true;
     // Only a little metadata comes before an index's map, so a large graph is not parsed twice.
     return detail::text_start(bytes).starts_with('{') &&
-           bytes.substr(0, 1_MiB).find("\"weight_map\"") != std::string_view::npos &&
+           bytes.substr(0, 1_MiB).contains("\"weight_map\"") &&
            json_document(bytes).root().find("weight_map");
   }
 
@@ -24280,7 +24281,7 @@ class composer : private plan_builder {
       file_set own = detail::files_of_split(each.loaded, *each.source, each.parts, each.alone);
       whole.files.shards.merge(own.shards);
       whole.files.raw.merge(own.raw);
-      whole.files.inputs.insert(whole.files.inputs.end(), own.inputs.begin(), own.inputs.end());
+      whole.files.inputs.append_range(own.inputs);
     }
     return whole;
   }
@@ -24387,7 +24388,7 @@ decltype(auto) at(json_view entry, auto work) {
 }
 
 inline bool is_one_of(json_view field, std::initializer_list<std::string_view> names) {
-  return std::ranges::count(names, lower_case(field.key())) > 0;
+  return std::ranges::contains(names, lower_case(field.key()));
 }
 
 /// A mistyped field would otherwise change the plan in silence.
@@ -24665,7 +24666,7 @@ class pipeline_reader {
       for (std::size_t axis = 0; axis < given->size(); ++axis) {
         const dim& varying = (*wanted.shape)[axis];
         const auto size = (*given)[axis].size;
-        if (!size || std::ranges::count(source.symbols, varying.symbol, &symbol::name) == 0) {
+        if (!size || !std::ranges::contains(source.symbols, varying.symbol, &symbol::name)) {
           continue;
         }
         if (reading.dims.emplace(varying.symbol, *size).second && size != varying.size) {
@@ -25213,7 +25214,7 @@ inline void fit_columns(const table& cells, std::vector<std::size_t>& widths, st
 inline std::string table_text(const table& cells, const table_look& look = {}) {
   std::vector<std::vector<std::string>> lines(1);
   for (const column& heading : cells.columns) lines[0].push_back(heading.title);
-  lines.insert(lines.end(), cells.rows.begin(), cells.rows.end());
+  lines.append_range(cells.rows);
 
   std::vector<std::size_t> widths(cells.columns.size());
   for (auto& line : lines) {
@@ -26137,10 +26138,9 @@ inline size_report measure_size(std::span<const model> models) {
       if (&links.resolve(storage) != &storage) continue;
       report.tensor_bytes.add(storage.disk_bytes);
       if (storage.disk_bytes) continue;
-      report.missing_keys.insert(report.missing_keys.end(), storage.keys.begin(),
-                                 storage.keys.end());
+      report.missing_keys.append_range(storage.keys);
     }
-    report.objects.insert(report.objects.end(), loaded.objects.begin(), loaded.objects.end());
+    report.objects.append_range(loaded.objects);
     for (const method& entry : loaded.methods) {
       detail::add_method(entry, lister.add_method(loaded, entry), report);
     }
@@ -26365,7 +26365,7 @@ inline void add_section_changes(const size_report& report, std::int64_t sign, ch
   }
 }
 
-inline void add_call_counts(const std::vector<operator_use>& uses, std::string size_change::*side,
+inline void add_call_counts(const std::vector<operator_use>& uses, std::string size_change::* side,
                             change_table& rows) {
   std::map<std::string, std::size_t> counts;
   for (const operator_use& use : uses) counts[use.op] += use.count;
@@ -26459,8 +26459,7 @@ inline std::string markdown_escaped(std::string_view text) {
     const bool is_inside_word = rest[0] == '_' && is_alphanumeric(i - 1) && is_alphanumeric(i + 1);
     const bool starts_link =
         rest.starts_with("://") || std::string_view(plain).substr(0, i + 1).ends_with("www.");
-    const bool is_markup =
-        std::string_view("\\`*_[]<>|~&$#@!").find(rest[0]) != std::string_view::npos;
+    const bool is_markup = std::string_view("\\`*_[]<>|~&$#@!").contains(rest[0]);
     if (starts_link || (is_markup && !is_inside_word)) safe += '\\';
     safe += i < indent ? "&nbsp;" : rest.substr(0, 1);
   }
@@ -26546,7 +26545,7 @@ namespace detail {
 struct diff_list {
   const char* noun;
   const char* title;
-  std::vector<size_change> diff_report::*rows;
+  std::vector<size_change> diff_report::* rows;
 };
 
 inline constexpr std::array<diff_list, 3> diff_lists{
@@ -26668,7 +26667,7 @@ inline std::string trimmed(std::string_view text) {
 }
 
 inline std::string in_namespace(const std::string& op) {
-  return op.find("::") == std::string::npos ? "aten::" + op : op;
+  return op.contains("::") ? op : "aten::" + op;
 }
 
 // An alias repeats a long text or mapping at no cost to the file, so the next two bound the work.
@@ -27216,9 +27215,8 @@ class operator_graph_builder {
       add_value(id, is_literal ? constant : outside, is_literal ? forward_ : inputs_);
     }
     if (read.result == none) list_result(id);
-    const bool crosses = std::ranges::any_of(shards, [&](shard_id index) {
-      return received_.contains({index, id});
-    });
+    const bool crosses = std::ranges::any_of(
+        shards, [&](shard_id index) { return received_.contains({index, id}); });
     at(reader).inputs.push_back({read.vertex, read.result, argument, crosses});
   }
 
@@ -27561,12 +27559,13 @@ inline std::string operator_graph_graphml(const operator_graph& drawn) {
 
   // One type of map for each kind of key and value keeps Boost's templates few.
   boost::dynamic_properties keys;
-  const auto of_vertex = [&]<class T>(const char* name, std::function<T(const vertex&)> get) {
+  const auto of_vertex = [&]<class T>(const char* name,
+                                      const std::function<T(const vertex&)>& get) {
     keys.property(name,
                   boost::make_function_property_map<std::size_t>(std::function<T(std::size_t)>(
                       [&drawn, get](std::size_t id) { return get(drawn.vertices[id]); })));
   };
-  const auto of_edge = [&]<class T>(const char* name, std::function<T(const arrow&)> get) {
+  const auto of_edge = [&]<class T>(const char* name, const std::function<T(const arrow&)>& get) {
     using key = boost_graph::edge_descriptor;
     keys.property(name, boost::make_function_property_map<key>(std::function<T(key)>(
                             [&links, get](key id) { return get(links[id]); })));
@@ -27830,7 +27829,7 @@ class explorer_writer {
       pattern += pattern.empty() ? "^(" : "|";
       for (const char c : names_[i]) {
         constexpr std::string_view special = R"(\^$.|?*+()[]{})";
-        pattern.append(special.find(c) == std::string_view::npos ? "" : "\\") += c;
+        pattern.append(special.contains(c) ? "\\" : "") += c;
       }
     }
     json configs = json::array();
@@ -28060,7 +28059,7 @@ class operator_list {
 
   /// Names between commas, or between spaces if there is no comma, for any dtype.
   void add_names(std::string_view list) {
-    const char separator = list.find(',') == std::string_view::npos ? ' ' : ',';
+    const char separator = list.contains(',') ? ',' : ' ';
     while (!list.empty()) {
       const std::string_view item = list.substr(0, list.find(separator));
       if (const std::string op = detail::trimmed(item); !op.empty())
@@ -28134,9 +28133,8 @@ class operator_list {
 
   /// The emitter would leave text such as "true" or "1.5" bare, to be read back as something else.
   static YAML::Emitter& write_text(YAML::Emitter& out, const std::string& text) {
-    const bool is_surely_text = text == "default" || text.ends_with(".pte") ||
-                                text.find('/') != std::string::npos ||
-                                text.find("::") != std::string::npos;
+    const bool is_surely_text =
+        text == "default" || text.ends_with(".pte") || text.contains('/') || text.contains("::");
     const bool is_plain =
         text.find_first_not_of(
             "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./:;,|-") ==
@@ -28203,7 +28201,7 @@ class tensor_places {
   tensor_places(const method& source, const size_report& sizes) {
     for (std::size_t place = 0; place < sizes.tensors.size(); ++place) {
       const tensor_size& row = sizes.tensors[place];
-      if (!row.methods.empty() && std::ranges::count(row.methods, source.name) == 0) continue;
+      if (!row.methods.empty() && !std::ranges::contains(row.methods, source.name)) continue;
       places_.emplace(row.name, place);
       for (const std::string& alias : row.aliases) places_.emplace(alias, place);
     }
@@ -28716,7 +28714,7 @@ inline std::size_t recover_names(size_report& report, const size_report& source)
     for (const tensor_size* other : candidates[detail::layout_free_key(row)]) {
       const bool is_known =
           match != nullptr &&
-          (other->name == match->name || std::ranges::count(match->aliases, other->name) > 0);
+          (other->name == match->name || std::ranges::contains(match->aliases, other->name));
       if (is_known || !detail::has_same_elements(row, *other)) continue;
       if (match != nullptr) return nullptr;
       match = other;
@@ -28866,9 +28864,7 @@ inline table size_group_table(const size_report& report, const std::vector<size_
 
 inline table object_table(const size_report& report, std::size_t most) {
   return first_rows({{{"Other object"}, {"Type"}}}, report.objects, most, "object",
-                    [](const stored_object& row) {
-                      return table_row{row.name, row.type};
-                    });
+                    [](const stored_object& row) { return table_row{row.name, row.type}; });
 }
 
 /// Empty unless some method has planned memory or a backend.

@@ -26,7 +26,7 @@
 #pragma once
 
 #ifndef __cpp_concepts
-#error "fxgraph needs C++20: compile with -std=c++20."
+#error "this header of fxgraph needs C++20: compile with -std=c++20."
 #endif
 
 #include <algorithm>
@@ -1018,7 +1018,7 @@ class held_range<R&> {
 /// A range of ids, seen as views of the nodes or values that they name. It allocates nothing.
 template <class View, class Ids>
 class view_range {
-  using graph_type = typename View::graph_type;
+  using graph_type = View::graph_type;
   using id_iterator = std::ranges::iterator_t<Ids&>;
   using id_sentinel = std::ranges::sentinel_t<Ids&>;
 
@@ -1524,7 +1524,7 @@ namespace fxgraph::detail {
 /// `T`, but known only once the template on `Owner` is used. A container is slow to compile, and
 /// one that does not depend on `Owner` would be charged to every file that includes fxgraph.
 template <class Owner, class T>
-using deferred = typename std::conditional_t<true, std::type_identity<T>, Owner>::type;
+using deferred = std::conditional_t<true, std::type_identity<T>, Owner>::type;
 
 }  // namespace fxgraph::detail
 
@@ -2390,7 +2390,7 @@ class storage_filter {
     if (index_ || !storage->bytes || storage->id >= value_count_)
       return pass_indexed(weight, visit);
     if (seen_.empty()) seen_.resize(value_count_);
-    if (std::exchange(seen_[storage->id], 1) == 0) visit(weight_view(weight, *storage->bytes));
+    if (std::exchange(seen_[storage->id], 1) == 0) visit(weight_view(weight, storage->bytes));
   }
 
  private:
@@ -3136,7 +3136,7 @@ inline constexpr bool is_optional<std::optional<T>> = true;
 
 /// `T`, or what it holds if it is an optional.
 template <class T>
-using known_type = typename std::conditional_t<is_optional<T>, T, std::optional<T>>::value_type;
+using known_type = std::conditional_t<is_optional<T>, T, std::optional<T>>::value_type;
 
 template <class Function, class Item>
 using property_type = std::remove_cvref_t<std::invoke_result_t<const Function&, const Item&>>;
@@ -3191,7 +3191,7 @@ struct measure_stage {
   }
   static decltype(auto) converted(const auto& found) {
     if constexpr (requires { typename Accumulator::number_type; }) {
-      return static_cast<typename Accumulator::number_type>(found);
+      return static_cast<Accumulator::number_type>(found);
     } else {
       return found;
     }
@@ -3203,15 +3203,10 @@ struct measure_stage {
 };
 
 /// Whether the accumulator would drop a fraction or a sign.
-template <class A, class Number, class Own = typename A::number_type>
-constexpr bool would_narrow(int) {
-  return (std::integral<Own> && std::floating_point<Number>) ||
-         (std::unsigned_integral<Own> && std::signed_integral<Number>);
-}
-template <class, class>
-constexpr bool would_narrow(...) {
-  return false;
-}
+template <class A, class Number>
+concept would_narrow =
+    (std::integral<typename A::number_type> && std::floating_point<Number>) ||
+    (std::unsigned_integral<typename A::number_type> && std::signed_integral<Number>);
 
 // Where a query starts: the view that it is given, and the analyzer that feeds its stages.
 struct over_weights {
@@ -3326,7 +3321,7 @@ struct query {
     if constexpr (applies<Property>()) {
       using number = detail::known_type<detail::property_type<Property, item<G>>>;
       constexpr bool fits = accumulator<Accumulator, number>;
-      constexpr bool narrows = detail::would_narrow<Accumulator, number>(0);
+      constexpr bool narrows = detail::would_narrow<Accumulator, number>;
       static_assert(fits,
                     "fxgraph: the accumulator does not take what is measured. It needs add(x) for "
                     "that type, and a const result().");
@@ -3483,7 +3478,7 @@ constexpr bool has_serialized_size() {
     // Paths and JSON values are ranges of themselves.
     if constexpr (!std::is_same_v<item, T>) return has_serialized_size<item>();
     return false;
-  } else if constexpr (requires { std::tuple_size<T>::value; }) {
+  } else if constexpr (requires { typename std::tuple_size<T>::type; }) {
     return []<std::size_t... I>(std::index_sequence<I...>) {
       return (has_serialized_size<std::remove_cvref_t<std::tuple_element_t<I, T>>>() && ...);
     }(std::make_index_sequence<std::tuple_size_v<T>>());
@@ -4084,6 +4079,16 @@ class task_layout {
     }
     return concat("the group of ", nodes.size(), " inseparable nodes from ", first, " to ",
                   graph.node(nodes.back()).label());
+  }
+
+  /// Names a storage as a task reads it, which for a tied weight need not be by its first name.
+  std::string weight_label(task_id task, value_id leader) const {
+    for (const node_id id : members[task]) {
+      for (const auto value : graph.node(id).inputs()) {
+        if (value.is_weight() && storages.leader(value.id()) == leader) return value.label();
+      }
+    }
+    return graph.value(leader).label();
   }
 
  private:
@@ -6274,6 +6279,7 @@ adjacency group_settled_tasks(const Problem& problem, byte_count budget, std::si
   };
   const auto filled = chain_bounds(problem, budget).shards_around();
   std::vector<place> places;
+  places.reserve(problem.task_count());
   for (task_id task = 0; task < problem.task_count(); ++task) {
     places.push_back(
         {problem.section_begin(task), filled[task].before, shards - 1 - filled[task].after, task});
@@ -7109,7 +7115,7 @@ class splitter {
       const value_id largest = *std::ranges::max_element(storages, {}, size_of);
       cause = detail::concat(
           layout_.describe(failure.task), " needs ", format_bytes(problem_.weight_of(failure.task)),
-          " of weights (", layout_.graph.value(largest).label(), " is ",
+          " of weights (", layout_.weight_label(failure.task, largest), " is ",
           format_bytes(size_of(largest)), "), over the budget of ",
           format_bytes(problem_.budget_of(failure.shard)),
           problem_.budgets.size() > 1 ? detail::concat(" for shard ", failure.shard) : "");
@@ -7536,8 +7542,7 @@ void check_plan(const Plan& steps) {
     lives.follow(i);
   }
   for (const port& output : steps.outputs) {
-    lives.require(
-        output.tensor, [&] { return "the output '" + output.name + "'"; }, " is ");
+    lives.require(output.tensor, [&] { return "the output '" + output.name + "'"; }, " is ");
   }
   for (const external& given : steps.externals) {
     if (given.kind != "state") continue;

@@ -42,7 +42,7 @@ graph without_cones(const graph& g) {
   for (node each : g.nodes) {
     for (const value_id id : std::exchange(each.inputs, {})) {
       const auto inputs = weights_behind.contains(id) ? weights_behind[id] : std::vector{id};
-      each.inputs.insert(each.inputs.end(), inputs.begin(), inputs.end());
+      each.inputs.append_range(inputs);
     }
     const auto is_weight = [&](value_id id) { return g.values[id].kind == value_kind::weight; };
     if (each.pure && std::ranges::all_of(each.inputs, is_weight) &&

@@ -67,7 +67,7 @@ inline std::optional<cut_point> by_splitting(const splitter<graph>& prepared, co
   if (device_mask == 0) std::ranges::replace(shard_of, 1U, 0U);
   const partition parts = prepared.accept(shard_of);
   std::set<value_id> sent;
-  if (std::ranges::count(g.outputs, g.inputs[0]) > 0) sent.insert(g.inputs[0]);
+  if (std::ranges::contains(g.outputs, g.inputs[0])) sent.insert(g.inputs[0]);
   if (device_mask != 0) sent.insert(parts[0].outputs.begin(), parts[0].outputs.end());
   if (device_mask == 0 || parts.size() == 2) {
     sent.insert(parts.shards.back().inputs.begin(), parts.shards.back().inputs.end());

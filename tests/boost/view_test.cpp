@@ -41,9 +41,9 @@ std::multiset<dependency> dependencies_of(const graph& g) {
   std::multiset<dependency> found;
   for (node_id to = 0; to < g.nodes.size(); ++to) {
     for (node_id from = 0; from < to; ++from) {
-      if (std::ranges::count(g.nodes[to].after, from) > 0) found.insert({from, to, no_id});
+      if (std::ranges::contains(g.nodes[to].after, from)) found.insert({from, to, no_id});
       for (const value_id id : g.nodes[from].outputs) {
-        if (std::ranges::count(g.nodes[to].inputs, id) > 0) found.insert({from, to, id});
+        if (std::ranges::contains(g.nodes[to].inputs, id)) found.insert({from, to, id});
       }
     }
   }

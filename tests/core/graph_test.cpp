@@ -58,7 +58,7 @@ TEST_CASE("a valid order is kept, and any other is mended") {
     support::dice roll(seed);
     graph g = support::random_graph(roll, 2 + roll.below(20));
     std::vector<node_id> own(g.nodes.size());
-    std::iota(own.begin(), own.end(), 0U);
+    std::ranges::iota(own, 0U);
     CHECK(topological_order(g) == own);
 
     for (auto& moved : g.nodes) std::swap(moved, g.nodes[roll.below(own.size())]);

@@ -181,7 +181,7 @@ TEST_CASE("without its data file, a program's keys are listed and its total is p
   CHECK(report.tensor_bytes == byte_total{0, 4});
   CHECK(report.missing_keys ==
         strings{"encoder.0.weight", "encoder.0.bias", "head.weight", "head.bias"});
-  CHECK(size_text(report).find("partial") != std::string::npos);
+  CHECK(size_text(report).contains("partial"));
   CHECK(programs::measure({"external.pte", "xnnpack_external.ptd"}).missing_keys.size() == 4);
 }
 

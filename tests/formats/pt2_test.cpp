@@ -50,7 +50,7 @@ TEST_CASE("every torch from 2.4 on gives the same weights, ties and modules") {
     const graph& g = loaded.select().graph;
     CHECK(value_named(g, "first.weight").storage->id == value_named(g, "last.weight").storage->id);
     CHECK(value_named(g, "encoder.2.0.weight").module == "encoder.2.0");
-    CHECK(std::ranges::count(g.nodes, "encoder.2.0", &node::module) > 0);
+    CHECK(std::ranges::contains(g.nodes, "encoder.2.0", &node::module));
 
     std::uint64_t end = 0;
     byte_count tensors = 0;

@@ -111,7 +111,7 @@ device after_runs(const plan& steps, byte_count budget, int runs) {
 /// The fewest loads for shards of one size, by trying every eviction.
 std::size_t fewest_loads(std::string_view calls, std::size_t slots, std::string held = "") {
   if (calls.empty()) return 0;
-  if (held.find(calls[0]) != std::string::npos) return fewest_loads(calls.substr(1), slots, held);
+  if (held.contains(calls[0])) return fewest_loads(calls.substr(1), slots, held);
   if (held.size() < slots) return 1 + fewest_loads(calls.substr(1), slots, held + calls[0]);
   std::size_t best = SIZE_MAX;
   for (char& slot : held) {

@@ -20,7 +20,7 @@ std::string names_of(const std::vector<port>& ports) {
 
 bool reads_after(const plan& steps, std::size_t index, tensor_id tensor) {
   const auto has = [&](const auto& ports) {
-    return std::ranges::count(ports, tensor, &port::tensor) > 0;
+    return std::ranges::contains(ports, tensor, &port::tensor);
   };
   while (++index < steps.actions.size()) {
     if (has(steps.actions[index].inputs)) return true;

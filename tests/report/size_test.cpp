@@ -49,6 +49,6 @@ TEST_CASE("a weight of unknown size makes the total partial") {
   const size_report report = measure_size(models);
   CHECK(size_json(report)["overview"]["partial"] == true);
   const std::string text = size_text(report);
-  CHECK(text.find("8 B + ?") != std::string::npos);
-  CHECK(text.find("b\\x1b[2J") != std::string::npos);
+  CHECK(text.contains("8 B + ?"));
+  CHECK(text.contains("b\\x1b[2J"));
 }

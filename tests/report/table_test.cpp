@@ -45,10 +45,10 @@ TEST_CASE("a table fits any width that its numbers leave room in") {
     for (const std::string_view line : detail::pieces(text, "\n")) {
       CHECK(detail::display_width(line) <= width);
     }
-    CHECK(text.find("8 KiB") != std::string::npos);
+    CHECK(text.contains("8 KiB"));
     const bool is_whole = text.find(weights_table().rows[0][0]) != std::string::npos;
     CHECK(is_whole == (width >= 70));
-    CHECK(is_whole == (text.find("…") == std::string::npos));
+    CHECK(is_whole == !text.contains("…"));
   }
 }
 

@@ -60,7 +60,7 @@ inline std::vector<std::pair<fxgraph::byte_count, std::size_t>> loads_of(
 inline bool obeys_forced_cuts(const fxgraph::graph& g, const std::vector<std::size_t>& shard_of,
                               const fxgraph::split_options& options) {
   for (std::size_t n = 0; n + 1 < g.nodes.size(); ++n) {
-    if (std::ranges::count(options.cut_after, g.nodes[n].name) == 0) continue;
+    if (!std::ranges::contains(options.cut_after, g.nodes[n].name)) continue;
     const auto cut = shard_of.begin() + static_cast<std::ptrdiff_t>(n) + 1;
     if (*std::max_element(shard_of.begin(), cut) >= *std::min_element(cut, shard_of.end())) {
       return false;
@@ -124,7 +124,7 @@ inline bool last_node_may_run(const fxgraph::graph& g, const std::vector<std::si
   for (std::size_t n = 0; n + 1 < shard_of.size(); ++n) {
     const bool feeds =
         std::ranges::find_first_of(last.inputs, g.nodes[n].outputs) != last.inputs.end();
-    if ((feeds || std::ranges::count(last.after, n) > 0) && shard_of[n] > shard_of.back())
+    if ((feeds || std::ranges::contains(last.after, n)) && shard_of[n] > shard_of.back())
       return false;
     if (last.group && last.group == g.nodes[n].group && shard_of[n] != shard_of.back())
       return false;

@@ -50,7 +50,7 @@ class storage_filter {
     if (index_ || !storage->bytes || storage->id >= value_count_)
       return pass_indexed(weight, visit);
     if (seen_.empty()) seen_.resize(value_count_);
-    if (std::exchange(seen_[storage->id], 1) == 0) visit(weight_view(weight, *storage->bytes));
+    if (std::exchange(seen_[storage->id], 1) == 0) visit(weight_view(weight, storage->bytes));
   }
 
  private:

@@ -93,7 +93,7 @@ struct query {
     if constexpr (applies<Property>()) {
       using number = detail::known_type<detail::property_type<Property, item<G>>>;
       constexpr bool fits = accumulator<Accumulator, number>;
-      constexpr bool narrows = detail::would_narrow<Accumulator, number>(0);
+      constexpr bool narrows = detail::would_narrow<Accumulator, number>;
       static_assert(fits,
                     "fxgraph: the accumulator does not take what is measured. It needs add(x) for "
                     "that type, and a const result().");

@@ -19,7 +19,7 @@ inline constexpr bool is_optional<std::optional<T>> = true;
 
 /// `T`, or what it holds if it is an optional.
 template <class T>
-using known_type = typename std::conditional_t<is_optional<T>, T, std::optional<T>>::value_type;
+using known_type = std::conditional_t<is_optional<T>, T, std::optional<T>>::value_type;
 
 template <class Function, class Item>
 using property_type = std::remove_cvref_t<std::invoke_result_t<const Function&, const Item&>>;
@@ -74,7 +74,7 @@ struct measure_stage {
   }
   static decltype(auto) converted(const auto& found) {
     if constexpr (requires { typename Accumulator::number_type; }) {
-      return static_cast<typename Accumulator::number_type>(found);
+      return static_cast<Accumulator::number_type>(found);
     } else {
       return found;
     }
@@ -86,15 +86,10 @@ struct measure_stage {
 };
 
 /// Whether the accumulator would drop a fraction or a sign.
-template <class A, class Number, class Own = typename A::number_type>
-constexpr bool would_narrow(int) {
-  return (std::integral<Own> && std::floating_point<Number>) ||
-         (std::unsigned_integral<Own> && std::signed_integral<Number>);
-}
-template <class, class>
-constexpr bool would_narrow(...) {
-  return false;
-}
+template <class A, class Number>
+concept would_narrow =
+    (std::integral<typename A::number_type> && std::floating_point<Number>) ||
+    (std::unsigned_integral<typename A::number_type> && std::signed_integral<Number>);
 
 // Where a query starts: the view that it is given, and the analyzer that feeds its stages.
 struct over_weights {

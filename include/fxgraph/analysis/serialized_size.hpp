@@ -32,7 +32,7 @@ constexpr bool has_serialized_size() {
     // Paths and JSON values are ranges of themselves.
     if constexpr (!std::is_same_v<item, T>) return has_serialized_size<item>();
     return false;
-  } else if constexpr (requires { std::tuple_size<T>::value; }) {
+  } else if constexpr (requires { typename std::tuple_size<T>::type; }) {
     return []<std::size_t... I>(std::index_sequence<I...>) {
       return (has_serialized_size<std::remove_cvref_t<std::tuple_element_t<I, T>>>() && ...);
     }(std::make_index_sequence<std::tuple_size_v<T>>());

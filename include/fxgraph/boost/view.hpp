@@ -138,7 +138,7 @@ class boost_view {
   }
 
  private:
-  adjacency edges_by(node_id dependency::*end) const {
+  adjacency edges_by(node_id dependency::* end) const {
     return adjacency::from_pairs(graph_.node_count(), [&](auto add) {
       for (std::size_t index = 0; index < edges_.size(); ++index) add(edges_[index].*end, index);
     });

@@ -36,7 +36,7 @@ class held_range<R&> {
 /// A range of ids, seen as views of the nodes or values that they name. It allocates nothing.
 template <class View, class Ids>
 class view_range {
-  using graph_type = typename View::graph_type;
+  using graph_type = View::graph_type;
   using id_iterator = std::ranges::iterator_t<Ids&>;
   using id_sentinel = std::ranges::sentinel_t<Ids&>;
 

@@ -40,7 +40,7 @@ inline std::string diagnose(std::string_view bytes) {
                   size.empty() ? "" : " of " + size + " bytes", "; run 'git lfs pull'");
   }
   if (start.starts_with("<")) {
-    const bool is_html = start.find("html") != std::string::npos;
+    const bool is_html = start.contains("html");
     return concat("this is an ", is_html ? "HTML" : "XML",
                   " page, not a model; the download probably failed");
   }

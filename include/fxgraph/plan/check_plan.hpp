@@ -113,8 +113,7 @@ void check_plan(const Plan& steps) {
     lives.follow(i);
   }
   for (const port& output : steps.outputs) {
-    lives.require(
-        output.tensor, [&] { return "the output '" + output.name + "'"; }, " is ");
+    lives.require(output.tensor, [&] { return "the output '" + output.name + "'"; }, " is ");
   }
   for (const external& given : steps.externals) {
     if (given.kind != "state") continue;

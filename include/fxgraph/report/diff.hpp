@@ -67,7 +67,7 @@ inline void add_section_changes(const size_report& report, std::int64_t sign, ch
   }
 }
 
-inline void add_call_counts(const std::vector<operator_use>& uses, std::string size_change::*side,
+inline void add_call_counts(const std::vector<operator_use>& uses, std::string size_change::* side,
                             change_table& rows) {
   std::map<std::string, std::size_t> counts;
   for (const operator_use& use : uses) counts[use.op] += use.count;

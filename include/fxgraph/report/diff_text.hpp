@@ -25,7 +25,7 @@ namespace detail {
 struct diff_list {
   const char* noun;
   const char* title;
-  std::vector<size_change> diff_report::*rows;
+  std::vector<size_change> diff_report::* rows;
 };
 
 inline constexpr std::array<diff_list, 3> diff_lists{

@@ -43,7 +43,7 @@ inline std::string trimmed(std::string_view text) {
 }
 
 inline std::string in_namespace(const std::string& op) {
-  return op.find("::") == std::string::npos ? "aten::" + op : op;
+  return op.contains("::") ? op : "aten::" + op;
 }
 
 // An alias repeats a long text or mapping at no cost to the file, so the next two bound the work.

@@ -39,7 +39,7 @@ class operator_list {
 
   /// Names between commas, or between spaces if there is no comma, for any dtype.
   void add_names(std::string_view list) {
-    const char separator = list.find(',') == std::string_view::npos ? ' ' : ',';
+    const char separator = list.contains(',') ? ',' : ' ';
     while (!list.empty()) {
       const std::string_view item = list.substr(0, list.find(separator));
       if (const std::string op = detail::trimmed(item); !op.empty())
@@ -113,9 +113,8 @@ class operator_list {
 
   /// The emitter would leave text such as "true" or "1.5" bare, to be read back as something else.
   static YAML::Emitter& write_text(YAML::Emitter& out, const std::string& text) {
-    const bool is_surely_text = text == "default" || text.ends_with(".pte") ||
-                                text.find('/') != std::string::npos ||
-                                text.find("::") != std::string::npos;
+    const bool is_surely_text =
+        text == "default" || text.ends_with(".pte") || text.contains('/') || text.contains("::");
     const bool is_plain =
         text.find_first_not_of(
             "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./:;,|-") ==

@@ -23,7 +23,7 @@ class tensor_places {
   tensor_places(const method& source, const size_report& sizes) {
     for (std::size_t place = 0; place < sizes.tensors.size(); ++place) {
       const tensor_size& row = sizes.tensors[place];
-      if (!row.methods.empty() && std::ranges::count(row.methods, source.name) == 0) continue;
+      if (!row.methods.empty() && !std::ranges::contains(row.methods, source.name)) continue;
       places_.emplace(row.name, place);
       for (const std::string& alias : row.aliases) places_.emplace(alias, place);
     }

@@ -99,10 +99,9 @@ inline size_report measure_size(std::span<const model> models) {
       if (&links.resolve(storage) != &storage) continue;
       report.tensor_bytes.add(storage.disk_bytes);
       if (storage.disk_bytes) continue;
-      report.missing_keys.insert(report.missing_keys.end(), storage.keys.begin(),
-                                 storage.keys.end());
+      report.missing_keys.append_range(storage.keys);
     }
-    report.objects.insert(report.objects.end(), loaded.objects.begin(), loaded.objects.end());
+    report.objects.append_range(loaded.objects);
     for (const method& entry : loaded.methods) {
       detail::add_method(entry, lister.add_method(loaded, entry), report);
     }

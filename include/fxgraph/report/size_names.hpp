@@ -94,7 +94,7 @@ inline std::size_t recover_names(size_report& report, const size_report& source)
     for (const tensor_size* other : candidates[detail::layout_free_key(row)]) {
       const bool is_known =
           match != nullptr &&
-          (other->name == match->name || std::ranges::count(match->aliases, other->name) > 0);
+          (other->name == match->name || std::ranges::contains(match->aliases, other->name));
       if (is_known || !detail::has_same_elements(row, *other)) continue;
       if (match != nullptr) return nullptr;
       match = other;

@@ -136,9 +136,7 @@ inline table size_group_table(const size_report& report, const std::vector<size_
 
 inline table object_table(const size_report& report, std::size_t most) {
   return first_rows({{{"Other object"}, {"Type"}}}, report.objects, most, "object",
-                    [](const stored_object& row) {
-                      return table_row{row.name, row.type};
-                    });
+                    [](const stored_object& row) { return table_row{row.name, row.type}; });
 }
 
 /// Empty unless some method has planned memory or a backend.

@@ -64,7 +64,7 @@ inline void fit_columns(const table& cells, std::vector<std::size_t>& widths, st
 inline std::string table_text(const table& cells, const table_look& look = {}) {
   std::vector<std::vector<std::string>> lines(1);
   for (const column& heading : cells.columns) lines[0].push_back(heading.title);
-  lines.insert(lines.end(), cells.rows.begin(), cells.rows.end());
+  lines.append_range(cells.rows);
 
   std::vector<std::size_t> widths(cells.columns.size());
   for (auto& line : lines) {

@@ -39,8 +39,7 @@ inline std::string markdown_escaped(std::string_view text) {
     const bool is_inside_word = rest[0] == '_' && is_alphanumeric(i - 1) && is_alphanumeric(i + 1);
     const bool starts_link =
         rest.starts_with("://") || std::string_view(plain).substr(0, i + 1).ends_with("www.");
-    const bool is_markup =
-        std::string_view("\\`*_[]<>|~&$#@!").find(rest[0]) != std::string_view::npos;
+    const bool is_markup = std::string_view("\\`*_[]<>|~&$#@!").contains(rest[0]);
     if (starts_link || (is_markup && !is_inside_word)) safe += '\\';
     safe += i < indent ? "&nbsp;" : rest.substr(0, 1);
   }

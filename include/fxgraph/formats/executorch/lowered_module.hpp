@@ -70,8 +70,7 @@ class lowered_reader {
   /// it stands in the file as it is. Runs must be claimed in the order of the file.
   byte_count claim(std::string_view label, std::string_view text) {
     if (entry_.method != zip::stored || !is_in_step_) return 0;
-    if (text.find('"') != std::string_view::npos)
-      throw input_error("its ", label, " are not base64");
+    if (text.contains('"')) throw input_error("its ", label, " are not base64");
     const std::string_view bytes = entry_.packed.bytes();
     // Only a string's start can match, which keeps the search linear.
     for (auto at = bytes.find('"', cursor_); at != std::string_view::npos;

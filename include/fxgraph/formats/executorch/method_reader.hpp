@@ -155,11 +155,10 @@ class method_reader {
         if (body.knows(id)) body.output(id);
       }
       const std::vector<value_id>& captures = body.captures();
-      made.inputs.insert(made.inputs.end(), captures.begin(), captures.end());
+      made.inputs.append_range(captures);
       auto [built, summary] = body.finish();
       made.bodies.push_back(std::move(built));
-      if (summary.writes_inputs)
-        effects.writes.insert(effects.writes.end(), captures.begin(), captures.end());
+      if (summary.writes_inputs) effects.writes.append_range(captures);
       effects.is_ordered |= summary.is_ordered;
     }
     for (const evalue_id id : results) made.outputs.push_back(into.write(id));
@@ -172,7 +171,7 @@ class method_reader {
       if (const value_id found = into.read(id); found != no_id) read.values.push_back(found);
     }
     if (read.values.empty()) read.text = literal_text(*plan_, arg);
-    made.inputs.insert(made.inputs.end(), read.values.begin(), read.values.end());
+    made.inputs.append_range(read.values);
     made.attributes.push_back(std::move(read));
   }
 

@@ -18,7 +18,7 @@ namespace fxgraph::executorch {
 /// and leaves in the signature an output that the graph no longer has. Such outputs are dropped.
 inline byte_source without_stale_outputs(const byte_source& source) {
   const std::string_view bytes = source.bytes();
-  if (bytes.find("\"memory.alloc\"") == std::string_view::npos) return source;
+  if (!bytes.contains("\"memory.alloc\"")) return source;
   std::string text = pt2::quote_non_finite(bytes).value_or(std::string(bytes));
   const json_document document(text);
   const json_view fields = document.root()["graph_module"];

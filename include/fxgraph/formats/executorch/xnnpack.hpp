@@ -175,7 +175,7 @@ class blob_reader {
       made.inputs.push_back(use(at(id)));
       if (at(id).scales != no_id) scales.push_back(at(id).scales);
     }
-    made.inputs.insert(made.inputs.end(), scales.begin(), scales.end());
+    made.inputs.append_range(scales);
     for (unsigned i = 0; i < kind.outputs; ++i) {
       tensor& result = at(id_in(kind.first_input + kind.inputs + i));
       made.outputs.push_back(define(result, value_kind::activation));

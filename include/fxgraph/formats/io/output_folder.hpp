@@ -18,7 +18,7 @@ namespace fxgraph {
 /// Whether a path from a file stays inside `folder`: relative, with no ".." and no link to a
 /// folder.
 inline bool stays_inside(const std::filesystem::path& folder, const std::filesystem::path& path) {
-  if (path.empty() || path.has_root_path() || path.string().find('\0') != std::string::npos) {
+  if (path.empty() || path.has_root_path() || path.string().contains('\0')) {
     return false;
   }
   std::filesystem::path reached = folder;

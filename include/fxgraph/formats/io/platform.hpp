@@ -65,7 +65,7 @@ class file {
 
   /// The whole file, valid while this object lives. Pages are read when they are touched.
   std::string_view map() {
-    struct stat status {};
+    struct stat status{};
     check(::fstat(descriptor_, &status), "read");
     const auto size = static_cast<std::size_t>(status.st_size);
     if (size == 0) return {};
@@ -113,8 +113,8 @@ class file {
   }
 
   bool is_still_at_path() const {
-    struct stat own {};
-    struct stat named {};
+    struct stat own{};
+    struct stat named{};
     check(::fstat(descriptor_, &own), "read");
     const int found = ::lstat(path_.c_str(), &named);
     if (found < 0 && errno == ENOENT) return false;

@@ -15,7 +15,7 @@ namespace fxgraph::onnx::rules {
 /// 0 up to `rank`.
 inline integers all_axes(std::size_t rank) {
   integers axes(rank);
-  std::iota(axes.begin(), axes.end(), 0);
+  std::ranges::iota(axes, 0);
   return axes;
 }
 

@@ -55,7 +55,7 @@ std::vector<T> part_of(const std::vector<T>& items, std::size_t first, std::size
 /// `front`, then `back`.
 template <class T>
 std::vector<T> joined(std::vector<T> front, const std::vector<T>& back) {
-  front.insert(front.end(), back.begin(), back.end());
+  front.append_range(back);
   return front;
 }
 
@@ -131,7 +131,10 @@ struct call {
     terms folded;
     while (folded.size() < count) {
       folded.push_back(element_at(index));
-      for (auto axis = index.size(); axis-- > 0 && ++index[axis] == limits[axis];) index[axis] = 0;
+      for (auto axis = index.size(); axis-- > 0;) {
+        if (++index[axis] != limits[axis]) break;
+        index[axis] = 0;
+      }
     }
     out().elements = std::move(folded);
   }

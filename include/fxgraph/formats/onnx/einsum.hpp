@@ -52,7 +52,7 @@ struct equation {
 
   /// Those of `letters` that are summed over.
   std::string summed(std::string letters) const {
-    std::erase_if(letters, [&](char letter) { return result.find(letter) != std::string::npos; });
+    std::erase_if(letters, [&](char letter) { return result.contains(letter); });
     return letters;
   }
 
@@ -96,7 +96,7 @@ inline void einsum(call& c) {
   std::map<char, terms> dims_of;
   for (std::size_t input = 0; input < c.inputs.size(); ++input) {
     const std::string letters = parts.axes(input, c.dims(input).size());
-    if (parts.operands[input].find('.') != std::string::npos) dims_of.try_emplace('.');
+    if (parts.operands[input].contains('.')) dims_of.try_emplace('.');
     for (std::size_t axis = 0, end = 0; axis < letters.size(); axis = end) {
       end = letters[axis] == '.' ? letters.rfind('.') + 1 : axis + 1;
       terms& sizes = dims_of[letters[axis]];

@@ -234,7 +234,7 @@ class parser {
     values.known = {.type = values.known.type, .dims = std::move(dims)};
     values.bytes = bytes_of(values.known);
     values.is_raw = false;
-    values.data.insert(values.data.end(), indices.data.begin(), indices.data.end());
+    values.data.append_range(indices.data);
     return add(std::move(values));
   }
 

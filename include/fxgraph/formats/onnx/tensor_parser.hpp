@@ -72,8 +72,7 @@ class tensor_parser {
         tensor_{.message = message, .known = facts{.dims = terms()}} {}
 
   tensor_proto parse() {
-    for_each_field(
-        file_, tensor_.message, [&](const field& f) { read(f); }, *peek_);
+    for_each_field(file_, tensor_.message, [&](const field& f) { read(f); }, *peek_);
     try {
       tensor_.bytes = bytes_of(tensor_.known);
       if (is_external_) {

@@ -68,7 +68,7 @@ class composer : private plan_builder {
       file_set own = detail::files_of_split(each.loaded, *each.source, each.parts, each.alone);
       whole.files.shards.merge(own.shards);
       whole.files.raw.merge(own.raw);
-      whole.files.inputs.insert(whole.files.inputs.end(), own.inputs.begin(), own.inputs.end());
+      whole.files.inputs.append_range(own.inputs);
     }
     return whole;
   }

@@ -28,7 +28,7 @@ decltype(auto) at(json_view entry, auto work) {
 }
 
 inline bool is_one_of(json_view field, std::initializer_list<std::string_view> names) {
-  return std::ranges::count(names, lower_case(field.key())) > 0;
+  return std::ranges::contains(names, lower_case(field.key()));
 }
 
 /// A mistyped field would otherwise change the plan in silence.

@@ -219,7 +219,7 @@ class pipeline_reader {
       for (std::size_t axis = 0; axis < given->size(); ++axis) {
         const dim& varying = (*wanted.shape)[axis];
         const auto size = (*given)[axis].size;
-        if (!size || std::ranges::count(source.symbols, varying.symbol, &symbol::name) == 0) {
+        if (!size || !std::ranges::contains(source.symbols, varying.symbol, &symbol::name)) {
           continue;
         }
         if (reading.dims.emplace(varying.symbol, *size).second && size != varying.size) {

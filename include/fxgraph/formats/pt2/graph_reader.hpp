@@ -161,7 +161,7 @@ class graph_reader {
     for (const json_view argument : call["inputs"].items()) {
       const attribute& read = read_argument(argument, made, summaries);
       if (!is_destination(argument, read, facts)) continue;
-      destinations.insert(destinations.end(), read.values.begin(), read.values.end());
+      destinations.append_range(read.values);
     }
     for_each_name(call["outputs"], [&](json_view name) {
       made.outputs.push_back(define(name, value_kind::activation));
@@ -207,7 +207,7 @@ class graph_reader {
       const auto found = scope_.find(name.string());
       if (found == scope_.end() || !found->second.is_ignored) read.values.push_back(resolve(name));
     });
-    call.inputs.insert(call.inputs.end(), read.values.begin(), read.values.end());
+    call.inputs.append_range(read.values);
     // A delegate's one literal is the whole lowered module, weights included.
     if (call.family != op_family::delegate && has_literals(given, read.values.size())) {
       read.text = literal_text(given);

@@ -55,12 +55,12 @@ class effect_finder {
 
  private:
   bool has_argument(std::string_view name) const {
-    return std::ranges::count(call_->attributes, name, &attribute::name) > 0;
+    return std::ranges::contains(call_->attributes, name, &attribute::name);
   }
 
   bool is_off(std::initializer_list<std::string_view> names) const {
     return std::ranges::any_of(call_->attributes, [&](const attribute& argument) {
-      return std::ranges::count(names, argument.name) > 0 &&
+      return std::ranges::contains(names, argument.name) &&
              (argument.text == "false" || argument.text == "0" || argument.text == "0.0");
     });
   }

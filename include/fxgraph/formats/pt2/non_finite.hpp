@@ -11,11 +11,10 @@ namespace fxgraph::pt2 {
 /// torch 2.6 and earlier wrote Infinity and NaN bare, which is not JSON. Returns the text with them
 /// in quotes, as later versions write them; or nothing, if there are none.
 inline std::optional<std::string> quote_non_finite(std::string_view text) {
-  constexpr auto absent = std::string_view::npos;
-  if (text.find("Infinity") == absent && text.find("NaN") == absent) return std::nullopt;
+  if (!text.contains("Infinity") && !text.contains("NaN")) return std::nullopt;
   std::string quoted;
   std::size_t done = 0;
-  for (auto at = text.find_first_of("\"IN"); at != absent;
+  for (auto at = text.find_first_of("\"IN"); at != std::string_view::npos;
        at = text.find_first_of("\"IN", at + 1)) {
     if (text[at] == '"') {
       for (++at; at < text.size() && text[at] != '"'; ++at) at += text[at] == '\\' ? 1U : 0U;

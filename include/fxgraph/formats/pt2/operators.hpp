@@ -141,7 +141,7 @@ constexpr op_family family_of(std::string_view name, const operator_facts& facts
   for (const auto& [family, names] : family_lists) {
     if (is_listed(name, names)) return family;
   }
-  if (name.find("dropout") != std::string_view::npos) return op_family::elementwise;
+  if (name.contains("dropout")) return op_family::elementwise;
   if (is_listed(name, view_operators)) return op_family::layout;
   return facts.may_be_random ? op_family::random : op_family::other;
 }

@@ -60,16 +60,14 @@ class shard_symbols {
   }
 
  private:
-  static bool is_symbolic(json_view meta) {
-    return meta.source().find("\"expr_str\"") != std::string_view::npos;
-  }
+  static bool is_symbolic(json_view meta) { return meta.source().contains("\"expr_str\""); }
 
   static formula parse(std::string_view text) { return formula_parser::parse(text, {}); }
 
   /// Enough to match "2*s0 + 1", a key of the ranges, to its longer form, whose terms may be
   /// swapped.
   static std::string canonical(std::string text) {
-    if (text.find(' ') != std::string::npos) std::ranges::sort(text);
+    if (text.contains(' ')) std::ranges::sort(text);
     return text;
   }
 

@@ -119,7 +119,7 @@ struct safetensors_format {
     if (safetensors::has_signature(bytes)) return true;
     // Only a little metadata comes before an index's map, so a large graph is not parsed twice.
     return detail::text_start(bytes).starts_with('{') &&
-           bytes.substr(0, 1_MiB).find("\"weight_map\"") != std::string_view::npos &&
+           bytes.substr(0, 1_MiB).contains("\"weight_map\"") &&
            json_document(bytes).root().find("weight_map");
   }
 

@@ -97,7 +97,7 @@ class file_reader {
     const auto tensors = subgraph.tables(slot::tensors);
     return std::ranges::any_of(subgraph.numbers<std::int32_t>(slot::graph_inputs), [&](auto index) {
       const flat::table& input = tensors[checked_index(subgraph, index, tensors.size(), "tensor")];
-      return std::ranges::count(input.numbers<std::int32_t>(slot::shape_signature), -1) > 0;
+      return std::ranges::contains(input.numbers<std::int32_t>(slot::shape_signature), -1);
     });
   }
 

@@ -73,7 +73,7 @@ class graph_reader {
   }
 
   /// For a name that is read or copied once more.
-  const std::string& counted(const std::string& name) {
+  std::string_view counted(std::string_view name) {
     count(name.size() / 256);
     return name;
   }
@@ -119,8 +119,9 @@ class graph_reader {
 
   void add_node(const flat::table& op) {
     const operator_kind& kind = shared_->file.kind_of(op);
-    node made{
-        .outputs = listed(op, slot::outputs), .op = counted(kind.name), .family = kind.family};
+    node made{.outputs = listed(op, slot::outputs),
+              .op = std::string(counted(kind.name)),
+              .family = kind.family};
     state_names state;
     if (kind.is_opaque || kind.family == op_family::random) {
       state.insert(detail::concat("operator ", index_, " ", state_.size()));
@@ -157,7 +158,7 @@ class graph_reader {
     const std::vector<value_id> all = checked(op, indices_under({op, 'R'}, 't', 'T'));
     for (const value_id id : all) {
       count(scales_[id].size());
-      used.insert(used.end(), scales_[id].begin(), scales_[id].end());
+      used.append_range(scales_[id]);
       if (!is_variable(id)) continue;
       state.insert(detail::concat("tensor ", index_, " ", id));
       shared_->has_variables = true;
@@ -245,7 +246,7 @@ class graph_reader {
       add_signature_outputs(*signature, give);
     }
     for (value_id id = 0; id < tensors_.size(); ++id) give(id, short_name(values()[id], id));
-    for (node_id id = 0; node & step : builder_.draft().nodes) {
+    for (node_id id = 0; node& step : builder_.draft().nodes) {
       step.name = step.outputs.empty() ? detail::concat(step.op, "_", id)
                                        : values()[step.outputs.front()].name;
       ++id;

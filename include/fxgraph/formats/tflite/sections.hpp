@@ -134,8 +134,7 @@ class section_finder {
     const std::string_view next = source.bytes().substr(end, last_tables_size);
     const auto start = std::min(next.find(zip::local_signature), next.find(zip::end_signature));
     if (start == std::string_view::npos) return std::nullopt;
-    const zip::archive files =
-        open_zip(source.slice(end + start, source.size() - end - start, "it"));
+    zip::archive files = open_zip(source.slice(end + start, source.size() - end - start, "it"));
     files.map_bytes(map, [&](const zip::entry&, const zip::blob& data) {
       map.add("appended_files", data.packed.offset(), data.packed.size());
     });

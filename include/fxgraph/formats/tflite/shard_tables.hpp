@@ -74,9 +74,8 @@ class shard_tables {
       signature = make_signature(whole, part);
       return make_subgraph(file_.subgraphs[index], part.nodes, part.inputs, part.outputs);
     }));
-    const built codes = list(codes_.build_each([this](std::uint32_t index) {
-      return copier_.copy({file_.codes[index], 'C'});
-    }));
+    const built codes = list(codes_.build_each(
+        [this](std::uint32_t index) { return copier_.copy({file_.codes[index], 'C'}); }));
     std::vector<built> buffers;
     buffers.reserve(buffers_.size());
     for (const payload& data : buffers_) buffers.push_back(make_buffer(data));
@@ -164,7 +163,7 @@ class shard_tables {
                               "keep_stablehlo_constant"};
     std::vector<built> entries;
     for (const flat::table& entry : file_.root.tables(slot::metadata)) {
-      if (std::ranges::count(kept, entry.string(slot::metadata_name)) > 0)
+      if (std::ranges::contains(kept, entry.string(slot::metadata_name)))
         entries.push_back(copier_.copy({entry, 'M'}));
     }
     return list(entries);
@@ -187,7 +186,7 @@ class shard_tables {
 
   built copy_body(const flat::table& from) {
     std::vector<node_id> all(from.tables(slot::operators).size());
-    std::iota(all.begin(), all.end(), 0);
+    std::ranges::iota(all, 0);
     return make_subgraph(from, all, from.numbers<value_id>(slot::graph_inputs),
                          from.numbers<value_id>(slot::graph_outputs));
   }

@@ -103,7 +103,7 @@ class table_copier {
     const auto add = [&](auto number) {
       out_->AddElement(vtable_entry(place), number, decltype(number){});
     };
-    if (std::string_view("tgbcz").find(letter) != std::string_view::npos) {
+    if (std::string_view("tgbcz").contains(letter)) {
       // An absent index is 0, which may become another.
       const std::int32_t index = numbers_->index(letter, fields.scalar<std::int32_t>(place));
       if (index != 0) add(index);

@@ -75,7 +75,7 @@ inline constexpr std::int32_t no_tensor = -1;
 /// `index`, if it is below `count`. Else `holder` fails.
 inline std::uint32_t checked_index(const flat::table& holder, std::int64_t index, std::size_t count,
                                    const char* what) {
-  if (index < 0 || static_cast<std::size_t>(index) >= count) {
+  if (index < 0 || std::cmp_greater_equal(index, count)) {
     holder.fail("it names ", what, " ", index, ", but there are ", count);
   }
   return static_cast<std::uint32_t>(index);

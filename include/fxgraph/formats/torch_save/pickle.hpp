@@ -193,7 +193,7 @@ class document {
   }
 
   [[noreturn]] void refuse_opcode(std::uint8_t code) const {
-    if (std::string_view("FPSVdgip").find(static_cast<char>(code)) != std::string_view::npos) {
+    if (std::string_view("FPSVdgip").contains(static_cast<char>(code))) {
       fail("uses protocol 0, which is not read,");
     }
     if (code == 0x97 || code == 0x98) fail("refers to a buffer that is kept outside it");
@@ -243,10 +243,10 @@ class document {
     return push_integer(binary_reader(extended, "").read<std::int64_t>());
   }
 
-  bool extend(std::vector<object_id> object::*list, const std::vector<object_id>& more) {
+  bool extend(std::vector<object_id> object::* list, const std::vector<object_id>& more) {
     if (list == &object::entries && more.size() % 2 != 0) fail("has a key without a value");
     auto& target = objects_[top()].*list;
-    target.insert(target.end(), more.begin(), more.end());
+    target.append_range(more);
     references_ += more.size();
     return true;
   }

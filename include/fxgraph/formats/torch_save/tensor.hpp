@@ -30,7 +30,7 @@ struct tensor_layout {
   /// The least size of a storage that holds it; zero if the dtype is unknown.
   byte_count extent() const {
     if (sizes.size() != strides.size()) throw input_error("its sizes and strides differ in number");
-    if (std::ranges::count(sizes, 0U) > 0) return 0;
+    if (std::ranges::contains(sizes, 0U)) return 0;
     std::uint64_t elements = checked_sum(offset, 1);
     for (std::size_t i = 0; i < sizes.size(); ++i) {
       elements = checked_sum(elements, checked_product(sizes[i] - 1, strides[i]));

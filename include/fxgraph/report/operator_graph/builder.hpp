@@ -259,9 +259,8 @@ class operator_graph_builder {
       add_value(id, is_literal ? constant : outside, is_literal ? forward_ : inputs_);
     }
     if (read.result == none) list_result(id);
-    const bool crosses = std::ranges::any_of(shards, [&](shard_id index) {
-      return received_.contains({index, id});
-    });
+    const bool crosses = std::ranges::any_of(
+        shards, [&](shard_id index) { return received_.contains({index, id}); });
     at(reader).inputs.push_back({read.vertex, read.result, argument, crosses});
   }
 

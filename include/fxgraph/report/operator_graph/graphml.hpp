@@ -40,12 +40,13 @@ inline std::string operator_graph_graphml(const operator_graph& drawn) {
 
   // One type of map for each kind of key and value keeps Boost's templates few.
   boost::dynamic_properties keys;
-  const auto of_vertex = [&]<class T>(const char* name, std::function<T(const vertex&)> get) {
+  const auto of_vertex = [&]<class T>(const char* name,
+                                      const std::function<T(const vertex&)>& get) {
     keys.property(name,
                   boost::make_function_property_map<std::size_t>(std::function<T(std::size_t)>(
                       [&drawn, get](std::size_t id) { return get(drawn.vertices[id]); })));
   };
-  const auto of_edge = [&]<class T>(const char* name, std::function<T(const arrow&)> get) {
+  const auto of_edge = [&]<class T>(const char* name, const std::function<T(const arrow&)>& get) {
     using key = boost_graph::edge_descriptor;
     keys.property(name, boost::make_function_property_map<key>(std::function<T(key)>(
                             [&links, get](key id) { return get(links[id]); })));

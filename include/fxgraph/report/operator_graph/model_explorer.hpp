@@ -92,7 +92,7 @@ class explorer_writer {
       pattern += pattern.empty() ? "^(" : "|";
       for (const char c : names_[i]) {
         constexpr std::string_view special = R"(\^$.|?*+()[]{})";
-        pattern.append(special.find(c) == std::string_view::npos ? "" : "\\") += c;
+        pattern.append(special.contains(c) ? "\\" : "") += c;
       }
     }
     json configs = json::array();

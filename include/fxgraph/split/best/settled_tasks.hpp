@@ -30,6 +30,7 @@ adjacency group_settled_tasks(const Problem& problem, byte_count budget, std::si
   };
   const auto filled = chain_bounds(problem, budget).shards_around();
   std::vector<place> places;
+  places.reserve(problem.task_count());
   for (task_id task = 0; task < problem.task_count(); ++task) {
     places.push_back(
         {problem.section_begin(task), filled[task].before, shards - 1 - filled[task].after, task});
