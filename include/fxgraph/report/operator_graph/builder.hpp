@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <map>
+#include <ranges>
 #include <set>
 #include <string>
 #include <string_view>
@@ -194,8 +195,7 @@ class operator_graph_builder {
     if (where.folded.empty()) return add_value(id, weight, where.group);
     // It joins the first of its module's boxes that starts in its first shard, or any if it has
     // none.
-    std::vector<shard_id> first = values_[id].shards;
-    first.resize(std::min<std::size_t>(first.size(), 1));
+    const std::vector first(std::from_range, values_[id].shards | std::views::take(1));
     const auto near = boxes_.lower_bound({where.folded, first});
     const bool fits = near != boxes_.end() && near->first.first == where.folded &&
                       (first.empty() || near->first.second.at(0) == first[0]);
