@@ -23,7 +23,7 @@ TEST_CASE("a long front is sampled in the table, with its ends and the choice, b
   CHECK(rows[2] == row{"*", "7 B", "193 B", "993 B", "", "layer0 .. layer6", "layer6"});
   CHECK(rows.back()[1] == "200 B");
   CHECK(cuts_text(g, cuts, choice).c_str() ==
-        doctest::Contains("201 cuts (proved complete); --json"));
+        doctest::Contains("201 cuts (complete only if the unknown sizes are the largest); --json"));
 
   const json fields = cuts_json(g, cuts, choice);
   CHECK(fields["front"].size() == 201);
