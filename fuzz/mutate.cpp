@@ -64,8 +64,9 @@ std::string mutate_json(const std::string& text, dice& random) {
   } else if (other->type() == changed.type() && !other->empty()) {
     const auto item =
         std::next(other->begin(), static_cast<std::ptrdiff_t>(random() % other->size()));
-    tree copy = *item;
-    (changed.is_array() ? changed[changed.size()] : changed[std::string(item.key())]) = copy;
+    tree copy = *item;  // It may lie inside what is changed.
+    (changed.is_array() ? changed[changed.size()] : changed[std::string(item.key())]) =
+        std::move(copy);
   }
   return root.dump(-1, ' ', false, tree::error_handler_t::replace);
 }

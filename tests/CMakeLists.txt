@@ -3,6 +3,7 @@ find_package(doctest REQUIRED)
 add_library(test_main STATIC main.cpp support/files.cpp)
 target_compile_options(test_main PRIVATE -O0)
 target_link_libraries(test_main PUBLIC doctest::doctest fxgraph::boost fxgraph::report)
+target_compile_options(test_main PUBLIC -Wno-cpp)  # Debian's doctest includes <ciso646>.
 target_include_directories(test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(test_main PUBLIC
   DOCTEST_CONFIG_SUPER_FAST_ASSERTS FXGRAPH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

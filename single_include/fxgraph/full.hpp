@@ -3329,7 +3329,7 @@ template <class Over, class Before = detail::no_stages>
 struct query {
   // Views offer the same for every graph, so those of the concrete graph can stand for all.
   template <class G>
-  using item = typename Over::template view<G>;
+  using item = Over::template view<G>;
 
   Before before{};  ///< Puts the stages so far in front of the one that it is given.
 
@@ -3388,7 +3388,8 @@ struct query {
                     "fxgraph: the accumulator would drop the fraction or the sign of what is "
                     "measured. Name its type, as in accumulators::sum<double>{}.");
       if constexpr (fits) {
-        auto stages = before(detail::measure_stage<Property, Accumulator>{property, into});
+        auto stages =
+            before(detail::measure_stage<Property, Accumulator>{property, std::move(into)});
         return typename Over::template type<decltype(stages)>{std::move(stages)};
       } else {
         return detail::failed_query{};
@@ -3415,7 +3416,9 @@ struct query {
   }
 
   auto then(auto stage) const {
-    const auto both = [earlier = before, stage](auto next) { return earlier(stage(next)); };
+    const auto both = [earlier = before, stage](auto next) {
+      return earlier(stage(std::move(next)));
+    };
     return query<Over, decltype(both)>{both};
   }
 };
@@ -9199,7 +9202,7 @@ struct boost::property_map<fxgraph::boost_view<G>, boost::vertex_index_t> {
 /// The type of a `boost_view`'s map of edge weights.
 template <class G>
 struct boost::property_map<fxgraph::boost_view<G>, boost::edge_weight_t> {
-  using type = typename fxgraph::boost_view<G>::edge_weight_map;
+  using type = fxgraph::boost_view<G>::edge_weight_map;
   using const_type = type;
 };
 
@@ -9850,9 +9853,9 @@ void for_each_configured(const registry<Entries...>& known, std::string_view con
 template <class List = analyzer_list<>, class... Entries>
 List make_analyzers(const registry<Entries...>& known, std::string_view config) {
   List list;
-  for_each_configured(known, config, [&]<class A>(A chosen) {
+  for_each_configured(known, config, [&]<class A>(const A& chosen) {
     if constexpr (List::template accepts<A>) {
-      list.add(std::move(chosen));
+      list.add(chosen);
     } else {
       std::string valid;
       ((valid += List::template accepts<Entries> ? detail::concat(", ", Entries::key) : ""), ...);

@@ -3270,7 +3270,7 @@ template <class Over, class Before = detail::no_stages>
 struct query {
   // Views offer the same for every graph, so those of the concrete graph can stand for all.
   template <class G>
-  using item = typename Over::template view<G>;
+  using item = Over::template view<G>;
 
   Before before{};  ///< Puts the stages so far in front of the one that it is given.
 
@@ -3329,7 +3329,8 @@ struct query {
                     "fxgraph: the accumulator would drop the fraction or the sign of what is "
                     "measured. Name its type, as in accumulators::sum<double>{}.");
       if constexpr (fits) {
-        auto stages = before(detail::measure_stage<Property, Accumulator>{property, into});
+        auto stages =
+            before(detail::measure_stage<Property, Accumulator>{property, std::move(into)});
         return typename Over::template type<decltype(stages)>{std::move(stages)};
       } else {
         return detail::failed_query{};
@@ -3356,7 +3357,9 @@ struct query {
   }
 
   auto then(auto stage) const {
-    const auto both = [earlier = before, stage](auto next) { return earlier(stage(next)); };
+    const auto both = [earlier = before, stage](auto next) {
+      return earlier(stage(std::move(next)));
+    };
     return query<Over, decltype(both)>{both};
   }
 };

@@ -183,6 +183,6 @@ struct boost::property_map<fxgraph::boost_view<G>, boost::vertex_index_t> {
 /// The type of a `boost_view`'s map of edge weights.
 template <class G>
 struct boost::property_map<fxgraph::boost_view<G>, boost::edge_weight_t> {
-  using type = typename fxgraph::boost_view<G>::edge_weight_map;
+  using type = fxgraph::boost_view<G>::edge_weight_map;
   using const_type = type;
 };

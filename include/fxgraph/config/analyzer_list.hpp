@@ -110,9 +110,9 @@ void for_each_configured(const registry<Entries...>& known, std::string_view con
 template <class List = analyzer_list<>, class... Entries>
 List make_analyzers(const registry<Entries...>& known, std::string_view config) {
   List list;
-  for_each_configured(known, config, [&]<class A>(A chosen) {
+  for_each_configured(known, config, [&]<class A>(const A& chosen) {
     if constexpr (List::template accepts<A>) {
-      list.add(std::move(chosen));
+      list.add(chosen);
     } else {
       std::string valid;
       ((valid += List::template accepts<Entries> ? detail::concat(", ", Entries::key) : ""), ...);
