@@ -2448,8 +2448,12 @@ class storage_filter {
     if (!storage) return visit(weight_view(weight, weight.bytes()));
     if (index_ || !storage->bytes || storage->id >= value_count_)
       return pass_indexed(weight, visit);
-    if (seen_.empty()) seen_.resize(value_count_);
-    if (std::exchange(seen_[storage->id], 1) == 0) visit(weight_view(weight, storage->bytes));
+    if (seen_.empty()) seen_.resize(value_count_ / 64 + 1);
+    std::uint64_t& word = seen_[storage->id / 64];
+    const std::uint64_t bit = std::uint64_t{1} << storage->id % 64;
+    if ((word & bit) != 0) return;
+    word |= bit;
+    visit(weight_view(weight, storage->bytes));
   }
 
  private:
@@ -2461,7 +2465,7 @@ class storage_filter {
 
   graph_view<G> graph_;
   std::size_t value_count_ = graph_.value_count();
-  std::vector<std::uint8_t> seen_;
+  std::vector<std::uint64_t> seen_;
   std::optional<storage_index<G>> index_;
 };
 
