@@ -32,7 +32,7 @@ def litert_torch(models):
     folder = models / "litert-torch"
     if not list(folder.glob("lib/*/site-packages/litert_torch")):
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        subprocess.run([folder / "bin/pip", "install", "--quiet", "litert-torch==0.12.0"], check=True)
+        subprocess.run([folder / "bin/pip", "install", "--quiet", "litert-torch==0.10.0"], check=True)
     return folder / "bin/python"
 
 
