@@ -4147,14 +4147,16 @@ class task_layout {
                   graph.node(nodes.back()).label());
   }
 
-  /// Names a storage as a task reads it, which for a tied weight need not be by its first name.
+  /// Names a storage as a task reads it, and by its first name too if that is another.
   std::string weight_label(task_id task, value_id leader) const {
+    std::string first = graph.value(leader).label();
     for (const node_id id : members[task]) {
       for (const auto value : graph.node(id).inputs()) {
-        if (value.is_weight() && storages.leader(value.id()) == leader) return value.label();
+        if (!value.is_weight() || storages.leader(value.id()) != leader) continue;
+        return value.id() == leader ? first : concat(value.label(), ", tied to ", first, ",");
       }
     }
-    return graph.value(leader).label();
+    return first;
   }
 
  private:

@@ -43,12 +43,13 @@ TEST_CASE("a table used first and last is stored twice, or once if all fits") {
   CHECK(one.duplicated_bytes == 0);
 }
 
-TEST_CASE("a node over the budget is named with its own name for a tied weight") {
+TEST_CASE("a node over the budget is named with both names of a tied weight") {
   graph g = support::chain({4_MiB, 4_MiB, 1_MiB});
   weight_of_layer(g, 0).storage = weight_of_layer(g, 1).storage = storage_info{9};
   g.nodes[1].inputs.push_back(g.nodes[2].inputs[1]);
   CHECK_REFUSES(split(g, 4_MiB), budget_error,
-                "node 'layer1' needs 5 MiB of weights ('layer1.weight' is 4 MiB)");
+                "node 'layer1' needs 5 MiB of weights ('layer1.weight', tied to 'layer0.weight', "
+                "is 4 MiB)");
 }
 
 TEST_CASE("a node over the budget is named, with its tensor and the least budget") {
