@@ -15,7 +15,7 @@ include(GNUInstallDirs)
 include(cmake/layers.cmake)
 
 if(PROJECT_IS_TOP_LEVEL)
-  option(BUILD_TESTING "Build the tests, examples and benchmarks" ON)
+  option(BUILD_TESTING "Build the tests, examples and benchmarks" ${FXGRAPH_ALL_LAYERS})
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
   endif()

@@ -10,9 +10,12 @@ if(NOT FXGRAPH_ALL_LAYERS)
   return()
 endif()
 
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
-  message(FATAL_ERROR "Beyond its core, fxgraph needs GCC 16, and ${CMAKE_CXX_COMPILER} is "
-    "${CMAKE_CXX_COMPILER_VERSION}. Set CXX to a newer compiler, and use a new build folder.")
+set(oldest_GNU 16)
+set(oldest_Clang 22)
+if(CMAKE_CXX_COMPILER_VERSION VERSION_LESS "${oldest_${CMAKE_CXX_COMPILER_ID}}")
+  message(FATAL_ERROR "Beyond its core, fxgraph needs GCC 16 or Clang 22, and ${CMAKE_CXX_COMPILER} "
+    "is ${CMAKE_CXX_COMPILER_VERSION}. Set CXX to a newer compiler and use a new build folder, or "
+    "set FXGRAPH_ALL_LAYERS=OFF for the core alone.")
 endif()
 
 include(${CMAKE_CURRENT_LIST_DIR}/packages.cmake)

@@ -25,8 +25,8 @@
 
 #pragma once
 
-#ifndef __cpp_if_consteval
-#error "this header of fxgraph needs C++23: compile with -std=c++23."
+#ifndef __cpp_concepts
+#error "fxgraph needs C++20: compile with -std=c++20."
 #endif
 
 #include <algorithm>
@@ -75,6 +75,7 @@
 #include <utility>
 #include <variant>
 #include <vector>
+#include <version>
 #include <boost/config.hpp>
 #include <boost/graph/adjacency_list.hpp>
 #include <boost/graph/breadth_first_search.hpp>
@@ -8897,7 +8898,7 @@ inline void scan_hull_and_prefixes(const cut_problem& problem, cut_front& front)
     cut_scanner device(problem, front);
     for (const task_id task : order) device.push(task);
   };
-  std::ranges::iota(order, task_id{0});
+  std::iota(order.begin(), order.end(), task_id{0});
   scan();
   const std::vector<std::size_t> counts = hull_counts(problem);
   std::ranges::stable_sort(order, std::greater(), [&](task_id task) { return counts[task]; });
@@ -10538,6 +10539,13 @@ struct program_converter {
 };
 
 }  // namespace fxgraph
+
+// ---- fxgraph/formats/needs_cxx23.hpp
+
+// Included beneath the readers and the reports, so that an old standard gets a plain first error.
+#if __cplusplus <= 202002L || !defined(__cpp_lib_containers_ranges)
+#error "Beyond its core, fxgraph needs C++23: compile with GCC 16 and -std=c++23."
+#endif
 
 // ---- fxgraph/formats/io/byte_source.hpp
 

@@ -26,7 +26,7 @@
 #pragma once
 
 #ifndef __cpp_concepts
-#error "this header of fxgraph needs C++20: compile with -std=c++20."
+#error "fxgraph needs C++20: compile with -std=c++20."
 #endif
 
 #include <algorithm>

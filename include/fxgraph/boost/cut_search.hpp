@@ -79,7 +79,7 @@ inline void scan_hull_and_prefixes(const cut_problem& problem, cut_front& front)
     cut_scanner device(problem, front);
     for (const task_id task : order) device.push(task);
   };
-  std::ranges::iota(order, task_id{0});
+  std::iota(order.begin(), order.end(), task_id{0});
   scan();
   const std::vector<std::size_t> counts = hull_counts(problem);
   std::ranges::stable_sort(order, std::greater(), [&](task_id task) { return counts[task]; });

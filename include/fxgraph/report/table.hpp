@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <fxgraph/formats/needs_cxx23.hpp>
 #include <fxgraph/report/phrases.hpp>
 #include <fxgraph/report/table_layout.hpp>
 

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include <fxgraph/formats/io/platform.hpp>
+#include <fxgraph/formats/needs_cxx23.hpp>
 
 namespace fxgraph {
 
